@@ -1,0 +1,12 @@
+"""The WSGI entry (`app:app`). `python app.py` is the same as `dpsurvey serve`."""
+
+import sys
+
+if __name__ == "__main__":
+    from dpsurvey.cli import main
+
+    main(["serve", *sys.argv[1:]])
+else:
+    from dpsurvey.web import create_app
+
+    app = create_app()

@@ -1,0 +1,1 @@
+"""Validated, frozen values: the survey, its items, reports and releases."""
