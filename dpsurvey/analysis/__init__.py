@@ -1,0 +1,1 @@
+"""Estimators, intervals and planning: numbers in, numbers out."""

@@ -1,0 +1,127 @@
+"""The pooled estimate: one set of shares for all levels, by constrained maximum likelihood.
+
+The log-likelihood is a sum of concave terms, one for each outcome. At its maximum on the
+simplex all positive shares have the same derivative 1 / mu. So the maximum, and every point of
+a profile likelihood, is a search over the one number mu.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtrc, xlogy
+
+from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+
+_TINY = 1e-100
+
+
+def _root(function: Callable[[float], float], low: float, high: float) -> float:
+    return float(brentq(function, low, high, xtol=1e-13 * high, maxiter=500))
+
+
+class _Likelihood:
+    """The log-likelihood of some or all of the outcomes, up to a constant."""
+
+    def __init__(self, counts: Floats, offsets: Floats) -> None:
+        self.counts, self.offsets = counts, offsets
+        self.totals = counts.sum(axis=0)
+        self.seen = self.totals > 0
+        self._counts, self._offsets = counts[:, self.seen], offsets[:, self.seen] + _TINY
+        self._mean_offset = (self._counts * self._offsets).sum(axis=0) / self.totals[self.seen]
+
+    @classmethod
+    def of(cls, tally: Tally) -> "_Likelihood":
+        return cls(tally.counts, tally.design.floor / tally.design.slope[:, None])
+
+    def part(self, outcomes: list[int]) -> "_Likelihood":
+        return _Likelihood(self.counts[:, outcomes], self.offsets[:, outcomes])
+
+    def at(self, shares: Floats) -> float:
+        return float(xlogy(self.counts, shares + self.offsets + _TINY).sum())
+
+    def shares_at(self, mu: float) -> Floats:
+        """The shares whose derivative is 1 / mu, or zero where it is less even there."""
+        # 1 / derivative is concave, so Newton's method climbs to the root from Jensen's bound.
+        found = np.maximum(self.totals[self.seen] * mu - self._mean_offset, 0)
+        for _ in range(100):
+            inverse = 1 / (found + self._offsets)
+            terms = self._counts * inverse
+            derivative = terms.sum(axis=0)
+            step = np.maximum((mu * derivative - 1) * derivative / (terms * inverse).sum(axis=0), 0)
+            found = found + step
+            if (step <= 1e-13 * (found + self._offsets.min(axis=0))).all():
+                break
+        shares = np.zeros(len(self.totals))
+        shares[self.seen] = found
+        return shares
+
+    def mu_for(self, total: float) -> float:
+        """The mu at which the shares add up to `total`."""
+        enough = (total + 1 + self._mean_offset.sum()) / self.totals.sum()
+        return _root(lambda mu: self.shares_at(mu).sum() - total, 0, enough)
+
+    def maximum(self) -> Floats:
+        shares = self.shares_at(self.mu_for(1))
+        return shares / float(shares.sum())
+
+
+def _profile_interval(whole: _Likelihood, best: Floats, outcome: int) -> tuple[float, float]:
+    own = whole.part([outcome])
+    rest = whole.part([v for v in range(len(best)) if v != outcome])
+    limit = whole.at(best) - Z95**2 / 2
+
+    # The path runs from a share of 1 (position 0) to a share of 0 (position `end`).
+    if rest.seen.sum() > 1:
+        end, peak, others = rest.mu_for(1), whole.mu_for(1), rest.shares_at
+    else:
+        receiver = np.eye(len(best) - 1)[rest.totals.argmax()]
+        end, peak = 1.0, 1 - best[outcome]
+
+        def others(mu: float) -> Floats:
+            return np.asarray(receiver * mu)
+
+    def share(position: float) -> float:
+        return min(max(1 - float(others(position).sum()), 0), 1)
+
+    def excess(position: float) -> float:
+        shares = others(position)
+        return own.at(np.maximum(1 - shares.sum(keepdims=True), 0)) + rest.at(shares) - limit
+
+    low = 0.0 if excess(end) >= 0 else share(_root(excess, peak, end))
+    high = 1.0 if excess(0) >= 0 else share(_root(excess, 0, peak))
+    return low, high
+
+
+def _standard_errors(tally: Tally, best: Floats) -> Floats:
+    """From the expected information, under the constraint that the shares add up to one."""
+    design = tally.design
+    chance = np.maximum(design.floor + design.slope[:, None] * best, _TINY)
+    inverse = 1 / ((tally.sizes * design.slope**2)[:, None] / chance).sum(axis=0)
+    return np.asarray(np.sqrt(np.maximum(inverse - inverse**2 / inverse.sum(), 0)))
+
+
+def estimate_pooled(tally: Tally) -> list[Estimate]:
+    """Shares with profile-likelihood intervals. Valid only if the levels do not differ."""
+    likelihood = _Likelihood.of(tally)
+    best = likelihood.maximum()
+    estimates = []
+    for outcome, se in enumerate(_standard_errors(tally, best)):
+        share = float(best[outcome])
+        low, high = _profile_interval(likelihood, best, outcome)
+        # The information is infinite at the boundary of a plain question.
+        error = float(se) if se > 1e-12 else (high - low) / Z95
+        estimates.append(Estimate(share, error, min(low, share), max(high, share)))
+    return estimates
+
+
+def levels_agree_p(tally: Tally) -> float | None:
+    """The likelihood-ratio test that all levels have the same shares; None with one level."""
+    present = tally.select(tally.sizes > 0)
+    levels = len(present.counts)
+    if levels < 2:
+        return None
+    pooled = _Likelihood.of(present)
+    apart = (_Likelihood.of(present.select([level])) for level in range(levels))
+    gain = sum(own.at(own.maximum()) for own in apart) - pooled.at(pooled.maximum())
+    return float(chdtrc((levels - 1) * (present.design.outcomes - 1), max(2 * gain, 0)))

@@ -1,0 +1,61 @@
+"""The headline estimate: each level's own maximum-likelihood share, weighted by its size.
+
+That is the mean over people of z = (1[report = v] - q) / (p - q). It stays unbiased when the
+choice of level depends on the answer, which the pooled likelihood does not.
+"""
+
+import numpy as np
+
+from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
+
+# Agresti-Coull: this many pseudo-reports of a value, and as many of its complement.
+PSEUDO_REPORTS = Z95**2 / 2
+
+
+def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:
+    """The means of z and of z**2 for each outcome, when `hits` of each level report it."""
+    weight = design.weight[:, None]
+    if_hit, if_miss = (1 - design.floor) * weight, -design.floor * weight
+    misses = sizes[:, None] - hits
+    people = sizes.sum()
+    return (
+        (hits * if_hit + misses * if_miss).sum(axis=0) / people,
+        (hits * if_hit**2 + misses * if_miss**2).sum(axis=0) / people,
+    )
+
+
+def adjusted(mean: Floats, square: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:
+    """The Agresti-Coull centre and its variance, from the means of z and of z**2."""
+    people = sizes.sum()
+    pseudo_mean, pseudo_square = moments(sizes[:, None] / 2, sizes, design)
+    total = people + 2 * PSEUDO_REPORTS
+    centre = (people * mean + 2 * PSEUDO_REPORTS * pseudo_mean) / total
+    spread = (people * square + 2 * PSEUDO_REPORTS * pseudo_square) / total - centre**2
+    return centre, spread / total
+
+
+def into_range(shares: Floats) -> Floats:
+    """The nearest shares that are not negative and add up to one."""
+    descending = np.sort(shares)[::-1]
+    shifts = (np.cumsum(descending) - 1) / np.arange(1, len(shares) + 1)
+    return np.clip(shares - float(shifts.max()), 0, 1)
+
+
+def with_intervals(raw: Floats, se: Floats, centre: Floats, margin: Floats) -> list[Estimate]:
+    """Bring unbiased shares and their intervals into range: the last step of any estimate."""
+    estimate, centre = into_range(raw), np.clip(centre, 0, 1)
+    low = np.minimum(np.maximum(centre - margin, 0), estimate)
+    high = np.maximum(np.minimum(centre + margin, 1), estimate)
+    return [Estimate(*map(float, row)) for row in zip(estimate, se, low, high, strict=True)]
+
+
+def estimate_shares(tally: Tally) -> list[Estimate]:
+    """One estimate for each outcome. The tally must hold at least one report."""
+    sizes = tally.sizes
+    mean, square = moments(tally.counts, sizes, tally.design)
+    centre, variance = adjusted(mean, square, sizes, tally.design)
+    usual = (square - mean**2) / max(tally.people - 1, 1)
+    # At an end of the range, or when all reports agree, the usual error may be zero.
+    inside = (mean > 0) & (mean < 1) & (usual > 1e-15)
+    se = np.sqrt(np.where(inside, usual, variance))
+    return with_intervals(mean, se, centre, Z95 * np.sqrt(variance))

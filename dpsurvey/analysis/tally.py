@@ -1,0 +1,81 @@
+"""What every estimator starts from, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dpsurvey.privacy.randomized_response import keep_rate, other_rate
+
+Floats = NDArray[np.float64]
+
+Z95 = 1.959963984540054
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A number with its standard error and its 95% interval."""
+
+    estimate: float
+    se: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """How reports come about at each level: P(report v) = floor[l, v] + slope[l] x share of v."""
+
+    floor: Floats
+    slope: Floats
+
+    @classmethod
+    def of_epsilons(cls, epsilons: Sequence[float | None], outcomes: int) -> "Design":
+        """Randomized response at each epsilon; None stands for a plain question."""
+        p = np.array([1.0 if e is None else keep_rate(e, outcomes) for e in epsilons])
+        q = np.array([0.0 if e is None else other_rate(e, outcomes) for e in epsilons])
+        return cls(np.repeat(q[:, None], outcomes, axis=1), p - q)
+
+    @property
+    def weight(self) -> Floats:
+        """w: how much one report counts once it is debiased."""
+        return 1 / self.slope
+
+    @property
+    def outcomes(self) -> int:
+        return int(self.floor.shape[1])
+
+    def square_terms(self) -> tuple[Floats, Floats]:
+        """A and B, level x outcome, such that the mean of z**2 is A + B x the true share."""
+        w = self.weight[:, None]
+        return self.floor * (1 - self.floor) * w**2, (1 - 2 * self.floor) * w
+
+    def select(self, levels: ArrayLike) -> "Design":
+        chosen = np.asarray(levels)
+        return Design(self.floor[chosen], self.slope[chosen])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of reports, level x outcome, with the design that made them."""
+
+    counts: Floats
+    design: Design
+
+    @classmethod
+    def of_epsilons(cls, counts: ArrayLike, epsilons: Sequence[float | None]) -> "Tally":
+        table = np.asarray(counts, dtype=float)
+        return cls(table, Design.of_epsilons(epsilons, table.shape[1]))
+
+    @property
+    def sizes(self) -> Floats:
+        return np.asarray(self.counts.sum(axis=1))
+
+    @property
+    def people(self) -> int:
+        return round(float(self.counts.sum()))
+
+    def select(self, levels: ArrayLike) -> "Tally":
+        """Only these levels, given by number or as a mask."""
+        return Tally(self.counts[np.asarray(levels)], self.design.select(levels))

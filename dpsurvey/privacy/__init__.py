@@ -1,0 +1,1 @@
+"""Mechanisms, partitioning and accounting: numbers in, numbers out."""

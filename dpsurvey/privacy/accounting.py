@@ -1,0 +1,59 @@
+"""What a share of a budget buys, and what a mechanism costs, in exact fractions.
+
+With delta = 0 epsilons add up. With delta > 0 the budget becomes a zCDP budget rho, and rhos
+add up. Both stay valid when each release is chosen after seeing the ones before.
+"""
+
+import math
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Decimal, localcontext
+from enum import Enum
+from fractions import Fraction
+
+_GRID = 10**30
+
+
+def as_decimal(number: float) -> Fraction:
+    """The decimal that was typed, not its binary neighbour: ten times 0.1 is exactly 1."""
+    return Fraction(repr(float(number)))
+
+
+class Concentration(Enum):
+    """A mechanism that runs at epsilon is (epsilon**2 / value)-zCDP."""
+
+    PURE = 2  # any epsilon-DP mechanism (Bun and Steinke 2016)
+    BOUNDED_RANGE = 8  # the exponential mechanism (Cesar and Rogers 2021)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """One level's bound on all releases together: (epsilon, delta)-DP."""
+
+    epsilon: Fraction
+    delta: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.epsilon <= 0 or not 0 <= self.delta < 1:
+            raise ValueError("a budget needs a positive epsilon, and a delta from 0 to below 1")
+
+    @property
+    def rho(self) -> Fraction:
+        """The largest rho with rho + 2 sqrt(rho ln(1/delta)) <= epsilon, rounded down."""
+        with localcontext(prec=60):
+            log = -Decimal(self.delta).ln()
+            epsilon = Decimal(self.epsilon.numerator) / self.epsilon.denominator
+            exact = ((log + epsilon).sqrt() - log.sqrt()) ** 2
+            return Fraction(int((exact * _GRID).to_integral_value(ROUND_FLOOR)), _GRID)
+
+    def allowance(self, share: Fraction, kind: Concentration = Concentration.PURE) -> Fraction:
+        """The epsilon at which a mechanism may run for `share` of the budget, rounded down."""
+        if not self.delta:
+            return share * self.epsilon
+        return Fraction(math.isqrt(int(kind.value * share * self.rho * _GRID**2)), _GRID)
+
+    def cost(
+        self, epsilon: Fraction, share: Fraction, kind: Concentration = Concentration.PURE
+    ) -> Fraction:
+        """The fraction of the budget used by running at `epsilon` when `share` was on offer."""
+        used = epsilon / self.allowance(share, kind)
+        return share * (used**2 if self.delta else used)

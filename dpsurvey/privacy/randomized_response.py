@@ -1,0 +1,58 @@
+"""k-ary randomized response.
+
+Guarantee: epsilon-local-DP for one item. Any two true outcomes make any report at most
+e^epsilon times as likely as each other.
+"""
+
+import math
+import secrets
+from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from functools import lru_cache
+
+# A draw is a whole number below 2**48, which a browser's numbers also hold exactly.
+DRAW_BITS = 48
+DRAW_RANGE = 1 << DRAW_BITS
+
+
+def keep_rate(epsilon: float, outcomes: int) -> float:
+    """p: the chance that the report is the true outcome."""
+    return 1 / (1 + (outcomes - 1) * math.exp(-epsilon))
+
+
+def other_rate(epsilon: float, outcomes: int) -> float:
+    """q: the chance that the report is one given outcome other than the true one."""
+    return keep_rate(epsilon, outcomes) * math.exp(-epsilon)
+
+
+@dataclass(frozen=True)
+class Randomizer:
+    """Each other outcome takes `slot` of the possible draws; the rest keep the truth."""
+
+    outcomes: int
+    slot: int
+
+    def report(self, truth: int) -> int:
+        """Draw from the operating system's generator, which nothing can seed."""
+        if not 0 <= truth < self.outcomes:
+            raise ValueError("the outcome is not one of this item's")
+        step = secrets.randbits(DRAW_BITS) // self.slot + 1
+        return (truth + step) % self.outcomes if step < self.outcomes else truth
+
+
+@lru_cache(maxsize=4096)
+def randomizer(epsilon: float, outcomes: int) -> Randomizer:
+    """The randomizer for `epsilon`, with q rounded up so that p / q never exceeds e^epsilon."""
+    if not 0 < epsilon < math.inf or outcomes < 2:
+        raise ValueError("randomized response needs a positive epsilon and two outcomes or more")
+    with localcontext(prec=50):
+        exact = DRAW_RANGE / (Decimal(epsilon).exp() + outcomes - 1)
+    # One spare draw covers the gap between a float and the decimal that was meant.
+    return Randomizer(outcomes, math.ceil(exact) + 1)
+
+
+def round_at_random(position: int, span: int) -> bool:
+    """True with chance position / span: an unbiased rounding of a number to one of its bounds."""
+    if not 0 <= position <= span:
+        raise ValueError("the number is outside its bounds")
+    return secrets.randbelow(span) < position

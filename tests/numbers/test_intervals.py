@@ -1,0 +1,74 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from benchmarks.interval_coverage import ESTIMATORS, Case, cases, measure
+from dpsurvey.analysis.pooled import estimate_pooled
+from dpsurvey.analysis.shares import estimate_shares, into_range
+from dpsurvey.analysis.tally import Tally
+
+RUNS = 1000
+
+
+def assert_covers(found, runs=RUNS):
+    assert found.coverage >= stats.binom.ppf(0.001, runs, 0.93) / runs
+    assert found.narrowest > 0
+    if found.interior:
+        assert found.coverage <= stats.binom.ppf(0.999, runs, 0.975) / runs
+
+
+# Strides that share no factor with the grid's sides, so that every value of each is met.
+@pytest.mark.parametrize("case", list(cases())[::5], ids=str)
+def test_headline_interval_covers(case):
+    assert_covers(measure(case, ESTIMATORS["headline"], RUNS))
+
+
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "headline"])
+@pytest.mark.parametrize("case", list(cases())[::37], ids=str)
+def test_released_interval_covers_also_where_levels_are_merged(case, name):
+    assert_covers(measure(case, ESTIMATORS[name], 600), 600)
+
+
+def test_coverage_check_catches_the_pooled_estimate_when_the_level_depends_on_the_answer():
+    case = Case(0.2, 2000, 2, "more private")
+    with pytest.raises(AssertionError):
+        assert_covers(measure(case, lambda tally, rng: estimate_pooled(tally)[0], 100), 100)
+
+
+def test_headline_weights_each_level_by_its_size():
+    # (40/100 - 1/4) / (1/2) = 0.3 and (54/300 - 1/10) / (8/10) = 0.1.
+    tally = Tally.of_epsilons([[40, 60], [54, 246]], [math.log(3), math.log(9)])
+    assert estimate_shares(tally)[0].estimate == pytest.approx(0.25 * 0.3 + 0.75 * 0.1)
+
+
+def test_levels_are_not_clipped_before_they_are_added():
+    tally = Tally.of_epsilons([[20, 80], [34, 66]], [math.log(3), math.log(9)])
+    assert estimate_shares(tally)[0].estimate == pytest.approx((-0.1 + 0.3) / 2)
+
+
+def test_plain_question_gets_the_textbook_agresti_coull_interval():
+    found = estimate_shares(Tally.of_epsilons([[10, 30]], [None]))[0]
+    assert (found.low, found.high) == pytest.approx((0.1402, 0.4036), abs=1e-4)
+
+
+def test_shares_out_of_range_go_to_the_nearest_that_add_up():
+    assert into_range(np.array([-0.2, 0.5, 0.7])) == pytest.approx([0, 0.4, 0.6])
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.data(), st.integers(2, 6), st.lists(st.sampled_from([0.01, 1, 10, None]), min_size=1))
+def test_any_counts_give_finite_ordered_estimates(data, outcomes, epsilons):
+    row = st.lists(st.sampled_from([0, 0, 1, 7, 10**6]), min_size=outcomes, max_size=outcomes)
+    counts = np.array([data.draw(row) for _ in epsilons])
+    counts[0, 0] += not counts.any()
+    for estimator in (estimate_shares, estimate_pooled):
+        found = estimator(Tally.of_epsilons(counts, epsilons))
+        assert sum(e.estimate for e in found) == pytest.approx(1)
+        for e in found:
+            assert 0 <= e.low <= e.estimate <= e.high <= 1
+            assert e.low < e.high
+            assert 0 < e.se < math.inf
