@@ -13,7 +13,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsurvey.analysis.released import NoisyGroup, released_shares
+from dpsurvey.analysis.released import NoisyGroup, Released
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
 from dpsurvey.privacy.partition import partition
@@ -72,7 +72,7 @@ def released(share: float, max_groups: int | None = None) -> Estimator:
                 noise[1] = -noise[0]
             sums = weights[levels] @ tally.counts[levels] + noise
             groups.append(NoisyGroup(levels, list(sums), mechanism.variance))
-        return released_shares(groups, tally.sizes, tally.design)[0]
+        return Released(groups, tally.sizes, tally.design).shares()[0]
 
     return estimate
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpsurvey.analysis.shares import adjusted, with_intervals
-from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats
+from dpsurvey.analysis.ratios import among_answered, mean_and_covariance
+from dpsurvey.analysis.shares import adjusted, into_range, with_intervals
+from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 
 # 95% of Laplace noise lies within this many standard deviations.
 LAPLACE_95 = math.log(20) / math.sqrt(2)
@@ -52,22 +53,40 @@ def _largest_square_sum(holders: Floats, sizes: Floats, design: Design) -> Float
     return np.asarray(total)
 
 
-def released_shares(groups: Sequence[NoisyGroup], sizes: Floats, design: Design) -> list[Estimate]:
-    """One estimate for each outcome, for the people in these groups."""
-    members = [level for group in groups for level in group.levels]
-    people = sizes[members].sum()
-    raw, square, bounded = np.zeros((3, design.outcomes))
-    for group in groups:
-        own, own_sizes = design.select(group.levels), sizes[list(group.levels)]
-        holders = np.asarray(group.sums) - (own_sizes * own.weight) @ own.floor
-        possible = np.clip(holders, 0, own_sizes.sum())
-        raw += holders / people
-        bounded += possible / people
-        square += _largest_square_sum(possible, own_sizes, own) / people
-    everyone = design.select(members)
-    centre, _ = adjusted(raw, square, sizes[members], everyone)
-    _, sampling = adjusted(bounded, square, sizes[members], everyone)
-    noises = [group.variance / people**2 for group in groups]
-    heavy = [group.variance / people**2 for group in groups if group.heavy_tailed]
-    se = np.sqrt(sampling + sum(noises))
-    return with_intervals(raw, se, centre, margin_with_noise(sampling, noises, heavy))
+class Released:
+    """What the noisy sums of these groups say about the people in them."""
+
+    def __init__(self, groups: Sequence[NoisyGroup], sizes: Floats, design: Design) -> None:
+        members = [level for group in groups for level in group.levels]
+        people = sizes[members].sum()
+        self._raw, square, bounded = np.zeros((3, design.outcomes))
+        likely_counts = []
+        for group in groups:
+            own, own_sizes = design.select(group.levels), sizes[list(group.levels)]
+            holders = np.asarray(group.sums) - (own_sizes * own.weight) @ own.floor
+            possible = np.clip(holders, 0, own_sizes.sum())
+            self._raw += holders / people
+            bounded += possible / people
+            square += _largest_square_sum(possible, own_sizes, own) / people
+            chances = own.floor + np.outer(own.slope, into_range(holders / own_sizes.sum()))
+            likely_counts.append(own_sizes[:, None] * chances)
+        everyone = design.select(members)
+        self._likely = Tally(np.vstack(likely_counts), everyone)
+        self._centre, _ = adjusted(self._raw, square, sizes[members], everyone)
+        _, sampling = adjusted(bounded, square, sizes[members], everyone)
+        noises = [group.variance / people**2 for group in groups]
+        heavy = [group.variance / people**2 for group in groups if group.heavy_tailed]
+        self._se = np.sqrt(sampling + sum(noises))
+        self._margin = margin_with_noise(sampling, noises, heavy)
+
+    def shares(self) -> list[Estimate]:
+        """One estimate for each outcome."""
+        return with_intervals(self._raw, self._se, self._centre, self._margin)
+
+    def answered(self, answers: int) -> list[Estimate] | None:
+        """Among those who gave one of the first `answers` outcomes; None if nobody may have."""
+        _, covariance = mean_and_covariance(self._likely)
+        # Widen each variance to what the interval of its share implies, central noise included.
+        spread = np.maximum((self._margin / Z95) ** 2, covariance.diagonal())
+        np.fill_diagonal(covariance, spread)
+        return among_answered(self._raw, covariance, [(self._raw, covariance)] * answers)

@@ -1,0 +1,63 @@
+"""Shares among those who answered. Who did is randomized too, so these are ratios of estimates."""
+
+import numpy as np
+
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range
+from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+
+
+def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
+    """The unbiased shares, which may be out of range, and their covariance matrix."""
+    design, people = tally.design, tally.counts.sum()
+    z = (np.eye(design.outcomes) - design.floor[:, None, :]) * design.weight[:, None, None]
+    z, counts = z.reshape(-1, design.outcomes), tally.counts.ravel()
+    mean = counts @ z / people
+    return mean, ((z.T * counts) @ z / people - np.outer(mean, mean)) / people
+
+
+def fieller(mean: Floats, covariance: Floats, top: Floats, bottom: Floats) -> Estimate | None:
+    """(top . mean) / (bottom . mean) with Fieller's interval; None if the bottom may be zero."""
+    both = np.array([top, bottom])
+    a, b = (both @ mean).tolist()
+    (aa, ab), (_, bb) = (both @ covariance @ both.T).tolist()
+    leading = b**2 - Z95**2 * bb
+    if b <= 0 or leading <= 0:
+        return None
+    middle = (a * b - Z95**2 * ab) / leading
+    half = np.sqrt(max(middle**2 - (a**2 - Z95**2 * aa) / leading, 0))
+    ratio = a / b
+    se = np.sqrt(max(aa - 2 * ratio * ab + ratio**2 * bb, 0)) / b
+    return Estimate(float(ratio), float(se), float(middle - half), float(middle + half))
+
+
+def with_pseudo_reports(tally: Tally, outcome: int, answers: int) -> Tally:
+    """Agresti and Coull's additions: half for `outcome`, half for the other real answers."""
+    extra = np.zeros(tally.design.outcomes)
+    extra[:answers] = PSEUDO_REPORTS / (answers - 1)
+    extra[outcome] = PSEUDO_REPORTS
+    return Tally(tally.counts + np.outer(tally.sizes / tally.sizes.sum(), extra), tally.design)
+
+
+def among_answered(
+    mean: Floats, covariance: Floats, adjusted: list[tuple[Floats, Floats]]
+) -> list[Estimate] | None:
+    """Each real answer's share of all real answers; `adjusted` has its moments for the interval."""
+    answers, unit = len(adjusted), np.eye(len(mean))
+    bottom = unit[:answers].sum(axis=0)
+    found = [fieller(*own, unit[v], bottom) for v, own in enumerate(adjusted)]
+    intervals = [interval for interval in found if interval]
+    if len(intervals) < answers or not fieller(mean, covariance, unit[0], bottom):
+        return None
+    estimates = []
+    for share, raw in zip(into_range(mean[:answers] / (bottom @ mean)), intervals, strict=True):
+        # As for any share: bring the centre into range, then cut the ends.
+        shift = min(max(raw.estimate, 0), 1) - raw.estimate
+        low, high = max(raw.low + shift, 0), min(raw.high + shift, 1)
+        estimates.append(Estimate(float(share), raw.se, min(low, share), max(high, share)))
+    return estimates
+
+
+def estimate_answered(tally: Tally, answers: int) -> list[Estimate] | None:
+    """For the first `answers` outcomes. None where it may be that nobody answered."""
+    adjusted = [mean_and_covariance(with_pseudo_reports(tally, v, answers)) for v in range(answers)]
+    return among_answered(*mean_and_covariance(tally), adjusted)

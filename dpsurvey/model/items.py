@@ -1,0 +1,35 @@
+"""Items: the only thing that storage, privacy and analysis know of a question."""
+
+from dataclasses import dataclass
+
+# The outcome of a question that skip logic hid. Skipping an optional question is None.
+NOT_ASKED = "not_asked"
+
+Value = str | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """Outcomes 0 to `answers` - 1 are real answers; the `silences` follow them."""
+
+    id: str
+    answers: int
+    silences: tuple[Value, ...]
+    randomized: bool
+
+    @property
+    def outcomes(self) -> int:
+        return self.answers + len(self.silences)
+
+    def silence(self, value: Value) -> int:
+        return self.answers + self.silences.index(value)
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a question's results: the share of one outcome of one of its items."""
+
+    value: Value
+    label: str
+    item: int
+    outcome: int

@@ -1,0 +1,32 @@
+"""What an organiser expects and intends. It guides the planner and promises nothing."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from dpsurvey.model.base import Frozen, Identifier, fault
+
+Proportion = Annotated[float, Field(strict=True, ge=0, le=1)]
+
+
+class Plan(Frozen):
+    people: Annotated[int, Field(strict=True, ge=1, le=100_000_000)]
+    publish: Annotated[tuple[Identifier, ...], Field(max_length=100)] | None = Field(
+        default=None, description="The questions to publish; by default, all."
+    )
+    rounds: Annotated[int, Field(strict=True, ge=1, le=50)] = Field(
+        default=1, description="How many times each of them will be published."
+    )
+    expected_share: Proportion = 0.5
+    subgroup: Annotated[float, Field(strict=True, ge=0.001, le=1)] = 0.25
+    margin: Annotated[float, Field(strict=True, ge=0.001, le=0.5)] = 0.05
+    detect: Proportion = Field(default=0.1, description="A true share to tell from `baseline`.")
+    baseline: Proportion = 0
+    power: Annotated[float, Field(strict=True, ge=0.5, le=0.999)] = 0.8
+    alpha: Annotated[float, Field(strict=True, ge=0.0001, le=0.25)] = 0.05
+
+    @model_validator(mode="after")
+    def _check_difference(self) -> Self:
+        if abs(self.detect - self.baseline) < 0.000999:
+            raise fault("must differ from the share that it is compared with", "detect")
+        return self

@@ -1,0 +1,93 @@
+"""The numbers behind what a survey promises. Pages state these and work out none themselves."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from dpsurvey.model.levels import Level
+from dpsurvey.model.questions import MultiChoice, Question, YesNo
+from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.randomized_response import keep_rate, other_rate
+
+# Past odds of 1,000 to 1 a bound is true but says next to nothing, and pages say so.
+WEAK_EPSILON = math.log(1000)
+_LARGEST_ODDS = 10**6
+
+
+def _round_up(number: float, decimals: int) -> float:
+    # The allowance is for floating-point error only: e ** ln(3) must stay 3.
+    return float(math.ceil(number * 10**decimals - 1e-7) / 10**decimals)
+
+
+def odds_bound(epsilon: float) -> float | None:
+    """e ** epsilon, rounded up so that it stays a bound; None past a million."""
+    if epsilon > math.log(_LARGEST_ODDS):
+        return None
+    odds = math.exp(epsilon)
+    return _round_up(odds, 2 if odds < 1.5 else 1 if odds < 10 else 0)
+
+
+def epsilon_bound(epsilon: float) -> float:
+    return _round_up(epsilon, 2)
+
+
+def times_in_100(chance: float) -> float:
+    """Rounded, but never to 100: a report that may be changed is not a certain one."""
+    decimals = 0
+    while round(100 * chance, decimals) >= 100 and decimals < 6:
+        decimals += 1
+    return round(100 * chance, decimals)
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What one level of one survey gives a respondent."""
+
+    survey: Survey
+    level: Level
+
+    @cached_property
+    def randomized_items(self) -> int:
+        return sum(item.randomized for item in self.survey.items)
+
+    @property
+    def total_epsilon(self) -> float:
+        """For all of one person's randomized answers together."""
+        return self.randomized_items * self.level.epsilon
+
+    @cached_property
+    def fewest_outcomes(self) -> int:
+        """Of the randomized items. The item with the fewest has the highest keep rate."""
+        return min((item.outcomes for item in self.survey.items if item.randomized), default=2)
+
+    @property
+    def highest_keep_rate(self) -> float:
+        return times_in_100(keep_rate(self.level.epsilon, self.fewest_outcomes))
+
+    def keep_rate(self, question: Question) -> float:
+        return times_in_100(keep_rate(self.level.epsilon, question.items[0].outcomes))
+
+    @cached_property
+    def follow_ups(self) -> Counter[str]:
+        """For each question, how many randomized items it shows or hides, also indirectly."""
+        found: Counter[str] = Counter()
+        for question in reversed(self.survey.questions):
+            if question.show_if:
+                own = len(question.items) if question.randomized else 0
+                found[question.show_if.question] += own + found[question.id]
+        return found
+
+    def question_epsilon(self, question: Question) -> float:
+        """For a randomized question's whole answer: each follow-up is another noisy copy of it."""
+        return (len(question.items) + self.follow_ups[question.id]) * self.level.epsilon
+
+    @property
+    def chance_of_a_stray_yes(self) -> float:
+        """That somebody who says no to everything has a yes in their record all the same."""
+        return 1 - math.prod(
+            1 - other_rate(self.level.epsilon, item.outcomes)
+            for question in self.survey.questions
+            if question.randomized and isinstance(question, YesNo | MultiChoice)
+            for item in question.items
+        )

@@ -1,0 +1,118 @@
+"""The way of one response: true answers in, a report out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, NoReturn
+
+from pydantic import Field, StringConstraints
+
+from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.model.base import MAX_PROBLEMS, Frozen, explained
+from dpsurvey.model.items import NOT_ASKED
+from dpsurvey.model.questions import Question, Unacceptable
+from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.randomized_response import randomizer
+
+MAX_RESPONSE_BYTES = 64 << 10
+
+SubmissionId = Annotated[
+    str,
+    StringConstraints(strict=True, min_length=16, max_length=64),
+    explained("must be a random string of 16 to 64 characters"),
+]
+
+
+class Submission(Frozen):
+    """What a respondent sends: `answers`, or `reports` if their device does the randomizing."""
+
+    submission_id: SubmissionId
+    level: Annotated[str, Field(strict=True, repr=False)]
+    answers: dict[str, Any] | None = Field(default=None, repr=False)
+    reports: dict[str, Any] | None = Field(default=None, repr=False)
+    invitation: Annotated[str, Field(strict=True)] | None = Field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Report:
+    """What is stored: a level's number, and one outcome for each of the survey's items."""
+
+    level: int
+    outcomes: tuple[int, ...]
+
+    def values(self, survey: Survey) -> dict[str, Any]:
+        return {
+            question.id: question.value(
+                [self.outcomes[number] for number in survey.item_numbers[question.id]]
+            )
+            for question in survey.questions
+        }
+
+
+class Answers:
+    """Checked answers. They cannot be shown or saved; the only way out is `randomize`."""
+
+    __slots__ = ("_on_device", "_outcomes", "_survey")
+
+    def __init__(self, survey: Survey, given: Mapping[str, Any], on_device: bool = False) -> None:
+        """With `on_device`, the randomized questions' values are reports already."""
+        field = "reports" if on_device else "answers"
+        unknown = [name for name in given if name not in survey.item_numbers][:MAX_PROBLEMS]
+        problems = [Problem(f"{field}.{name[:64]}", "is not a question here") for name in unknown]
+        self._survey, self._on_device = survey, on_device
+        self._outcomes: list[int] = []
+        asked = asked_questions(survey, given)
+        for question in survey.questions:
+            value = given.get(question.id)
+            try:
+                if on_device and question.randomized:
+                    self._outcomes += question.outcomes_of_report(value)
+                else:
+                    self._outcomes += _true_outcomes(question, value, question.id in asked)
+            except Unacceptable as error:
+                message, code = ("is required", "required") if value is None else (error, "invalid")
+                problems.append(Problem(f"{field}.{question.id}", str(message), code))
+        if problems:
+            raise InvalidInput(*problems)
+
+    def __repr__(self) -> str:
+        return "Answers(hidden)"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("true answers are never saved")
+
+    def randomize(self, level: int) -> Report:
+        if self._on_device:
+            return Report(level, tuple(self._outcomes))
+        epsilon = self._survey.levels[level].epsilon
+        return Report(
+            level,
+            tuple(
+                randomizer(epsilon, item.outcomes).report(truth) if item.randomized else truth
+                for item, truth in zip(self._survey.items, self._outcomes, strict=True)
+            ),
+        )
+
+
+def asked_questions(survey: Survey, given: Mapping[str, Any]) -> set[str]:
+    """The ids of the questions that skip logic shows to somebody with these answers."""
+    asked: set[str] = set()
+    for question in survey.questions:
+        condition = question.show_if
+        if condition is None or (
+            condition.question in asked
+            and survey.question(condition.question).includes(
+                given.get(condition.question), condition.answers
+            )
+        ):
+            asked.add(question.id)
+    return asked
+
+
+def _true_outcomes(question: Question, answer: object, asked: bool) -> list[int]:
+    if not asked:
+        if answer not in (None, NOT_ASKED):
+            raise Unacceptable("must be left out: its show_if does not hold")
+        return [item.silence(NOT_ASKED) for item in question.items]
+    if answer is None and question.optional:
+        return [item.silence(None) for item in question.items]
+    return question.outcomes_of_answer(answer)

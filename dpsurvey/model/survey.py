@@ -1,0 +1,201 @@
+"""The definition of a survey."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.model.base import (
+    Frozen,
+    Identifier,
+    Line,
+    Paragraphs,
+    explained,
+    fault,
+    first_repeat,
+)
+from dpsurvey.model.items import Item
+from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_LEVELS, Level
+from dpsurvey.model.plan import Plan
+from dpsurvey.model.questions import Question
+from dpsurvey.privacy.accounting import Budget, as_decimal
+
+MAX_QUESTIONS = 100
+MAX_SURVEY_BYTES = 1 << 20
+
+State = Literal["draft", "open", "closed"]
+Slug = Annotated[
+    str,
+    StringConstraints(strict=True, pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$"),
+    explained("must be 1 to 64 small letters, digits, hyphens or underscores"),
+]
+WebAddress = Annotated[
+    str,
+    StringConstraints(strict=True, max_length=2000, pattern=r"^https?://[!-~]+$"),
+    explained("must be a web address that starts with https://"),
+]
+
+
+def _simplified_chinese_as_zh(tag: Any) -> Any:
+    return "zh" if tag in ("zh-Hans", "zh_Hans", "zh-CN", "zh_CN") else tag
+
+
+def _plausible(moment: AwareDatetime) -> AwareDatetime:
+    if not 2000 <= moment.year < 3000:
+        raise fault("must be in the years 2000 to 2999")
+    return moment
+
+
+Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
+
+
+class Completion(Frozen):
+    """What a panel needs to pay its members. It is the same for all, so it links nobody."""
+
+    code: Line | None = None
+    url: WebAddress | None = None
+
+
+class Survey(Frozen):
+    slug: Slug
+    title: Line
+    description: Paragraphs = ""
+    language: Annotated[Literal["en", "es", "zh"], BeforeValidator(_simplified_chinese_as_zh)] = (
+        "en"
+    )
+    randomize_on: Literal["server", "device"] = "server"
+    access: Literal["link", "invitation"] = "link"
+    sealed: StrictBool = Field(default=False, description="True by default for invitations.")
+    delta: Annotated[float, Field(strict=True, ge=0, lt=1)] = 0
+    levels: Annotated[tuple[Level, ...], Field(min_length=1, max_length=MAX_LEVELS)] = (
+        DEFAULT_LEVELS
+    )
+    questions: Annotated[
+        tuple[Annotated[Question, Field(discriminator="type")], ...],
+        Field(min_length=1, max_length=MAX_QUESTIONS),
+    ]
+    closes_at: Moment | None = None
+    closing_words: Paragraphs = ""
+    support_contacts: Paragraphs = ""
+    completion: Completion | None = None
+    plan: Plan | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _seal_invitations(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("access") == "invitation":
+            return {"sealed": True} | data
+        return data
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for name in ("levels", "questions"):
+            if (repeat := first_repeat(part.id for part in getattr(self, name))) is not None:
+                raise fault("repeats an earlier id", name, repeat, "id")
+        earlier: dict[Identifier, Question] = {}
+        for position, question in enumerate(self.questions):
+            if message := _condition_fault(question, earlier):
+                raise fault(message, "questions", position, "show_if")
+            earlier[question.id] = question
+        if self.plan and not set(self.plan.publish or ()) <= earlier.keys():
+            raise fault("names a question that this survey does not have", "plan", "publish")
+        return self
+
+    @cached_property
+    def items(self) -> tuple[Item, ...]:
+        return tuple(item for question in self.questions for item in question.items)
+
+    @cached_property
+    def item_numbers(self) -> dict[str, range]:
+        """Where each question's items stand in `items`, and so in a report."""
+        numbers, start = {}, 0
+        for question in self.questions:
+            numbers[question.id] = range(start, start + len(question.items))
+            start += len(question.items)
+        return numbers
+
+    @cached_property
+    def _questions(self) -> dict[str, Question]:
+        return {question.id: question for question in self.questions}
+
+    def question(self, question_id: str, field: str = "question") -> Question:
+        if question_id not in self._questions:
+            raise InvalidInput.at(field, "is not one of this survey's questions")
+        return self._questions[question_id]
+
+    def level_number(self, level_id: object) -> int:
+        for number, level in enumerate(self.levels):
+            if level.id == level_id:
+                return number
+        raise InvalidInput.at("level", "is not one of this survey's levels", "level")
+
+    def epsilons(self, item: Item) -> list[float | None]:
+        """What each level randomizes this item at; None where it is stored as given."""
+        return [level.epsilon if item.randomized else None for level in self.levels]
+
+    @cached_property
+    def budgets(self) -> tuple[Budget, ...]:
+        return tuple(Budget(as_decimal(level.budget), self.delta) for level in self.levels)
+
+    def definition(self) -> dict[str, Any]:
+        """As JSON that `parse` reads back."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def changed(self, **fields: Any) -> "Survey":
+        return Survey.parse(self.definition() | fields)
+
+    def with_plan(self, plan: Plan) -> "Survey":
+        """A plan that names every question means all of them, those added later too."""
+        everything = {question.id for question in self.questions if question.rows}
+        is_all = plan.publish is not None and set(plan.publish) == everything
+        return self.changed(plan=plan.model_copy(update={"publish": None}) if is_all else plan)
+
+    def with_plan_of(self, earlier: "Survey") -> "Survey":
+        """Keep an earlier version's plan, less the questions that are gone."""
+        plan = earlier.plan
+        if plan and plan.publish:
+            kept = tuple(name for name in plan.publish if name in self._questions)
+            plan = plan.model_copy(update={"publish": kept})
+        return self.changed(plan=plan)
+
+
+def _condition_fault(question: Question, earlier: dict[str, Question]) -> str | None:
+    if question.show_if is None:
+        return None
+    control = earlier.get(question.show_if.question)
+    if control is None:
+        return "must depend on a question that comes before it"
+    if not control.categorical:
+        return "cannot depend on a number"
+    if control.randomized and not question.randomized:
+        return (
+            "a plain question may not depend on a randomized one: "
+            "answering it would give the true answer away"
+        )
+    if not set(question.show_if.answers) <= {choice.id for choice in control.choices}:
+        return "names an answer that the earlier question does not have"
+    return None
+
+
+@dataclass(frozen=True)
+class StoredSurvey:
+    """A survey with what the app keeps about it. `key` is never used twice."""
+
+    key: int
+    survey: Survey
+    state: State
+    simulated: bool
+
+    @property
+    def under_seal(self) -> bool:
+        return self.survey.sealed and self.state == "open"
