@@ -1,0 +1,50 @@
+"""The Flask app. A view parses, calls one service and renders."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from flask import Flask
+from flask_babel import Babel
+from flask_wtf import CSRFProtect
+
+from dpsurvey.service import accounts
+from dpsurvey.store import Store
+from dpsurvey.web import admin, api, assets, formatting, headers, problems, public, respondent
+
+DEFAULT_DATA = "dpsurvey-data"
+
+
+def create_app(config: Mapping[str, Any] | None = None) -> Flask:
+    """`config` is Flask's, plus `DATA`: the data folder, by default from DPSURVEY_DATA."""
+    app = problems.DiscreetFlask(
+        "dpsurvey", template_folder=assets.TEMPLATES, static_folder=assets.STATIC
+    )
+    app.config.update(
+        DATA=os.environ.get("DPSURVEY_DATA") or DEFAULT_DATA,
+        # A builder's form is larger than the survey in it. Routes for respondents lower this.
+        MAX_CONTENT_LENGTH=8 << 20,
+        MAX_FORM_MEMORY_SIZE=8 << 20,
+        SEND_FILE_MAX_AGE_DEFAULT=86400,
+        SESSION_COOKIE_NAME="dpsurvey",
+        SESSION_COOKIE_SAMESITE="Lax",
+        # The token lasts as long as the session, so a long edit is not lost.
+        WTF_CSRF_TIME_LIMIT=None,
+        WTF_I18N_ENABLED=False,
+    )
+    app.config.update(config or {})
+    store = app.extensions["store"] = Store.prepare(Path(app.config["DATA"]))
+    app.secret_key = accounts.secret_key(store)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.policies["ext.i18n.trimmed"] = True
+
+    Babel(app, default_translation_directories=str(assets.TRANSLATIONS))
+    csrf = CSRFProtect(app)
+    # These act on no cookie, so there is no session for another site to ride on.
+    csrf.exempt(respondent.blueprint)
+    csrf.exempt(api.blueprint)
+    for part in (assets, formatting, headers, problems, public, respondent, admin, api):
+        part.install(app)
+    return app

@@ -1,0 +1,20 @@
+"""A survey's estimates."""
+
+from flask import redirect, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.service import estimate, surveys
+from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
+from dpsurvey.web.context import store
+
+
+@blueprint.get("/s/<slug>")
+@tab(10, "Estimates", STARTED)
+def dashboard(slug: str) -> ResponseReturnValue:
+    stored = surveys.get(store(), slug)
+    if stored.state == "draft":
+        return redirect(url_for(".edit_survey", slug=slug))
+    if stored.under_seal:
+        return survey_page("sealed", stored, responses=surveys.count_responses(store(), stored))
+    found = estimate.estimates(store(), stored)
+    return survey_page("dashboard", stored, estimates=found, disagreement=estimate.DISAGREEMENT_P)

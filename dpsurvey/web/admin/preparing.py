@@ -1,0 +1,106 @@
+"""Between building and opening: the plan, the preview, the ethics pack and the last check."""
+
+from typing import Any
+
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from markupsafe import Markup
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.model.plan import Plan
+from dpsurvey.model.responses import Answers
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service import advice, plan, surveys
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import DRAFT, STARTED, blueprint, survey_page, tab
+from dpsurvey.web.context import store
+from dpsurvey.web.respondent.pages import Pages
+
+_COUNTS = ("people", "rounds")
+_PERCENTAGES = ("expected_share", "subgroup", "margin", "detect", "baseline", "power", "alpha")
+
+
+def _typed_plan() -> Plan:
+    form = request.form
+    given: dict[str, Any] = {name: fields.whole_number(form.get(name, "")) for name in _COUNTS}
+    given |= {name: fields.percentage(form.get(name, "")) for name in _PERCENTAGES}
+    return Plan.parse(given | {"publish": form.getlist("publish")})
+
+
+def _plan_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str:
+    intended = stored.survey.plan or Plan(people=1)
+    typed = {name: f"{100 * getattr(intended, name):g}" for name in _PERCENTAGES}
+    typed |= {"people": str(intended.people if stored.survey.plan else "")}
+    typed |= {"rounds": str(intended.rounds)}
+    publish = [question.id for question in plan.to_publish(stored.survey, intended)]
+    if refusal:
+        typed, publish = request.form.to_dict(), request.form.getlist("publish")
+    forecast = advice.review(stored.survey).forecast
+    values = {"typed": typed, "publish": publish, "refusal": refusal, "forecast": forecast}
+    return survey_page("plan", stored, ratio=plan.MARGIN_RATIO, **values)
+
+
+@blueprint.route("/s/<slug>/plan", methods=["GET", "POST"])
+@tab(20, "Plan", DRAFT)
+def plan_survey(slug: str) -> ResponseReturnValue:
+    stored = surveys.get(store(), slug)
+    if request.method == "GET":
+        return _plan_page(stored)
+    try:
+        surveys.edit(store(), slug, lambda survey: survey.with_plan(_typed_plan()))
+    except InvalidInput as refusal:
+        return _plan_page(stored, refusal), 422
+    return redirect(url_for(".plan_survey", slug=slug, _anchor="margins"), 303)
+
+
+@blueprint.post("/s/<slug>/plan/budget")
+def adopt_budget(slug: str) -> ResponseReturnValue:
+    plan.adopt_proposal(store(), slug)
+    flash("The survey now has the proposed budget.")
+    return redirect(url_for(".plan_survey", slug=slug), 303)
+
+
+def _preview_pages(slug: str) -> Pages:
+    return Pages(
+        surveys.get(store(), slug),
+        action=url_for(".preview_survey", slug=slug),
+        declined=url_for(".preview_survey", slug=slug, page="declined"),
+        preview_end=url_for(".preview_survey", slug=slug, page="thanks"),
+    )
+
+
+@blueprint.route("/s/<slug>/preview", methods=["GET", "POST"])
+@tab(30, "Preview", DRAFT)
+def preview_survey(slug: str) -> ResponseReturnValue:
+    pages = _preview_pages(slug)
+
+    def check_and_discard(submission: dict[str, Any]) -> ResponseReturnValue:
+        Answers(pages.stored.survey, submission["answers"])
+        return redirect(str(pages.preview_end), 303)
+
+    if request.method == "POST":
+        return pages.step(check_and_discard)
+    if (page := request.args.get("page")) in ("thanks", "declined"):
+        return pages.render(page, completed=True)
+    return pages.start()
+
+
+@blueprint.get("/s/<slug>/ethics")
+@tab(40, "Ethics pack", DRAFT)
+def ethics_pack(slug: str) -> str:
+    stored = surveys.get(store(), slug)
+    review = advice.review(stored.survey)
+    shown = Markup(_preview_pages(slug).render("printed"))
+    return survey_page("ethics", stored, review=review, shown=shown)
+
+
+@blueprint.route("/s/<slug>/open", methods=["GET", "POST"])
+@tab(50, "Open", DRAFT)
+def open_survey(slug: str) -> ResponseReturnValue:
+    if request.method == "POST":
+        surveys.open_survey(store(), slug)
+        flash("The survey is open.")
+    stored = surveys.get(store(), slug)
+    if stored.state in STARTED:
+        return redirect(url_for(".share_survey", slug=slug), 303)
+    return survey_page("open", stored, review=advice.review(stored.survey))

@@ -1,0 +1,78 @@
+"""Getting an open survey to people, and closing it."""
+
+import csv
+import io
+
+import segno
+from flask import Response, flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.service import invitations, surveys
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
+from dpsurvey.web.context import store
+
+
+def _link(slug: str) -> str:
+    return url_for("respondent.start", slug=slug, _external=True)
+
+
+def _page(slug: str, refusal: InvalidInput | None = None) -> str:
+    stored = surveys.get(store(), slug)
+    made, spent = invitations.count(store(), stored)
+    return survey_page(
+        "share",
+        stored,
+        link=_link(slug),
+        made=made,
+        spent=spent,
+        closes_at=fields.moment_text(stored.survey.closes_at),
+        clock=fields.server_clock(),
+        refusal=refusal,
+    )
+
+
+@blueprint.get("/s/<slug>/share")
+@tab(20, "Share", STARTED)
+def share_survey(slug: str) -> str:
+    return _page(slug)
+
+
+@blueprint.get("/s/<slug>/qr.png")
+def qr_code(slug: str) -> Response:
+    picture = io.BytesIO()
+    segno.make_qr(_link(surveys.get(store(), slug).survey.slug)).save(picture, "png", scale=16)
+    return Response(picture.getvalue(), mimetype="image/png")
+
+
+@blueprint.post("/s/<slug>/invitations")
+def download_invitations(slug: str) -> ResponseReturnValue:
+    try:
+        wanted = {"count": fields.whole_number(request.form.get("count", ""))}
+        codes = invitations.create(store(), slug, invitations.InvitationRequest.parse(wanted))
+    except InvalidInput as refusal:
+        return _page(slug, refusal), 422
+    table, link = io.StringIO(), _link(slug)
+    csv.writer(table).writerows([("code", "url"), *((c, f"{link}?invitation={c}") for c in codes)])
+    name = {"Content-Disposition": f"attachment; filename={slug}-invitations.csv"}
+    return Response(table.getvalue(), mimetype="text/csv", headers=name)
+
+
+@blueprint.post("/s/<slug>/closing-date")
+def set_closing_date(slug: str) -> ResponseReturnValue:
+    try:
+        surveys.set_closing_date(store(), slug, fields.moment(request.form.get("closes_at", "")))
+    except InvalidInput as refusal:
+        return _page(slug, refusal), 422
+    flash("The closing date is saved.")
+    return redirect(url_for(".share_survey", slug=slug), 303)
+
+
+@blueprint.post("/s/<slug>/close")
+def close_survey(slug: str) -> ResponseReturnValue:
+    if "confirm" not in request.form:
+        return _page(slug, InvalidInput.at("confirm", "tick the box to close the survey")), 422
+    surveys.close_survey(store(), slug)
+    flash("The survey is closed.")
+    return redirect(url_for(".dashboard", slug=slug), 303)

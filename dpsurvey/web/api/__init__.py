@@ -1,0 +1,13 @@
+"""The JSON API. Each module here adds its routes with `operations.Operation`."""
+
+from flask import Flask
+
+from dpsurvey.web.api.operations import blueprint
+from dpsurvey.web.context import import_views
+
+__all__ = ["blueprint", "install"]
+
+
+def install(app: Flask) -> None:
+    import_views(__name__)
+    app.register_blueprint(blueprint, url_prefix="/api/v1")

@@ -1,0 +1,63 @@
+"""Bodies that only the API has."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from dpsurvey.model.base import Frozen
+from dpsurvey.model.releases import Balances, Release
+from dpsurvey.model.survey import Moment, State, StoredSurvey, Survey
+
+
+class SurveyWithState(Survey):
+    state: State
+    simulated: bool = Field(description="True for the demo, whose respondents are not real.")
+
+
+class SurveyList(Frozen):
+    surveys: list[SurveyWithState]
+
+
+class ClosingDate(Frozen):
+    closes_at: Moment | None
+
+
+class ResponseCount(Frozen):
+    responses: int
+    invitations: int
+    invitations_spent: int
+
+
+class Counted(Frozen):
+    next: str = Field(description="The address of the survey's last page.")
+
+
+class Invitation(Frozen):
+    code: str
+    url: str
+
+
+class Invitations(Frozen):
+    invitations: list[Invitation]
+
+
+class Results(Frozen):
+    survey: SurveyWithState
+    releases: list[Release]
+    budget: Balances
+
+
+class ProblemDetails(Frozen):
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+def dump(model: BaseModel) -> dict[str, Any]:
+    """Without the fields that do not apply; those that apply but are unknown stay, as null."""
+    return model.model_dump(mode="json", exclude_unset=True)
+
+
+def survey_json(stored: StoredSurvey) -> dict[str, Any]:
+    return stored.survey.definition() | {"state": stored.state, "simulated": stored.simulated}

@@ -1,0 +1,59 @@
+"""How numbers appear on pages. An interval is rounded outwards, and a bound upwards."""
+
+import math
+from collections.abc import Callable
+
+from flask import Flask
+from flask_babel import format_decimal
+
+from dpsurvey.analysis.planning import USELESS_MARGIN
+from dpsurvey.model import promise
+from dpsurvey.model.estimates import Interval
+
+
+def number(value: float) -> str:
+    """In the reader's language."""
+    return str(format_decimal(value, "#,##0.######"))
+
+
+def _rounded(value: float, decimals: int, direction: Callable[[float], int]) -> str:
+    return f"{direction(round(value * 10**decimals, 6)) / 10**decimals:,.{decimals}f}"
+
+
+def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str, str, str]:
+    """The estimate and both ends, with no more decimals than the width deserves."""
+    if found.estimate is None or found.low is None or found.high is None:
+        return ("–", "–", "–")
+    width = max(scale * (found.high - found.low), 1e-4)
+    decimals = max(0, math.ceil(-math.log10(width / 4)))
+    return (
+        _rounded(scale * found.estimate, decimals, round) + unit,
+        _rounded(scale * found.low, decimals, math.floor) + unit,
+        _rounded(scale * found.high, decimals, math.ceil) + unit,
+    )
+
+
+def points(margin: float) -> str:
+    if margin >= 1:
+        return "over ±100 points"
+    return f"±{100 * margin:.{1 if margin < 0.0995 else 0}f} points"
+
+
+def figure(value: float) -> str:
+    """Three significant figures, for epsilons and budgets."""
+    return f"{float(f'{value:.3g}'):,.10f}".rstrip("0").rstrip(".")
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.filters.update(
+        number=number,
+        interval=interval,
+        points=points,
+        figure=figure,
+        percent=lambda share: f"{figure(100 * share)}%",
+        odds_bound=promise.odds_bound,
+        epsilon_bound=promise.epsilon_bound,
+    )
+    app.jinja_env.globals.update(
+        Promise=promise.Promise, WEAK_EPSILON=promise.WEAK_EPSILON, USELESS_MARGIN=USELESS_MARGIN
+    )

@@ -1,0 +1,89 @@
+"""The steps of the form. The organiser's preview goes through the same ones."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+from flask_babel import force_locale, gettext
+
+from dpsurvey.errors import InvalidInput, Unavailable
+from dpsurvey.model.levels import DEFAULT_LEVELS, Level
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.privacy.randomized_response import randomizer
+from dpsurvey.web.problems import RETRY_AFTER_SECONDS
+from dpsurvey.web.respondent.form import read_answers
+
+PRACTICE_DRAWS = 20
+_DEFAULT_LABELS = {level.label for level in DEFAULT_LEVELS}
+
+
+def level_label(level: Level) -> str:
+    """The default labels are ours to translate; an organiser's own are left alone."""
+    if level.label not in _DEFAULT_LABELS:
+        return level.label
+    labels = {
+        "Strongest": gettext("Strongest"),
+        "Strong": gettext("Strong"),
+        "Moderate": gettext("Moderate"),
+        "Light": gettext("Light"),
+    }
+    return str(labels[level.label])
+
+
+@dataclass(frozen=True)
+class Pages:
+    stored: StoredSurvey
+    action: str  # where the forms go
+    declined: str  # where "No, thanks" goes
+    preview_end: str | None = None  # in a preview, the last page
+
+    def render(self, name: str, **values: Any) -> str:
+        survey = self.stored.survey
+        with force_locale(survey.language):
+            return render_template(
+                f"respondent/{name}.html",
+                pages=self,
+                survey=survey,
+                level_label=level_label,
+                form=request.form,
+                **values,
+            )
+
+    def start(self, **values: Any) -> str:
+        # The id is made before anything is typed, so that a reload of any later step keeps it.
+        submission_id = request.form.get("submission_id") or secrets.token_urlsafe(24)
+        invitation = request.values.get("invitation", "")
+        return self.render("start", submission_id=submission_id, invitation=invitation, **values)
+
+    def step(self, send: Callable[[dict[str, Any]], ResponseReturnValue]) -> ResponseReturnValue:
+        """Answer a POST from either page; `send` takes a submission, or raises its refusal."""
+        survey, form = self.stored.survey, request.form
+        try:
+            level = survey.levels[survey.level_number(form.get("level"))]
+        except InvalidInput:
+            return self.start(level_missing=True), 422
+        if "practice" in form:
+            truth, practice = int(form["practice"] != "yes"), randomizer(level.epsilon, 2)
+            draws = [practice.report(truth) == 0 for _ in range(PRACTICE_DRAWS)]
+            return self.start(practice=draws)
+        if "send" not in form or survey.randomize_on == "device":
+            return self.render("questions", level=level, faults={})
+        submission = {
+            "submission_id": form.get("submission_id"),
+            "level": level.id,
+            "invitation": form.get("invitation") or None,
+            "answers": read_answers(survey, form),
+        }
+        try:
+            return send(submission)
+        except InvalidInput as refusal:
+            if not all(problem.field.startswith("answers.") for problem in refusal.problems):
+                raise
+            faults = {p.field.removeprefix("answers."): p.code for p in refusal.problems}
+            return self.render("questions", level=level, faults=faults), 422
+        except Unavailable:
+            page = self.render("questions", level=level, faults={}, unavailable=True)
+            return page, 503, {"Retry-After": str(RETRY_AFTER_SECONDS)}

@@ -1,0 +1,72 @@
+"""The form's routes."""
+
+from typing import Any
+
+from flask import Blueprint, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.errors import Conflict, Forbidden
+from dpsurvey.model.responses import MAX_RESPONSE_BYTES
+from dpsurvey.service import collect, invitations, surveys
+from dpsurvey.web.context import store
+from dpsurvey.web.respondent import completion
+from dpsurvey.web.respondent.pages import Pages
+
+blueprint = Blueprint("respondent", __name__)
+
+
+@blueprint.before_request
+def _limit_size() -> None:
+    # This also keeps Werkzeug from spooling an upload to a temporary file.
+    request.max_content_length = MAX_RESPONSE_BYTES
+
+
+def _pages(slug: str) -> Pages:
+    stored = surveys.get_public(store(), slug)
+    return Pages(stored, url_for(".start", slug=slug), url_for(".declined", slug=slug))
+
+
+def _turned_away(pages: Pages) -> ResponseReturnValue | None:
+    if pages.stored.state != "open":
+        return pages.render("closed"), 200 if request.method == "GET" else 409
+    if not invitations.admits(store(), pages.stored, request.values.get("invitation", "")):
+        return pages.render("uninvited"), 403
+    return None
+
+
+@blueprint.get("")
+def start(slug: str) -> ResponseReturnValue:
+    pages = _pages(slug)
+    return _turned_away(pages) or pages.start()
+
+
+@blueprint.post("")
+def step(slug: str) -> ResponseReturnValue:
+    pages = _pages(slug)
+    done = redirect(completion.last_page_url(pages.stored), 303)
+
+    def send(submission: dict[str, Any]) -> ResponseReturnValue:
+        try:
+            collect.submit(store(), pages.stored, submission)
+        except Forbidden:
+            return pages.render("uninvited"), 403
+        except Conflict:
+            return pages.render("closed"), 409
+        return done
+
+    # Going back and sending an earlier step again must not bring the answers back on screen.
+    if collect.has_counted(store(), pages.stored, request.form.get("submission_id")):
+        return done
+    return _turned_away(pages) or pages.step(send)
+
+
+@blueprint.get("/thanks")
+def thanks(slug: str) -> str:
+    pages = _pages(slug)
+    completed = completion.is_proof(pages.stored, request.args.get("proof", ""))
+    return pages.render("thanks", completed=completed)
+
+
+@blueprint.get("/declined")
+def declined(slug: str) -> str:
+    return _pages(slug).render("declined")

@@ -1,0 +1,194 @@
+import pytest
+
+from dpsurvey.model.levels import PRESETS
+from dpsurvey.store import Store
+from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, HOURS, SCHOOL, USED
+from tests.support.organiser import Visitor
+
+AGREE, SEND = "I agree, show the questions", "Send my answers"
+FILLED = {
+    "q.copied": "no",
+    "q.drinks": "Weekly",
+    "q.used": ["Notes", "Phone"],
+    "q.hours": "7,5",
+    "q.school": "arts",
+}
+
+
+@pytest.fixture
+def at_questions(app):
+    return lambda level="strong": Visitor(app).visit("/s/campus").press(AGREE, {"level": level})
+
+
+def test_first_page_explains_levels_and_preselects_none(api, app):
+    api.open(COPIED, DRINKS, SCHOOL)
+    person = Visitor(app).visit("/s/campus")
+    assert "There are 3 questions." in person.text
+    assert "1 question is plain" in person.text
+    assert "Have you copied?" not in person.text
+    assert person.value("level") == []
+    for rate in (67, 75, 90, 95):
+        assert f"Keeps your answer {rate} times in 100" in person.text
+    assert "Please choose a privacy level" in person.press(AGREE).text
+    assert person.status == 422
+
+
+def test_each_question_shows_its_own_rate_and_the_total_counts_every_item(api, at_questions):
+    api.open(*EVERY_TYPE)
+    person = at_questions()
+    about = {q["id"]: person.page.find(id=f"about-{q['id']}").text for q in EVERY_TYPE}
+    about = {name: " ".join(text.split()) for name, text in about.items()}
+    assert "75 times in 100" in about["copied"]
+    assert (
+        "follow-up questions, this answer can shift the odds about you by at most 9"
+        in about["copied"]
+    )
+    assert "60 times in 100" in about["caught"]
+    assert "50 times in 100" in about["drinks"]
+    assert "Together the boxes can shift the odds about you by at most 9" in about["used"]
+    assert "rounded at random to 0 or 40" in about["hours"]
+    assert "stored exactly as you give it" in about["school"]
+    assert "6 randomized answers are stored" in person.text
+    assert "by at most 729 times (ε = 6.6)" in person.text
+    assert "Please answer truthfully. We do the randomizing" in person.text
+
+
+def test_follow_ups_of_follow_ups_count_against_the_first_answer(api, at_questions):
+    api.open(COPIED, CAUGHT, USED | {"show_if": {"question": "caught", "answers": ["no"]}})
+    assert "at most 81 times" in " ".join(at_questions().page.find(id="about-copied").text.split())
+
+
+def test_form_never_says_that_a_randomized_answer_is_always_kept(api, at_questions):
+    api.open(levels=[{"id": "strong", "epsilon": 10}])
+    assert "99.995 times in 100" in at_questions().text
+
+
+def test_stray_yeses_are_mentioned_only_where_most_records_have_them(api, at_questions):
+    api.open(*[COPIED | {"id": f"q{n}"} for n in range(3)])
+    assert "most records hold some yeses" in at_questions("strong").text  # 1 - 0.75**3 = 0.58
+    assert "most records hold some yeses" not in at_questions("moderate").text
+
+
+@pytest.mark.parametrize(
+    ("settings", "said", "unsaid"),
+    [
+        ({}, "randomizing happens on the server", "never sent"),
+        ({"randomize_on": "device"}, "never sent", "happens on the server"),
+        ({}, "This survey is not sealed", "only totals"),
+        ({"sealed": True}, "This survey is sealed", "not sealed"),
+        ({"questions": [SCHOOL]}, "stored exactly as you give it", "swapped"),
+    ],
+)
+def test_first_page_says_what_is_true_of_this_survey(api, app, settings, said, unsaid):
+    api.open(**settings)
+    text = Visitor(app).visit("/s/campus").text
+    assert said in text
+    assert unsaid not in text
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"q.copied": []}, "Please answer this question"),
+        ({"q.copied": "yes"}, "Please answer this question"),
+        ({"q.hours": "1,000"}, "Enter a number from 0 to 40"),
+        ({"q.hours": "nan"}, "Enter a number from 0 to 40"),
+        ({"instead.used": "none"}, "contradict each other"),
+    ],
+)
+def test_validation_error_loses_no_answer(api, at_questions, wrong, message):
+    api.open(*EVERY_TYPE)
+    person = at_questions().press(SEND, FILLED | wrong)
+    assert person.status == 422
+    assert message in person.text
+    for name, value in (FILLED | wrong).items():
+        assert person.value(name) == (value if isinstance(value, list) else [value])
+    assert api.read("/count")["responses"] == 0
+    assert "has been counted" in person.press(SEND, FILLED | {"instead.used": []}).text
+
+
+def test_form_stores_what_was_meant_and_drops_follow_ups_that_do_not_apply(api, at_questions):
+    api.open(*[question | {"randomized": False} for question in (COPIED, CAUGHT, USED, HOURS)])
+    typed = {"q.copied": "no", "q.caught": "yes", "instead.used": "none", "q.hours": " ７,５ "}
+    at_questions().press(SEND, typed)
+    assert api.read("/reports")["reports"][0]["values"] == {
+        "copied": "no",
+        "caught": "not_asked",
+        "used": {"Notes": "no", "Phone": "no"},
+        "hours": 7.5,
+    }
+
+
+def test_reload_and_double_click_count_once(api, at_questions):
+    api.open()
+    person = at_questions()
+    first_id = person.value("submission_id")
+    assert person.resend().value("submission_id") == first_id
+    assert "has been counted" in person.press(SEND, {"q.copied": "yes"}).resend().text
+    assert api.read("/count")["responses"] == 1
+
+
+def test_failed_attempt_sent_again_after_success_shows_no_answers(api, at_questions):
+    api.open(COPIED, HOURS)
+    person = at_questions().press(SEND, {"q.hours": "31"})
+    failed = person._sent
+    person.press(SEND, {"q.copied": "no"})
+    person._sent = failed
+    assert not person.resend().page.select("input")
+
+
+def test_database_trouble_keeps_the_answers_in_the_form(api, at_questions, monkeypatch):
+    api.open()
+    person = at_questions()
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "write", lambda self: self._transaction("BEGIN NONSENSE"))
+        person.press(SEND, {"q.copied": "yes"})
+    assert (person.status, person.value("q.copied")) == (503, ["yes"])
+    assert "has been counted" in person.press(SEND).text
+
+
+def test_survey_that_closes_meanwhile_says_so(api, at_questions):
+    api.open()
+    person = at_questions()
+    api.post("/close")
+    assert "is closed" in person.press(SEND, {"q.copied": "no"}).text
+    assert person.status == 409
+
+
+def test_practice_and_declining_store_nothing(api, app):
+    api.open(support_contacts="Call the nightline.")
+    person = Visitor(app).visit("/s/campus").press("Try “Yes”", {"level": "light"})
+    assert len(person.page.select("#practice .tag")) == 20
+    assert person.value("level") == ["light"]
+    assert "Call the nightline." in person.visit("/s/campus/declined").text
+    assert api.read("/count")["responses"] == 0
+
+
+def test_completion_code_is_shown_only_after_a_response(api, at_questions, stranger):
+    completion = {"code": "C0DE1234", "url": "https://panel.example/done?cc=C0DE1234"}
+    api.open(completion=completion, closing_words="See you soon.")
+    for path in ("", "/thanks", "/thanks?proof=é", "/declined", "/results", "/results.json"):
+        assert "C0DE1234" not in stranger.get(f"/s/campus{path}").text
+    person = at_questions().press(SEND, {"q.copied": "no"})
+    assert "See you soon. Your completion code: C0DE1234" in person.text
+    assert person.page.find("a", href=completion["url"])
+
+
+@pytest.mark.parametrize("language", ["en", "es", "zh"])
+def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language):
+    """Uncompressed, in the heaviest mode: on the device, with the slider and twelve questions."""
+    levels = [level.model_dump() for level in PRESETS["slider"]]
+    more = [COPIED | {"id": f"q{n}"} for n in range(6)]
+    api.open(*EVERY_TYPE, *more, randomize_on="device", levels=levels, language=language)
+    pages = [
+        stranger.get("/s/campus"),
+        stranger.post("/s/campus", data={"level": "keep80"}),
+        stranger.get("/s/campus/thanks"),
+    ]
+    files = {
+        tag.get("src") or tag["href"]
+        for page in pages
+        for tag in Visitor(stranger.application)._arrive(page).page.select("link, [src]")
+    }
+    assert len(files) == 4
+    assert sum(len(r.data) for r in [*pages, *map(stranger.get, files)]) < 60_000

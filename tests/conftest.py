@@ -1,0 +1,93 @@
+import shutil
+
+import pytest
+
+from dpsurvey.service import accounts
+from dpsurvey.web import create_app
+from tests.support.api import Api
+from tests.support.needs import skip_unless
+from tests.support.organiser import Organiser
+from tests.support.server import Server
+
+
+@pytest.fixture(autouse=True)
+def _no_rate_limit(monkeypatch):
+    monkeypatch.setenv("DPSURVEY_RATE_LIMIT", "off")
+
+
+@pytest.fixture
+def data(tmp_path):
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def app(data):
+    app = create_app({"DATA": data})
+    yield app
+    app.extensions["store"].close()
+
+
+@pytest.fixture
+def store(app):
+    return app.extensions["store"]
+
+
+@pytest.fixture
+def stranger(app):
+    return app.test_client()
+
+
+@pytest.fixture
+def api(app, store):
+    """A script with a token, talking to the app in this process."""
+    return Api.in_process(app, accounts.create_token(store, "tests"))
+
+
+@pytest.fixture
+def organiser(app, store):
+    """The first account, signed in, with no JavaScript."""
+    return Organiser.first(app, accounts.new_setup_code(store))
+
+
+@pytest.fixture
+def server(data):
+    """A real `dpsurvey serve` with two workers and an empty data folder."""
+    with Server(data) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """One server for all tests that need no more than surveys of their own."""
+    with Server(tmp_path_factory.mktemp("shared") / "data") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    skip_unless(path, "there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a page in a browser profile of its own, phone-sized unless told otherwise."""
+    contexts, errors = [], []
+
+    def open_page(**options):
+        contexts.append(
+            browser.new_context(**{"viewport": {"width": 360, "height": 740}} | options)
+        )
+        page = contexts[-1].new_page()
+        page.on("pageerror", errors.append)
+        page.on("console", lambda m: "Content Security Policy" in m.text and errors.append(m.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not errors
