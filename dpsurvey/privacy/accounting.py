@@ -10,11 +10,16 @@ from decimal import ROUND_FLOOR, Decimal, localcontext
 from enum import Enum
 from fractions import Fraction
 
+from dpsurvey.errors import InvalidInput
+from dpsurvey.privacy import checks
+
 _GRID = 10**30
 
 
 def as_decimal(number: float) -> Fraction:
     """The decimal that was typed, not its binary neighbour: ten times 0.1 is exactly 1."""
+    if not math.isfinite(number):
+        raise InvalidInput.at("number", "must be finite")
     return Fraction(repr(float(number)))
 
 
@@ -33,12 +38,14 @@ class Budget:
     delta: float = 0.0
 
     def __post_init__(self) -> None:
-        if self.epsilon <= 0 or not 0 <= self.delta < 1:
-            raise ValueError("a budget needs a positive epsilon, and a delta from 0 to below 1")
+        checks.positive("epsilon", self.epsilon)
+        checks.delta(self.delta)
 
     @property
     def rho(self) -> Fraction:
         """The largest rho with rho + 2 sqrt(rho ln(1/delta)) <= epsilon, rounded down."""
+        if not self.delta:
+            raise InvalidInput.at("delta", "must be above 0 for Gaussian noise and zCDP")
         with localcontext(prec=60):
             log = -Decimal(self.delta).ln()
             epsilon = Decimal(self.epsilon.numerator) / self.epsilon.denominator
@@ -57,3 +64,12 @@ class Budget:
         """The fraction of the budget used by running at `epsilon` when `share` was on offer."""
         used = epsilon / self.allowance(share, kind)
         return share * (used**2 if self.delta else used)
+
+    def rho_allowance(self, share: Fraction) -> Fraction:
+        """The rho at which a Gaussian mechanism may run for `share` of the budget."""
+        checks.positive("share", share)
+        return share * self.rho
+
+    def rho_cost(self, rho: Fraction) -> Fraction:
+        """The fraction of the budget used by a Gaussian mechanism that ran at `rho`."""
+        return rho / self.rho

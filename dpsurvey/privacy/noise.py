@@ -1,39 +1,81 @@
-"""All central noise. It comes from OpenDP's exact samplers, which work on whole numbers."""
+"""All central noise. It is exact, works on whole numbers, and comes from OpenDP or `secrets`."""
 
 import math
+import secrets
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
 from opendp.domains import atom_domain, vector_domain
-from opendp.measurements import make_laplace, make_noisy_max
+from opendp.measurements import make_gaussian, make_laplace, make_noisy_max
 from opendp.measures import zero_concentrated_divergence
-from opendp.metrics import l1_distance, linf_distance
-from opendp.mod import enable_features
+from opendp.metrics import l1_distance, l2_distance, linf_distance
+from opendp.mod import Measurement, enable_features
+
+from dpsurvey.errors import InvalidInput
 
 enable_features("contrib")
 
 # Beyond this, noise could overflow OpenDP's 64-bit integers.
 MAX_SCALE = 2.0**55
 
+_INTEGERS = vector_domain(atom_domain(T="i64"))
+
+
+def checked(scale: float | Fraction) -> float:
+    """`scale`, if noise can be drawn at it. At scale 0 OpenDP hands the data back unchanged."""
+    if not 0 < scale <= MAX_SCALE:
+        raise InvalidInput.at(
+            "epsilon", "is out of range: the scale of the noise must be positive and below 2**55"
+        )
+    return float(scale)
+
 
 def rounded_up(scale: Fraction) -> float:
     """The least float that is no smaller than `scale`: rounding may only add noise."""
-    nearest = float(scale)
+    nearest = checked(scale)
     return nearest if nearest >= scale else math.nextafter(nearest, math.inf)
 
 
-def _checked(scale: float) -> float:
-    # At scale 0 OpenDP hands the data back unchanged.
-    if not 0 < scale <= MAX_SCALE:
-        raise ValueError("the scale of the noise must be positive and below 2**55")
-    return scale
+def root_rounded_up(variance: Fraction) -> float:
+    """A float whose square is no smaller than `variance`."""
+    grid = 1 << 80
+    return rounded_up(Fraction(math.isqrt(math.ceil(variance * grid**2)) + 1, grid))
+
+
+# A measurement holds no random state, and building one takes longer than a draw.
+@lru_cache(maxsize=256)
+def _laplace(scale: float) -> Measurement:
+    return make_laplace(_INTEGERS, l1_distance(T="i64"), scale=scale)
+
+
+@lru_cache(maxsize=256)
+def _gaussian(scale: float) -> Measurement:
+    return make_gaussian(_INTEGERS, l2_distance(T="i64"), scale=scale)
+
+
+@lru_cache(maxsize=256)
+def _exponential(scale: float) -> Measurement:
+    measure = zero_concentrated_divergence()
+    return make_noisy_max(_INTEGERS, linf_distance(T="i64"), measure, scale=scale)
+
+
+def _added(values: Sequence[int], measurement: Measurement) -> list[int]:
+    # Added here rather than by OpenDP, so that no value is too large for 64 bits.
+    draws = measurement([0] * len(values))
+    return [int(value) + draw for value, draw in zip(values, draws, strict=True)]
 
 
 def laplace(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Laplace noise to each value: (L1 sensitivity / scale)-DP."""
-    integers = vector_domain(atom_domain(T="i64"))
-    measurement = make_laplace(integers, l1_distance(T="i64"), scale=_checked(scale))
-    return list(measurement([int(value) for value in values]))
+    return _added(values, _laplace(checked(scale)))
+
+
+def gaussian(values: Sequence[int], scale: float) -> list[int]:
+    """Add discrete Gaussian noise to each value: (L2 sensitivity**2 / (2 scale**2))-zCDP."""
+    return _added(values, _gaussian(checked(scale)))
 
 
 def exponential(scores: Sequence[int], scale: float) -> int:
@@ -42,8 +84,10 @@ def exponential(scores: Sequence[int], scale: float) -> int:
     (2 x sensitivity / scale)-DP, where no score moves by more than the sensitivity. OpenDP runs
     the exponential mechanism under the zCDP measure; under pure DP it runs permute-and-flip.
     """
-    integers = vector_domain(atom_domain(T="i64"))
-    measurement = make_noisy_max(
-        integers, linf_distance(T="i64"), zero_concentrated_divergence(), scale=_checked(scale)
-    )
-    return int(measurement([int(score) for score in scores]))
+    return int(_exponential(checked(scale))([int(score) for score in scores]))
+
+
+def coins(chances: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Independent coins. Each chance is rounded down to a multiple of 2**-53."""
+    draws = np.frombuffer(secrets.token_bytes(8 * len(chances)), dtype=np.uint64) >> np.uint64(11)
+    return np.asarray(draws < np.floor(chances * 2.0**53).astype(np.uint64))

@@ -1,4 +1,4 @@
-"""Privacy-aware partitioning (Li, Xiong, Ji and Jiang, PAKDD 2017).
+"""Privacy-aware and utility-based partitioning (Li, Xiong, Ji and Jiang, PAKDD 2017).
 
 People are sorted by the epsilon that they allow and cut into contiguous groups, each of which
 runs at its least epsilon. Only allowances and head counts go in; both are public, so the split
@@ -10,6 +10,9 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.privacy import checks
 
 Floats = NDArray[np.float64]
 # Given ascending epsilons and their head counts: the cost of a group made of the first value
@@ -24,6 +27,11 @@ def waste(epsilons: Floats, sizes: Floats) -> Floats:
     return np.cumsum(sizes * (epsilons - epsilons[0]) ** 2)
 
 
+def lost_utility(epsilons: Floats, sizes: Floats) -> Floats:
+    """Minus size x least allowance: the cheapest split has the greatest summed size x epsilon."""
+    return np.asarray(-np.cumsum(sizes) * epsilons[0])
+
+
 def cheapest_cuts(
     epsilons: Floats, sizes: Floats, min_group: int, max_groups: int | None, cost: GroupCost
 ) -> list[int]:
@@ -31,7 +39,11 @@ def cheapest_cuts(
 
     Exact, by dynamic programming. With fewer people than `min_group` there is one group.
     """
+    checks.whole("min_group", min_group, least=0)
+    if max_groups is not None:
+        checks.whole("max_groups", max_groups)
     count = len(epsilons)
+    min_group = max(min_group, 1)
     if sizes.sum() < min_group:
         return [0, count]
     unlimited = max_groups is None or max_groups >= min(count, sizes.sum() // min_group)
@@ -71,6 +83,8 @@ def partition(
     present = np.flatnonzero(people)
     if not present.size:
         return []
+    if not np.all(np.isfinite(allowed[present]) & (allowed[present] > 0)):
+        raise InvalidInput.at("epsilon", "must be a finite number above 0")
     present = present[np.argsort(allowed[present], kind="stable")]
     distinct, rank = np.unique(allowed[present], return_inverse=True)
     heads = np.bincount(rank, weights=people[present]).astype(float)

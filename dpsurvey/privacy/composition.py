@@ -1,0 +1,154 @@
+"""What a plan of releases costs under four ways of adding up.
+
+Each figure is a valid epsilon at the given delta for a plan whose parameters are fixed in
+advance. The ledger lets a release depend on the ones before, so it uses basic or zCDP alone.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.privacy import checks
+from dpsurvey.privacy.accounting import Concentration
+
+Floats = NDArray[np.float64]
+
+# Every Renyi order gives a valid bound, so a grid can only err on the safe side. Up to 63
+# these are the usual orders, so that figures agree with other accountants'.
+_ORDERS = np.concatenate([np.arange(11, 110) / 10, np.arange(11, 64), np.geomspace(64, 2**24, 433)])
+# These keep every figure finite.
+MAX_COUNT, MAX_EPSILON, MIN_SIGMA = 10**9, 100, 1e-3
+
+
+def _check_count(count: int) -> None:
+    checks.whole("count", count)
+    if count > MAX_COUNT:
+        raise InvalidInput.at("count", f"must be at most {MAX_COUNT:,}")
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """`count` releases that are each epsilon-DP: Laplace noise, or any other pure mechanism."""
+
+    count: int
+    epsilon: float
+
+    def __post_init__(self) -> None:
+        _check_count(self.count)
+        checks.positive("epsilon", self.epsilon)
+        if self.epsilon > MAX_EPSILON:
+            raise InvalidInput.at("epsilon", f"must be at most {MAX_EPSILON}")
+
+    @property
+    def rho(self) -> float:
+        return self.epsilon**2 / Concentration.PURE.value
+
+    def divergence(self, orders: Floats) -> Floats:
+        """Randomized response's: the most for any epsilon-DP step. Discrete Laplace reaches it."""
+        e = self.epsilon
+        moment = np.logaddexp(orders * e, (1 - orders) * e) - np.logaddexp(0, e)
+        return np.asarray(np.maximum(moment, 0) / (orders - 1))
+
+    def continuous_divergence(self, orders: Floats) -> Floats:
+        e, both = self.epsilon, 2 * orders - 1
+        moment = np.logaddexp(
+            np.log(orders / both) + (orders - 1) * e, np.log((orders - 1) / both) - orders * e
+        )
+        return np.asarray(np.maximum(moment, 0) / (orders - 1))
+
+
+@dataclass(frozen=True)
+class Exponential(Laplace):
+    """`count` choices by the exponential mechanism, whose bounded range quarters its rho."""
+
+    @property
+    def rho(self) -> float:
+        return self.epsilon**2 / Concentration.BOUNDED_RANGE.value
+
+    def divergence(self, orders: Floats) -> Floats:
+        return np.minimum(super().divergence(orders), orders * self.rho)
+
+    def continuous_divergence(self, orders: Floats) -> Floats:
+        return self.divergence(orders)
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """`count` releases with Gaussian noise of `sigma` times their L2 sensitivity."""
+
+    count: int
+    sigma: float
+
+    def __post_init__(self) -> None:
+        _check_count(self.count)
+        checks.positive("sigma", self.sigma)
+        if self.sigma < MIN_SIGMA:
+            raise InvalidInput.at("sigma", f"must be at least {MIN_SIGMA}")
+
+    @property
+    def rho(self) -> float:
+        return 0.5 / self.sigma / self.sigma
+
+    def divergence(self, orders: Floats) -> Floats:
+        return orders * self.rho
+
+    def continuous_divergence(self, orders: Floats) -> Floats:
+        return self.divergence(orders)
+
+
+Step = Laplace | Exponential | Gaussian
+
+
+@dataclass(frozen=True)
+class Composition:
+    """A plan's epsilon at `delta` by each method; None where the method does not apply."""
+
+    delta: float
+    basic: float | None
+    advanced: float | None = None
+    zcdp: float | None = None
+    renyi: float | None = None
+    # For comparison with other accountants only: the app's Laplace noise is discrete.
+    renyi_continuous: float | None = None
+
+    @property
+    def best(self) -> str:
+        """The name of the least figure that holds for the app's own noise."""
+        figures = {name: getattr(self, name) for name in ("basic", "advanced", "zcdp", "renyi")}
+        return min((name for name in figures if figures[name] is not None), key=figures.__getitem__)
+
+
+def _renyi(plan: Sequence[Step], curve: Callable[[Step], Floats], delta: float) -> float:
+    total = np.sum([step.count * curve(step) for step in plan], axis=0)
+    to_epsilon = np.log1p(-1 / _ORDERS) - (math.log(delta) + np.log(_ORDERS)) / (_ORDERS - 1)
+    return max(float(np.min(total + to_epsilon)), 0.0)
+
+
+def compose(plan: Sequence[Step], delta: float) -> Composition:
+    """Basic and advanced composition need pure steps; all but basic need a delta above 0."""
+    checks.delta(delta)
+    if not plan:
+        raise InvalidInput.at("plan", "must have at least one release")
+    pure = [step for step in plan if isinstance(step, Laplace)]
+    all_pure = len(pure) == len(plan)
+    basic = math.fsum(step.count * step.epsilon for step in pure) if all_pure else None
+    if not delta:
+        if not all_pure:
+            raise InvalidInput.at("delta", "must be above 0 for Gaussian noise")
+        return Composition(delta, basic)
+    log = -math.log(delta)
+    squares = sum(step.count * step.epsilon**2 for step in pure)
+    drift = sum(step.count * step.epsilon * math.expm1(step.epsilon) for step in pure)
+    rho = sum(step.count * step.rho for step in plan)
+    return Composition(
+        delta,
+        basic,
+        advanced=math.sqrt(2 * log * squares) + drift if all_pure else None,
+        zcdp=rho + 2 * math.sqrt(rho * log),
+        renyi=_renyi(plan, lambda step: step.divergence(_ORDERS), delta),
+        renyi_continuous=_renyi(plan, lambda step: step.continuous_divergence(_ORDERS), delta),
+    )
