@@ -19,7 +19,9 @@ Floats = NDArray[np.float64]
 
 # Every Renyi order gives a valid bound, so a grid can only err on the safe side. Up to 63
 # these are the usual orders, so that figures agree with other accountants'.
-_ORDERS = np.concatenate([np.arange(11, 110) / 10, np.arange(11, 64), np.geomspace(64, 2**24, 433)])
+_ORDERS: Floats = np.concatenate(
+    [np.arange(11, 110) / 10, np.arange(11, 64), np.geomspace(64, 2**24, 433)]
+)
 # These keep every figure finite.
 MAX_COUNT, MAX_EPSILON, MIN_SIGMA = 10**9, 100, 1e-3
 
