@@ -3,8 +3,9 @@
 Neighbours: one person's answers are replaced and their level stays. They may change subgroup as
 well as report, so one cell of their level falls by 1 and another rises by 1. Subgroup sizes are
 private, so this holds for two outcomes too, and every cell gets noise, the empty ones included.
-List the subgroups from the survey's definition, never from the data. Levels are disjoint: each
-runs at its own allowance and is charged just that. Leave out levels with nobody in them.
+List the subgroups from the survey's definition, never from the data, and count everybody: those
+who skipped the grouping question are a subgroup too. Levels are disjoint: each runs at its own
+allowance and is charged just that. Leave out levels with nobody in them.
 
 The rest is post-processing. A subgroup's size is the sum of its cells, and its debiased count of
 outcome v is the sum over levels of w_l x (cell v - q_l x the sum of the level's cells in it).
@@ -13,6 +14,7 @@ outcome v is the sum over levels of w_l x (cell v - q_l x the sum of the level's
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from dpsurvey.privacy import checks, noise
 
@@ -47,7 +49,7 @@ class LaplaceCells:
     def sensitivity(self) -> int:
         return 2
 
-    @property
+    @cached_property
     def scales(self) -> list[float]:
         return [noise.rounded_up(self.sensitivity / Fraction(e)) for e in self.epsilons]
 
@@ -78,7 +80,7 @@ class GaussianCells:
     def squared_sensitivity(self) -> int:
         return 2
 
-    @property
+    @cached_property
     def scales(self) -> list[float]:
         squared = self.squared_sensitivity
         return [noise.root_rounded_up(squared / (2 * Fraction(rho))) for rho in self.rhos]

@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks, noise
@@ -56,11 +57,11 @@ class ClippedMean:
         # Refused now, whichever bound is found later.
         noise.checked(max(self.scale(self.span), self.search.query_scale))
 
-    @property
+    @cached_property
     def search(self) -> SparseVector:
         return SparseVector(1, Fraction(self.epsilon) / 2, monotone=True)
 
-    @property
+    @cached_property
     def sum_epsilon(self) -> Fraction:
         return Fraction(self.epsilon) - self.search.epsilon
 
@@ -69,7 +70,7 @@ class ClippedMean:
         """The bounds that are tried before `span`."""
         return [1 << power for power in range((int(self.span) - 1).bit_length())]
 
-    @property
+    @cached_property
     def tolerated(self) -> int:
         """How many people may be above a bound that passes, but for the noise."""
         return math.floor(_SCALES_CLIPPED * self.search.threshold_scale)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks, noise
@@ -32,11 +33,11 @@ class SparseVector:
         checks.positive("epsilon", self.epsilon)
         noise.checked(self.query_scale)
 
-    @property
+    @cached_property
     def threshold_scale(self) -> float:
         return noise.rounded_up(2 * self.sensitivity / Fraction(self.epsilon))
 
-    @property
+    @cached_property
     def query_scale(self) -> float:
         return self.threshold_scale * (1 if self.monotone else 2)
 
@@ -72,7 +73,7 @@ class AboveThreshold:
     For the ledger: `round_allowances[l]` is `Budget.allowance(share / max_hits)`. The whole
     share must be there first. Then charge level l
     `hits.rounds x Budget.cost(round_epsilons[l], share / max_hits)`. Leave out levels with nobody
-    in them, and list the subgroups from the survey's definition, never from the data.
+    in them. `counts` is as in `cells`: every subgroup of the definition, and everybody counted.
 
     The query of an empty subgroup is 0, so against a `bar` of 0 it is named about every other
     time. `bar` is by how many people a subgroup must exceed the threshold; at `margin(subgroups)`
@@ -107,7 +108,7 @@ class AboveThreshold:
         """For each level, the most that one of its people moves any query."""
         return self.weights
 
-    @property
+    @cached_property
     def round(self) -> SparseVector:
         """One round, at the noise that the most demanding level needs."""
         pairs = zip(self.sensitivities, self.round_allowances, strict=True)

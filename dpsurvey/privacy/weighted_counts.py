@@ -11,6 +11,7 @@ Every mechanism refuses bad parameters with InvalidInput when it is built, befor
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks, noise
@@ -87,7 +88,7 @@ class LaplaceSums(_Sums):
     def sensitivity(self) -> int:
         return self._sums_moved * max(self.weights)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         return noise.rounded_up(self.sensitivity / Fraction(self.epsilon))
 
@@ -122,7 +123,7 @@ class GaussianSums(_Sums):
         """In L2; squared, so that it is exact."""
         return self._sums_moved * max(self.weights) ** 2
 
-    @property
+    @cached_property
     def scale(self) -> float:
         return noise.root_rounded_up(self.squared_sensitivity / (2 * Fraction(self.rho)))
 
@@ -163,7 +164,7 @@ class _Choice:
         pairs = zip(self.sensitivities, self.allowances, strict=True)
         return max(2 * moved / Fraction(allowance) for moved, allowance in pairs)
 
-    @property
+    @cached_property
     def scale(self) -> float:
         return noise.rounded_up(self._exact_scale)
 
