@@ -1,0 +1,133 @@
+"""Association between two items, corrected for the noise in both.
+
+The two reports are drawn independently given the answers and the level. So the product of a
+person's two debiased reports is unbiased for "both answers hold", whichever level they chose.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc
+
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, estimate_shares, with_intervals
+from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
+from dpsurvey.errors import InvalidInput
+
+
+@dataclass(frozen=True)
+class Association:
+    """`joint` and `correlation` are indexed [outcome of the first][outcome of the second].
+
+    A correlation is the phi coefficient between holding the one outcome and holding the other.
+    It is None if either share may be 0 or 1. `p` tests that the two answers are independent,
+    and is None if the reports of either do not vary.
+    """
+
+    responses: int
+    joint: list[list[Estimate]]
+    correlation: list[list[Estimate | None]]
+    p: float | None
+
+
+class _Pairs:
+    """For each pair of outcomes, the reports as level x (hit, miss) x (hit, miss)."""
+
+    def __init__(self, table: Floats, first: Design, second: Design, pseudo: float) -> None:
+        sizes = table.sum(axis=(1, 2), keepdims=True)
+        rows, columns = table.sum(axis=2, keepdims=True), table.sum(axis=1, keepdims=True)
+        cells = [[table, rows - table], [columns - table, sizes - rows - columns + table]]
+        counts = np.array(cells) + pseudo / 4 * sizes / sizes.sum()
+        self.people = float(sizes.sum()) + pseudo
+        self._weights = counts / self.people
+        self.x = self._debiased(first)[:, None, :, :, None]
+        self.y = self._debiased(second)[None, :, :, None, :]
+
+    @staticmethod
+    def _debiased(design: Design) -> Floats:
+        return np.asarray(np.array([1 - design.floor, -design.floor]) * design.weight[:, None])
+
+    def mean(self, values: Floats) -> Floats:
+        return np.asarray((self._weights * values).sum(axis=(0, 1, 2)))
+
+    def error(self, values: Floats) -> Floats:
+        return np.asarray(np.sqrt(self.mean((values - self.mean(values)) ** 2) / self.people))
+
+    def correlation(self) -> tuple[Floats, Floats]:
+        """Phi, with its standard error by the delta method."""
+        mx, my = self.mean(self.x), self.mean(self.y)
+        vx, vy = np.maximum(mx * (1 - mx), 1e-12), np.maximum(my * (1 - my), 1e-12)
+        product = (self.x - mx) * (self.y - my) / np.sqrt(vx * vy)
+        phi = self.mean(product)
+        margins = (0.5 - mx) / vx * self.x + (0.5 - my) / vy * self.y
+        return phi, self.error(product - phi * margins)
+
+
+def _centred(counts: Floats, design: Design) -> Floats:
+    """z minus its mean, as level x report x outcome, without the redundant last outcome."""
+    z = (np.eye(design.outcomes) - design.floor[:, None, :]) * design.weight[:, None, None]
+    return np.asarray(z - np.einsum("lr,lrv->v", counts, z) / counts.sum())[:, :, :-1]
+
+
+def _independence_p(table: Floats, first: Design, second: Design) -> float | None:
+    """A score test that all covariances are zero. With one level it is Pearson's chi-square."""
+    rows, columns = table.sum(axis=2), table.sum(axis=1)
+    if min((rows.sum(axis=0) > 0).sum(), (columns.sum(axis=0) > 0).sum()) < 2:
+        return None
+    x, y = _centred(rows, first), _centred(columns, second)
+    score = (x.transpose(0, 2, 1) @ table @ y).sum(axis=0).ravel()
+    xx, yy = np.einsum("liu,liw->liuw", x, x), np.einsum("ljv,ljz->ljvz", y, y)
+
+    def p_with(counts: Floats) -> float:
+        inner = np.einsum("lij,ljvz->livz", counts, yy, optimize=True)
+        spread = np.einsum("liuw,livz->uvwz", xx, inner, optimize=True)
+        values, vectors = np.linalg.eigh(spread.reshape(len(score), len(score)))
+        kept = values > 1e-11 * values.max()
+        if not kept.any():
+            return 1.0
+        return float(chdtrc(kept.sum(), ((score @ vectors)[kept] ** 2 / values[kept]).sum()))
+
+    # Observed counts understate the variance when a rare cell is empty. Expected counts may do
+    # so when the level depends on both answers. The larger p-value is safe in either case.
+    expected = p_with(rows[:, :, None] * columns[:, None, :] / rows.sum(axis=1)[:, None, None])
+    return expected if len(table) == 1 else max(expected, p_with(table))
+
+
+def _varies(counts: Floats, design: Design) -> list[bool]:
+    return [share.low > 0 and share.high < 1 for share in estimate_shares(Tally(counts, design))]
+
+
+def _correlation(phi: float, se: float, centre: float, margin: float) -> Estimate:
+    phi, centre = min(max(phi, -1.0), 1.0), min(max(centre, -1.0), 1.0)
+    return Estimate(
+        phi, se, min(max(centre - margin, -1.0), phi), max(min(centre + margin, 1.0), phi)
+    )
+
+
+def estimate_association(counts: ArrayLike, first: Design, second: Design) -> Association:
+    """From counts of level x first item's report x second item's report, and the two designs."""
+    table = np.asarray(counts, dtype=float)
+    present = table.sum(axis=(1, 2)) > 0
+    if not present.any():
+        raise InvalidInput.at("reports", "there are none")
+    table, first, second = table[present], first.select(present), second.select(present)
+    plain, padded = (_Pairs(table, first, second, pseudo) for pseudo in (0, 2 * PSEUDO_REPORTS))
+
+    both = plain.x * plain.y
+    raw, usual, safe = plain.mean(both), plain.error(both), padded.error(both)
+    se = np.where((raw > 0) & (raw < 1) & (usual > 1e-9), usual, safe)
+    joint = with_intervals(raw.ravel(), se.ravel(), padded.mean(both).ravel(), Z95 * safe.ravel())
+
+    (phi, _), (centre, error) = plain.correlation(), padded.correlation()
+    numbers = np.stack([phi, error, centre, Z95 * error], axis=-1).tolist()
+    rows, columns = _varies(table.sum(axis=2), first), _varies(table.sum(axis=1), second)
+    width = second.outcomes
+    return Association(
+        round(plain.people),
+        [joint[start : start + width] for start in range(0, len(joint), width)],
+        [
+            [_correlation(*numbers[u][v]) if row and columns[v] else None for v in range(width)]
+            for u, row in enumerate(rows)
+        ],
+        _independence_p(table, first, second),
+    )

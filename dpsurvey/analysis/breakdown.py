@@ -1,0 +1,134 @@
+"""One item by the groups of a plain question: shares, differences, and which of them are real.
+
+Each group has the headline estimate, so the choice of level may depend on the answer and on
+the group. P-values are adjusted by Holm's method over all the comparisons of one breakdown.
+"""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from dpsurvey.analysis.shares import adjusted, estimate_shares, moments
+from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+
+# With more groups than this, each is compared with the largest and not with every other.
+ALL_PAIRS_UP_TO = 12
+# Below this size the tails of the normal approximation, which the test relies on, are too thin.
+LEAST_TO_TEST = 10
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The share of `outcome` in group `first` minus that in group `second`.
+
+    The interval is at 95% for this comparison alone. `p` allows for all of them, and is None
+    where a group is too small to test.
+    """
+
+    first: int
+    second: int
+    outcome: int
+    difference: Estimate
+    p: float | None
+
+    @property
+    def distinct(self) -> bool:
+        return self.p is not None and self.p < 0.05
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """`responses` and `shares` follow the groups; an empty group's shares are None."""
+
+    responses: list[int]
+    shares: list[list[Estimate] | None]
+    differences: list[Difference]
+
+    @property
+    def p(self) -> float | None:
+        """The test that all groups are alike; None if no two can be tested."""
+        return min((d.p for d in self.differences if d.p is not None), default=None)
+
+    @property
+    def distinct(self) -> bool:
+        """Whether any two groups can be told apart."""
+        return any(d.distinct for d in self.differences)
+
+
+class _Group:
+    def __init__(self, tally: Tally) -> None:
+        sizes, design = tally.sizes, tally.design
+        self.people = float(sizes.sum())
+        self.shares = estimate_shares(tally)
+        self.mean, self.square = moments(tally.counts, sizes, design)
+        # Agresti-Caffo: each side of a difference takes half of the usual pseudo-reports.
+        self.centre, half = adjusted(self.mean, self.square, 2 * sizes, design)
+        self.variance = 2 * half
+        self._square_slope = sizes @ design.square_terms()[1] / self.people
+
+    def variance_at(self, share: Floats) -> Floats:
+        """The variance that the estimate would have if the group's share were `share`."""
+        square = self.square + self._square_slope * (share - self.mean)
+        return np.asarray((square - share**2) / self.people)
+
+
+def _difference(one: _Group, other: _Group, outcome: int) -> Estimate:
+    first, second = one.shares[outcome], other.shares[outcome]
+    estimate = first.estimate - second.estimate
+    centre = min(max(float(one.centre[outcome] - other.centre[outcome]), -1), 1)
+    margin = Z95 * float(np.sqrt(one.variance[outcome] + other.variance[outcome]))
+    return Estimate(
+        estimate,
+        float(np.hypot(first.se, second.se)),
+        min(max(centre - margin, -1.0), estimate),
+        max(min(centre + margin, 1.0), estimate),
+    )
+
+
+def _p_values(one: _Group, other: _Group) -> Floats:
+    """Two-sided. A small group's own variance can be far too low, so the null's is a floor."""
+    if min(one.people, other.people) < LEAST_TO_TEST:
+        return np.full(len(one.mean), np.nan)
+    common = (one.people * one.mean + other.people * other.mean) / (one.people + other.people)
+    variance = np.maximum(
+        one.variance + other.variance, one.variance_at(common) + other.variance_at(common)
+    )
+    gap = np.minimum(np.abs(one.mean - other.mean), np.abs(one.centre - other.centre))
+    return np.asarray(2 * ndtr(-gap / np.sqrt(variance)))
+
+
+def holm(p: Floats) -> Floats:
+    """Holm's adjusted p-values. A NaN is a test that was not made."""
+    made = int((~np.isnan(p)).sum())
+    order = np.argsort(p)[:made]
+    result = np.full(len(p), np.nan)
+    result[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(made, 0, -1)), 1)
+    return result
+
+
+def break_down(tallies: Sequence[Tally], yes: int = 0) -> Breakdown:
+    """Compare disjoint groups, given one tally for each.
+
+    Of two outcomes only `yes` is compared, since the other is its mirror image.
+    """
+    groups = {number: _Group(tally) for number, tally in enumerate(tallies) if tally.people}
+    if len(groups) <= ALL_PAIRS_UP_TO:
+        pairs = [(later, earlier) for earlier, later in itertools.combinations(groups, 2)]
+    else:
+        largest = max(groups, key=lambda number: groups[number].people)
+        pairs = [(number, largest) for number in groups if number != largest]
+    count = tallies[0].design.outcomes if tallies else 2
+    outcomes = [yes] if count == 2 else list(range(count))
+    raw = np.array([_p_values(groups[i], groups[j])[outcomes] for i, j in pairs]).ravel()
+    differences = [
+        Difference(i, j, v, _difference(groups[i], groups[j], v), None if np.isnan(p) else float(p))
+        for ((i, j), v), p in zip(itertools.product(pairs, outcomes), holm(raw), strict=True)
+    ]
+    return Breakdown(
+        [tally.people for tally in tallies],
+        [groups[number].shares if number in groups else None for number in range(len(tallies))],
+        differences,
+    )
