@@ -1,0 +1,155 @@
+"""The results of `analyse` for a person to read. All but the file's own words are ASCII."""
+
+import textwrap
+import unicodedata
+
+from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
+from dpsurvey.analysis.regression import Regression
+from dpsurvey.analysis.tally import Estimate
+from dpsurvey.service.analyse import NO, YES, FileAnalysis, Groups, Request
+
+_SHARE_HEADS = ["Share", "SE", "95% interval"]
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(sign) in "WF" else 1 for sign in text)
+
+
+def _table(rows: list[list[str]]) -> str:
+    # A label comes from the file, and must not send control codes to the terminal.
+    rows = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        pads = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [pad + cell for cell, pad in zip(row[1:], pads[1:], strict=True)]
+        lines.append("  ".join(["", row[0] + pads[0], *cells]).rstrip())
+    return "\n".join(lines)
+
+
+def _prose(*sentences: str) -> str:
+    return textwrap.fill(" ".join(filter(None, sentences)), 88, break_on_hyphens=False)
+
+
+def _share(share: Estimate) -> list[str]:
+    return [f"{share.estimate:.1%}", f"{share.se:.1%}", f"{share.low:.1%} to {share.high:.1%}"]
+
+
+def _p(p: float | None) -> str:
+    return "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.4f}" if 0.001 <= abs(value) < 1e5 or not value else f"{value:.2e}"
+
+
+def _design(result: FileAnalysis) -> str:
+    if result.pair:
+        text = "Design: P(yes | yes) = {:.4g}, P(yes | no) = {:.4g}.".format(*result.pair)
+    else:
+        text = "Design: it differs from row to row."
+    if result.epsilon is None:
+        return f"{text} There is no epsilon: a report can prove the answer."
+    return f"{text} Epsilon is {'' if result.pair else 'at most '}{result.epsilon:.4g}."
+
+
+def _overall(request: Request, result: FileAnalysis) -> list[str]:
+    summary = result.summary
+    yes, no = summary.shares[YES], summary.shares[NO]
+    lacking = "report" if result.pair else "report or no design"
+    counted = f"{request.answer}: {summary.responses:,} responses."
+    if summary.missing:
+        counted += f" Rows left out for having no {lacking}: {summary.missing:,}."
+    blocks = [
+        "\n".join(map(_prose, [counted, *result.notes, _design(result)])),
+        _table([["True answer", *_SHARE_HEADS], ["yes", *_share(yes)], ["no", *_share(no)]]),
+    ]
+    if min(yes.estimate, no.estimate) < 1e-12:
+        blocks.append(
+            _prose(
+                "The estimate is at the end of its range, so quote the interval. If it came out",
+                "far beyond the end, the design may be wrong, or people may not have followed it.",
+            )
+        )
+    if result.designs > 1:
+        share, _, interval = _share(summary.pooled[YES])
+        p = summary.levels_agree_p
+        blocks.append(
+            _prose(
+                f"Pooled: {share} yes ({interval}). This holds only if the true share is the",
+                f"same under all {result.designs:,} designs.",
+                ""
+                if p is None
+                else f"The test of that gives p {'' if p < 0.001 else '= '}{_p(p)}.",
+                "The table above needs no such assumption.",
+            )
+        )
+    return blocks
+
+
+def _groups(column: str, groups: Groups) -> list[str]:
+    labels, found = groups.labels, groups.breakdown
+    shares = [
+        [label, f"{people:,}", *_share(share[YES])]
+        for label, people, share in zip(labels, found.responses, found.shares, strict=True)
+        if share
+    ]
+    title = f"Share of yes by {column}."
+    if groups.missing:
+        title += f" Rows left out for having no group: {groups.missing:,}."
+    blocks = [title, _table([["Group", "Responses", *_SHARE_HEADS], *shares])]
+    if not found.differences:
+        return blocks
+    differences = [
+        [
+            f"{labels[d.first]} minus {labels[d.second]}",
+            f"{100 * d.difference.estimate:+.1f}",
+            f"{100 * d.difference.low:+.1f} to {100 * d.difference.high:+.1f}",
+            _p(d.p),
+            "*" if d.distinct else "",
+        ]
+        for d in found.differences
+    ]
+    verdict = _prose(
+        "Groups marked * can be told apart."
+        if found.distinct
+        else "These groups cannot be told apart; that does not show that they are alike.",
+        "Each p allows for the number of comparisons (Holm); each interval stands alone."
+        * (len(differences) > 1),
+        "Each group is compared with the largest." * (len(labels) > ALL_PAIRS_UP_TO),
+        f"Groups of under {LEAST_TO_TEST} are not tested." * (min(found.responses) < LEAST_TO_TEST),
+    )
+    heads = ["Difference", "Points", "95% interval", "p", ""]
+    return [*blocks, _table([heads, *differences]), verdict]
+
+
+def _regression(fit: Regression) -> list[str]:
+    rows = [["Term", "Coefficient", "SE", "Odds ratio", "95% interval", "p"]]
+    for term in fit.terms:
+        odds = term.odds_ratio
+        ratio = (
+            [f"{odds.estimate:.4g}", f"{odds.low:.4g} to {odds.high:.4g}"] if odds else ["-"] * 2
+        )
+        rows.append([term.name, _number(term.estimate), _number(term.se), *ratio, _p(term.p)])
+    title = f"Logistic regression on {fit.responses:,} responses."
+    if fit.missing:
+        title += f" Rows left out for a missing predictor: {fit.missing:,}."
+    method = (
+        "Estimating equations with sandwich errors, since the design differs between rows."
+        if fit.log_likelihood is None
+        else f"Maximum likelihood; log-likelihood {fit.log_likelihood:.3f}."
+    )
+    references = (
+        f"The reference for {name} is {group!r}." for name, group in fit.references.items()
+    )
+    return [title, _table(rows), _prose(method, *references)]
+
+
+def describe(request: Request, result: FileAnalysis) -> str:
+    blocks = _overall(request, result)
+    if request.by and result.groups:
+        blocks += _groups(request.by, result.groups)
+    if result.regression:
+        blocks += _regression(result.regression)
+    blocks.append("Intervals cover sampling and randomization, not misreporting or who took part.")
+    return "\n\n".join(blocks)
