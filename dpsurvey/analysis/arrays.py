@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpsurvey.analysis.association import Association, estimate_association
-from dpsurvey.analysis.breakdown import Breakdown, break_down
+from dpsurvey.analysis.association import Association, check_size, estimate_association
+from dpsurvey.analysis.breakdown import MOST_GROUPS, Breakdown, break_down
 from dpsurvey.analysis.designs import Scheme, scheme_of
 from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
 from dpsurvey.analysis.regression import Regression, fit_logistic
@@ -135,6 +135,8 @@ def compare(
     """Shares in each group of `by`, and their differences, tested with Holm's correction."""
     values, known = _read("reports", reports, design)
     labels, codes = _categories("by", _column("by", by, len(values)))
+    if len(labels) > MOST_GROUPS:
+        raise InvalidInput.at("by", f"has {len(labels):,} groups; the limit is {MOST_GROUPS}")
     known &= codes >= 0
     rows, missing = _rows(values, design, known, counts)
     found = break_down(rows.tallies(codes[known], len(labels)), yes=1)
@@ -152,6 +154,7 @@ def associate(
     """How two answers of the same people go together. Each was randomized on its own."""
     x, x_known = _read("first", first, first_design)
     y, y_known = _read("second", _column("second", second, len(x)), second_design)
+    check_size(first_design.outcomes, second_design.outcomes)
     one, _ = _rows(x, first_design, x_known & y_known, counts)
     other, _ = _rows(y, second_design, x_known & y_known, counts)
     width = len(other.design.slope)

@@ -14,6 +14,9 @@ from dpsurvey.analysis.shares import PSEUDO_REPORTS, estimate_shares, with_inter
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 from dpsurvey.errors import InvalidInput
 
+# Two randomized items of 30 options, each with a skip and a "not asked".
+MOST_CELLS = 32 * 32
+
 
 @dataclass(frozen=True)
 class Association:
@@ -104,8 +107,16 @@ def _correlation(phi: float, se: float, centre: float, margin: float) -> Estimat
     )
 
 
+def check_size(first_outcomes: int, second_outcomes: int) -> None:
+    if first_outcomes * second_outcomes > MOST_CELLS or max(first_outcomes, second_outcomes) > 64:
+        raise InvalidInput.at(
+            "outcomes", f"the limits are 64 for one question and {MOST_CELLS:,} pairs of them"
+        )
+
+
 def estimate_association(counts: ArrayLike, first: Design, second: Design) -> Association:
     """From counts of level x first item's report x second item's report, and the two designs."""
+    check_size(first.outcomes, second.outcomes)
     table = np.asarray(counts, dtype=float)
     present = table.sum(axis=(1, 2)) > 0
     if not present.any():

@@ -14,6 +14,7 @@ from scipy.special import ndtr
 from dpsurvey.analysis.shares import adjusted, estimate_shares, moments
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
+MOST_GROUPS = 300
 # With more groups than this, each is compared with the largest and not with every other.
 ALL_PAIRS_UP_TO = 12
 # Below this size the tails of the normal approximation, which the test relies on, are too thin.

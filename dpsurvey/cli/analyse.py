@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import click
@@ -70,6 +71,16 @@ class _Progress:
             click.echo(err=True)
 
 
+def _as_typed(value: Any) -> Any:
+    """Recover the accents of an argument that was typed in UTF-8 under an ASCII locale."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_typed, value))
+    if isinstance(value, str):
+        with suppress(UnicodeError):
+            return value.encode("utf-8", "surrogateescape").decode("utf-8")
+    return value
+
+
 def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
     """Split at commas; a doubled comma is one that belongs to a name."""
     parts = (part for text in lists for part in text.replace(",,", "\0").split(","))
@@ -119,6 +130,7 @@ def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
     from dpsurvey.service.analyse import Request, analyse
     from dpsurvey.service.tables.source import ReadOptions
 
+    given = {name: _as_typed(value) for name, value in given.items()}
     if given["delimiter"] in ("tab", "\\t"):
         given["delimiter"] = "\t"
     progress = _Progress()

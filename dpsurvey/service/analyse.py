@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from dpsurvey.analysis.breakdown import Breakdown, break_down
+from dpsurvey.analysis.breakdown import MOST_GROUPS, Breakdown, break_down
 from dpsurvey.analysis.designs import BadParameter, Scheme, check_names, scheme_of
 from dpsurvey.analysis.regression import Regression, fit_logistic
 from dpsurvey.analysis.rows import Integers, Mask, Rows
@@ -22,7 +22,6 @@ from dpsurvey.service.tables.table import TableReader, open_table
 
 # Places in every list of shares that this module returns.
 NO, YES = 0, 1
-MOST_GROUPS = 300
 
 
 @dataclass(frozen=True)
@@ -144,11 +143,12 @@ def _groups(cells: Cells, count: Floats, used: Mask, rows: Rows) -> Groups:
     labels, codes = cells.groups(count)
     codes = codes[used]
     present = np.unique(codes[codes >= 0])
-    if not 0 < len(present) <= MOST_GROUPS:
+    column = f"column {quoted(cells.column.name)}"
+    if not len(present):
+        raise InvalidInput.at("by", f"{column} is empty in every row that has a report")
+    if len(present) > MOST_GROUPS:
         raise InvalidInput.at(
-            "by",
-            f"column {quoted(cells.column.name)} has {len(present):,} different values; it must "
-            f"have from 1 to {MOST_GROUPS}",
+            "by", f"{column} has {len(present):,} different values; the limit is {MOST_GROUPS}"
         )
     group = np.where(codes < 0, -1, np.searchsorted(present, codes))
     return Groups(
@@ -195,7 +195,7 @@ def analyse(stream: BinaryIO, request: Request, progress: Progress | None = None
         lacking = "a yes or a no" if (reports < 0).all() else "both a design and a report"
         raise unreadable(f"no row has {lacking} in column {quoted(request.answer)}", "empty")
     rows = Rows.of_scheme(reports[used], scheme, table.count[used])
-    tally, missing = rows.tally(), round(float(table.count[~used].sum()))
+    tally, missing = rows.tally(), round(float(table.count[~used].sum())) + table.unanswered
 
     regression = None
     if terms:

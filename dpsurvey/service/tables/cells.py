@@ -10,13 +10,13 @@ import numpy as np
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput
-from dpsurvey.service.tables.numbers import readings, small_number
+from dpsurvey.service.tables.numbers import FULL_WIDTH, readings, small_number
 from dpsurvey.service.tables.source import ReadOptions, fold, quoted
 from dpsurvey.service.tables.table import Column
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "#null!", ".", "\\n"}
 _MISSING |= {"-", "--", "\u2013", "\u2014"}
-# A group may well be called "None", but a number or a report is not.
+# A group may well be called "None", and so may a count of 0, but a report or a chance is not.
 _NO_VALUE = {"none"}
 _YES = {"1", "yes", "y", "true", "t", "ja", "oui", "sí", "si", "sì", "sim"}
 _YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
@@ -27,6 +27,8 @@ _DECIMAL = re.compile(r"([+-]?\d+)[.,](\d+)")
 
 def _key(text: str) -> str:
     """Equal for two spellings of one value, such as Yes and yes, or 1 and 1,0."""
+    if not text.isascii():
+        text = text.translate(FULL_WIDTH)
     if number := _DECIMAL.fullmatch(text):
         return number[1] if number[2] in ("0", "00") else f"{number[1]}.{number[2]}"
     return text.casefold()
@@ -92,10 +94,9 @@ class Cells:
     def numbers(self, count: Floats, or_groups: bool) -> Floats | None:
         """Numbers, or yes and no as 1 and 0. With `or_groups`, None if most cells are words."""
         keys = self._keys()
-        given = ~self._missing(keys, _NO_VALUE)
+        given = ~self._missing(keys, set())
         present = {key for key, there in zip(keys, given, strict=True) if there}
-        none_is_a_group = or_groups and not _NO_VALUE.isdisjoint(keys) and present.isdisjoint("01")
-        if present <= _YES | _NO and not none_is_a_group:
+        if present <= _YES | _NO:
             return np.where(given, [key in _YES for key in keys], np.nan)[self.column.codes]
         point, comma = np.array([readings(text) for text in self.column.texts]).T
         words = given & np.isnan(point) & np.isnan(comma)

@@ -93,11 +93,16 @@ def _delimiter(lines: list[str], column: str | None) -> str:
 def _blocks(text: io.TextIOWrapper, first: list[str], delimiter: str) -> Iterator[list[str]]:
     """Lines, without the spaces after a closing quote at which a strict reader would stop."""
     padding = re.compile(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)')
-    lines = first
+    lines, before = first, 0
     while lines:
         joined = "".join(lines)
         if "\0" in joined:
-            raise unreadable("it is not a CSV, TSV or xlsx file, or it needs --encoding")
+            row = before + next(n for n, line in enumerate(lines, 1) if "\0" in line)
+            raise unreadable(
+                f"row {row:,} holds a zero byte. The file is damaged, is not CSV, TSV or xlsx, or "
+                "needs --encoding"
+            )
+        before += len(lines)
         yield [padding.sub('"', line) for line in lines] if padding.search(joined) else lines
         lines = text.readlines(_BLOCK)
 

@@ -3,6 +3,8 @@
 import math
 import re
 
+# East Asian keyboards type a full-width twin of each ASCII character.
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "$": None, "€": None, "£": None})
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _FORMS = {
@@ -19,7 +21,8 @@ def readings(text: str) -> tuple[float, float]:
     if text.isdecimal():
         value = float(text)
         return (value, value) if value < math.inf else (math.nan, math.nan)
-    text = _SPACED_THOUSANDS.sub("", text.translate(_SIGNS).removeprefix("'")).strip()
+    text = text.translate(FULL_WIDTH).translate(_SIGNS).removeprefix("'")
+    text = _SPACED_THOUSANDS.sub("", text).strip()
     scale = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
     point = comma = math.nan

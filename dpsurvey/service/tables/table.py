@@ -54,10 +54,15 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`columns` is keyed by place in the header. Entry i of each stands for `count[i]` rows."""
+    """`columns` is keyed by place in the header. Entry i of each stands for `count[i]` rows.
+
+    `unanswered` counts rows of empty cells among the data: people of whom nothing is known.
+    `empty_rows` counts blank lines, and rows of empty cells after the data.
+    """
 
     columns: dict[int, Column]
     count: Floats
+    unanswered: int
     empty_rows: int
     notes: list[str]
 
@@ -74,7 +79,7 @@ class TableReader:
             raise unreadable("it is empty", "empty")
         if not 0 <= index < len(sample):
             raise InvalidInput.at("header_row", f"the file has only {len(sample):,} rows")
-        self.header_row, self._raw_header = index + 1, sample[index]
+        self.header_row = index + 1
         self.header = [tidy(cell) for cell in sample[index]]
         self._rows = chain(sample[index + 1 :], source.rows)
 
@@ -125,17 +130,23 @@ class TableReader:
         if self._options.last_row is not None:
             rows = islice(rows, max(self._options.last_row - first + 1, 0))
         # The first place is picked twice so that one column also gives a tuple.
-        pick, header, width = itemgetter(*places, places[0]), self._raw_header, len(self.header)
+        pick, name, width = itemgetter(*places, places[0]), self.header[places[0]], len(self.header)
         texts: list[dict[str, int]] = [{} for _ in places]
         codes, numbers, counts = [array("i") for _ in places], array("i"), array("i")
         number, empty, short, repeated, done = 0, 0, 0, 0, 0.0
+        unanswered = pending = 0
         while True:
             seen: dict[tuple[str, ...], Any] = {}
             before = number
             for number, row in islice(rows, _CHUNK_ROWS):
                 if not (row and row[0].strip()) and not "".join(row).strip():
-                    empty += 1
+                    if self.delimiter is None or max(len(row), 1) >= width:
+                        pending += 1
+                    else:
+                        empty += 1
                     continue
+                if pending:
+                    unanswered, pending = unanswered + pending, 0
                 if len(row) > width:
                     self._refuse_spill(number, row)
                 elif len(row) < width:
@@ -143,7 +154,7 @@ class TableReader:
                     row += [""] * (width - len(row))
                 if entry := seen.get(key := pick(row)):
                     entry[1] += 1
-                elif row == header:
+                elif name in key[0] and list(map(tidy, row)) == self.header:
                     repeated += 1
                 else:
                     seen[key] = [number, 1]
@@ -164,15 +175,18 @@ class TableReader:
             place: Column(self.header[place], list(map(tidy, known)), np.array(coded, np.intp), at)
             for place, known, coded in zip(places, texts, codes, strict=True)
         }
-        return Table(columns, np.array(counts, float), empty, self._notes(empty, short, repeated))
+        notes = self._notes(unanswered, empty + pending, short, repeated)
+        return Table(columns, np.array(counts, float), unanswered, empty + pending, notes)
 
-    def _notes(self, empty: int, short: int, repeated: int) -> list[str]:
+    def _notes(self, unanswered: int, empty: int, short: int, repeated: int) -> list[str]:
         notes = list(self._source.notes)
         if self.header_row > 1:
             notes.append(f"The header is on row {self.header_row:,}.")
         if self._options.first_row or self._options.last_row:
             first, last = self._options.first_row or self.header_row + 1, self._options.last_row
             notes.append(f"Only rows {first} to {last or 'the end'} were read.")
+        if unanswered:
+            notes.append(f"Rows of empty cells among the data, counted as missing: {unanswered:,}.")
         if empty:
             notes.append(f"Empty rows left out: {empty:,}.")
         if repeated:
