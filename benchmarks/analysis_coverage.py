@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -21,7 +22,8 @@ from dpsurvey.analysis.rows import Rows
 from dpsurvey.analysis.tally import Design, Floats, Tally
 
 CHOICES = ["one level", *HOLDERS_MIX]
-COEFFICIENTS = np.array([-0.8, 0.5, 0.6])
+# About 39% and 14% of true answers are yes.
+COMMON, RARE = (-0.8, 0.5, 0.6), (-2.2, 0.5, 0.5)
 
 
 @dataclass(frozen=True)
@@ -114,14 +116,14 @@ def association_alarms(case: Case, runs: int) -> list[float]:
     return [np.mean([a.p < 0.05 for a in found])]
 
 
-def regression_runs(case: Case, runs: int) -> Floats:
+def regression_runs(case: Case, runs: int, truth: tuple[float, ...] = COMMON) -> Floats:
     """For each run that gave a fit, whether each coefficient's interval held the truth.
 
     The predictors are a five-point scale and a binary one. With extra outcomes, 10% or 25% of
     people give one of them, depending on the binary predictor.
     """
     x = np.array(list(itertools.product([1.0], np.linspace(-1.5, 1.5, 5), [0, 1])))
-    mean, extra = expit(x @ COEFFICIENTS), case.outcomes - 2
+    mean, extra = expit(x @ truth), case.outcomes - 2
     silent = (0.1 + 0.15 * x[:, 2]) * (extra > 0)
     shares = [mean * (1 - silent), (1 - mean) * (1 - silent)] + [silent / max(extra, 1)] * extra
     chances = case.chances(np.column_stack(shares)) / len(x)
@@ -134,15 +136,15 @@ def regression_runs(case: Case, runs: int) -> Floats:
             terms = fit_logistic(rows, predictors, yes=0, no=1).terms
         except NoFit:
             continue
-        held.append([_holds(*pair) for pair in zip(terms, COEFFICIENTS, strict=True)])
+        held.append([_holds(*pair) for pair in zip(terms, truth, strict=True)])
     return np.array(held, dtype=float)
 
 
 def main(runs: int) -> None:
     refused = []
 
-    def regression_coverage(case: Case, runs: int) -> list[float]:
-        held = regression_runs(case, runs)
+    def regression_coverage(case: Case, runs: int, truth=COMMON) -> list[float]:
+        held = regression_runs(case, runs, truth)
         refused.append(1 - len(held) / runs)
         return list(held.mean(axis=0))
 
@@ -153,6 +155,7 @@ def main(runs: int) -> None:
         ("Independent answers: false alarms", association_alarms, (2, 5)),
         ("Coefficients: coverage", regression_coverage, (2,)),
         ("Coefficients, with skips: coverage", regression_coverage, (3, 4)),
+        ("Coefficients, rare yes: coverage", partial(regression_coverage, truth=RARE), (2,)),
     ]
     print(f"{runs} runs a case; simulation error {math.sqrt(0.05 * 0.95 / runs):.2%}\n")
     print("| Measure | Outcomes | 1,000 people | 10,000 people |\n|---|---|---|---|")
