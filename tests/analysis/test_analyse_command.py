@@ -57,6 +57,7 @@ def test_text_says_in_words_whether_groups_differ_and_what_the_privacy_is():
         ("--p-yes-if-yes 0.8", "--p-yes-if-no: is needed"),
         ("--p-yes-if-yes 1/0 --p-yes-if-no 0", "no column '1/0'"),
         ("--epsilon 1 --design warner --p 0.7", "--epsilon: does not go"),
+        ("--p-yes-if-yes 0.9 --p-yes-if-no 1/1,000", "no column '1/1,000'"),
         ("--epsilon 11", "from 0.01 to 10"),
         ("--epsilon 1 --regress year,year/2", "collinear"),
         ("--epsilon 1 --regress year/2^2", "(year/2)^2"),

@@ -7,6 +7,8 @@ import re
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "$": None, "€": None, "£": None})
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
+# Most cells are like this, and cannot be read with a decimal comma.
+_PLAIN = re.compile(r"-?[0-9]{1,20}\.(?:[0-9]{1,2}|[0-9]{4,})")
 _FORMS = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
@@ -18,6 +20,8 @@ _FORMS = {
 
 def readings(text: str) -> tuple[float, float]:
     """The value if the decimal mark is a point, and if it is a comma; NaN where it cannot be."""
+    if _PLAIN.fullmatch(text):
+        return float(text), math.nan
     if text.isdecimal():
         value = float(text)
         return (value, value) if value < math.inf else (math.nan, math.nan)
@@ -36,9 +40,14 @@ def readings(text: str) -> tuple[float, float]:
 def small_number(text: str) -> float | None:
     """A chance or an epsilon: 0.75, 0,75, 75% or 3/4. Being under 1,000, it is never ambiguous."""
     top, slash, bottom = text.partition("/")
-    parts = [readings(part.strip()) for part in ((top, bottom) if slash else (top, "1"))]
-    over, under = (
-        min((value for value in part if not math.isnan(value)), key=abs, default=None)
-        for part in parts
-    )
-    return over / under if over is not None and under else None
+    if slash:
+        # Its parts may be large, so 1/1,000 is ambiguous after all.
+        over, under = (_possible(part) for part in (top, bottom))
+        if len(over) != 1 or len(under) != 1 or 0 in under:
+            return None
+        return over.pop() / under.pop()
+    return min(_possible(text), key=abs, default=None)
+
+
+def _possible(text: str) -> set[float]:
+    return {value for value in readings(text.strip()) if not math.isnan(value)}
