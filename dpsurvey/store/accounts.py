@@ -19,7 +19,9 @@ class Accounts(Tables):
         return (Account(row[0], row[1]), row[2]) if row else None
 
     def add_session(self, account: Account, secret: str) -> None:
-        self._db.execute("INSERT INTO sessions VALUES (?, ?)", [fingerprint(secret), account.key])
+        self._db.execute(
+            "INSERT INTO sessions (hash, account) VALUES (?, ?)", [fingerprint(secret), account.key]
+        )
 
     def of_session(self, secret: str) -> Account | None:
         sql = "SELECT id, name FROM accounts JOIN sessions ON account = id WHERE hash = ?"

@@ -11,16 +11,31 @@ _FIRST_FORMAT = (
     """CREATE TABLE accounts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL UNIQUE COLLATE NOCASE,
-        password_hash TEXT NOT NULL
+        password_hash TEXT NOT NULL,
+        role TEXT NOT NULL DEFAULT 'owner' CHECK (role IN ('owner', 'viewer'))
     )""",
     """CREATE TABLE sessions (
         hash BLOB PRIMARY KEY,
-        account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE
+        account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+        started TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
     ) WITHOUT ROWID""",
     """CREATE TABLE tokens (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         name TEXT NOT NULL,
-        hash BLOB NOT NULL UNIQUE
+        hash BLOB NOT NULL UNIQUE,
+        created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    )""",
+    """CREATE TABLE sign_in_failures (
+        name_hash BLOB PRIMARY KEY,
+        count INTEGER NOT NULL,
+        latest REAL NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE actions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        action TEXT NOT NULL,
+        subject TEXT NOT NULL
     )""",
     """CREATE TABLE surveys (
         id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -25,6 +25,8 @@ class Tab:
 
 
 _TABS: list[Tab] = []
+OWNERS_ONLY: set[str] = set()
+VIEWERS_TOO: set[str] = set()
 
 
 def tab(place: int, label: str, states: tuple[str, ...]) -> Callable[[View], View]:
@@ -35,6 +37,18 @@ def tab(place: int, label: str, states: tuple[str, ...]) -> Callable[[View], Vie
         return view
 
     return register
+
+
+def owners_only(view: View) -> View:
+    """A viewer may GET any page, unless it is marked with this."""
+    OWNERS_ONLY.add(f"admin.{view.__name__}")
+    return view
+
+
+def viewers_too(view: View) -> View:
+    """Only an owner may POST, unless the view changes no survey and is marked with this."""
+    VIEWERS_TOO.add(f"admin.{view.__name__}")
+    return view
 
 
 def survey_page(template: str, stored: StoredSurvey, **values: Any) -> str:

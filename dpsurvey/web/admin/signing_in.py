@@ -23,6 +23,10 @@ class Organiser(UserMixin):  # type: ignore[misc]
     id: str
     account: Account
 
+    @property
+    def is_owner(self) -> bool:
+        return True
+
 
 def _organiser(secret: str) -> Organiser | None:
     account = accounts.of_session(store(), secret)
