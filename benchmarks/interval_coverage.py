@@ -7,6 +7,7 @@ The test suite runs the same code with fewer repeats.
 import itertools
 import math
 import sys
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -85,8 +86,8 @@ def _chances(case: Case, design: Design) -> Floats:
     return design.floor * truth.sum(axis=1, keepdims=True) + design.slope[:, None] * truth
 
 
-def measure(case: Case, estimator: Estimator, runs: int) -> Outcome:
-    rng = np.random.default_rng(0)
+def measure(case: Case, estimator: Estimator, runs: int, seed: int = 0) -> Outcome:
+    rng = np.random.default_rng([seed, zlib.crc32(repr(case).encode())])
     design = Design.of_epsilons(EPSILONS, case.outcomes)
     chances = _chances(case, design)
     draws = rng.multinomial(case.people, chances.ravel(), runs).reshape(runs, *chances.shape)
@@ -109,14 +110,19 @@ ESTIMATORS = {
 
 
 def main(runs: int) -> None:
-    print(f"{len(list(cases()))} cases, {runs} runs each\n")
+    print(f"{len(list(cases()))} cases of {runs} runs; the extremes again with {10 * runs}\n")
     print("| Interval | Lowest coverage | Highest, away from the ends |\n|---|---|---|")
     for name, estimator in ESTIMATORS.items():
-        found = [measure(case, estimator, runs) for case in cases()]
-        lowest = min(outcome.coverage for outcome in found)
-        highest = max(outcome.coverage for outcome in found if outcome.interior)
-        print(f"| {name} | {lowest:.1%} | {highest:.1%} |", flush=True)
+        found = {case: measure(case, estimator, runs) for case in cases()}
+        ranked = sorted(found, key=lambda case: found[case].coverage)
+        interior = [case for case in ranked if found[case].interior]
+        # The extremes of many noisy figures are mostly noise, so they are measured afresh.
+        lowest, highest = (
+            [measure(case, estimator, 10 * runs, seed=1).coverage for case in extremes]
+            for extremes in (ranked[:6], interior[-6:])
+        )
+        print(f"| {name} | {min(lowest):.1%} | {max(highest):.1%} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 4000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
