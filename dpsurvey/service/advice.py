@@ -25,7 +25,7 @@ class Concern:
 
 
 def _points(margin: float) -> str:
-    return f"±{100 * margin:.0f} points"
+    return f"±{100 * min(margin, 1):.0f} points"
 
 
 def _named(survey: Survey, questions: Sequence[Question]) -> str:

@@ -29,6 +29,7 @@ def test_first_page_explains_levels_and_preselects_none(api, app):
     assert person.value("level") == []
     for rate in (67, 75, 90, 95):
         assert f"Keeps your answer {rate} times in 100" in person.text
+    assert "by at most 3 times (ε = 1.1). All 2 together: by at most 9 times" in person.text
     assert "Please choose a privacy level" in person.press(AGREE).text
     assert person.status == 422
 
