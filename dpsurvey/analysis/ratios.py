@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, least_square
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+
+# Standard errors by which the share who answered must exceed zero. At 1.96 noise alone passes now
+# and then, and the intervals that it lets through are the misleading ones.
+_CLEARLY_SOME = 3
 
 
 def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
@@ -12,7 +16,10 @@ def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
     z = (np.eye(design.outcomes) - design.floor[:, None, :]) * design.weight[:, None, None]
     z, counts = z.reshape(-1, design.outcomes), tally.counts.ravel()
     mean = counts @ z / people
-    return mean, ((z.T * counts) @ z / people - np.outer(mean, mean)) / people
+    products = (z.T * counts) @ z / people
+    floor = least_square(mean, tally.sizes, design)
+    np.fill_diagonal(products, np.maximum(products.diagonal(), floor))
+    return mean, (products - np.outer(mean, mean)) / people
 
 
 def fieller(mean: Floats, covariance: Floats, top: Floats, bottom: Floats) -> Estimate | None:
@@ -46,7 +53,8 @@ def among_answered(
     bottom = unit[:answers].sum(axis=0)
     found = [fieller(*own, unit[v], bottom) for v, own in enumerate(adjusted)]
     intervals = [interval for interval in found if interval]
-    if len(intervals) < answers or not fieller(mean, covariance, unit[0], bottom):
+    unclear = bottom @ mean <= _CLEARLY_SOME * np.sqrt(max(float(bottom @ covariance @ bottom), 0))
+    if unclear or len(intervals) < answers:
         return None
     estimates = []
     for share, raw in zip(into_range(mean[:answers] / (bottom @ mean)), intervals, strict=True):

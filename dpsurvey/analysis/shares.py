@@ -24,9 +24,21 @@ def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats
     )
 
 
+def least_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
+    """The least that the mean of z**2 can be expected to be, at these shares.
+
+    A few people at a very noisy level may happen to send no report of a value. The estimate is
+    then too low, and without this floor its variance would be too.
+    """
+    constant, per_holder = design.square_terms()
+    floor = sizes @ constant / sizes.sum() + per_holder[sizes > 0].min(axis=0) * np.clip(mean, 0, 1)
+    return np.asarray(floor)
+
+
 def adjusted(mean: Floats, square: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:
     """The Agresti-Coull centre and its variance, from the means of z and of z**2."""
     people = sizes.sum()
+    square = np.maximum(square, least_square(mean, sizes, design))
     pseudo_mean, pseudo_square = moments(sizes[:, None] / 2, sizes, design)
     total = people + 2 * PSEUDO_REPORTS
     centre = (people * mean + 2 * PSEUDO_REPORTS * pseudo_mean) / total

@@ -8,6 +8,7 @@ from functools import cached_property
 from dpsurvey.model.levels import Level
 from dpsurvey.model.questions import MultiChoice, Question, YesNo
 from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.accounting import as_decimal
 from dpsurvey.privacy.randomized_response import keep_rate, other_rate
 
 # Past odds of 1,000 to 1 a bound is true but says next to nothing, and pages say so.
@@ -64,6 +65,11 @@ class Promise:
     @property
     def highest_keep_rate(self) -> float:
         return times_in_100(keep_rate(self.level.epsilon, self.fewest_outcomes))
+
+    @property
+    def failure_odds(self) -> int:
+        """Delta as "1 in so many", rounded to the more likely side."""
+        return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)
 
     def keep_rate(self, question: Question) -> float:
         return times_in_100(keep_rate(self.level.epsilon, question.items[0].outcomes))

@@ -77,6 +77,8 @@ def test_stray_yeses_are_mentioned_only_where_most_records_have_them(api, at_que
         ({"randomize_on": "device"}, "never sent", "happens on the server"),
         ({}, "This survey is not sealed", "only totals"),
         ({"sealed": True}, "This survey is sealed", "not sealed"),
+        ({"questions": [COPIED, SCHOOL]}, "One randomized answer can", "One stored answer"),
+        ({"questions": [SCHOOL], "delta": 1e-6}, "at most 1 in 1,000,000", "1e-06"),
         ({"questions": [SCHOOL]}, "stored exactly as you give it", "swapped"),
     ],
 )

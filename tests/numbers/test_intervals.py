@@ -9,7 +9,7 @@ from scipy import stats
 from benchmarks.interval_coverage import ESTIMATORS, Case, cases, measure
 from dpsurvey.analysis.pooled import estimate_pooled
 from dpsurvey.analysis.shares import estimate_shares, into_range
-from dpsurvey.analysis.tally import Tally
+from dpsurvey.analysis.tally import Design, Tally
 
 RUNS = 1000
 
@@ -31,6 +31,24 @@ def test_headline_interval_covers(case):
 @pytest.mark.parametrize("case", list(cases())[::37], ids=str)
 def test_released_interval_covers_also_where_levels_are_merged(case, name):
     assert_covers(measure(case, ESTIMATORS[name], 600), 600)
+
+
+@pytest.mark.parametrize(
+    ("epsilons", "sizes", "outcomes", "share"),
+    [
+        ([0.1, 3], [10, 490], 10, 0.3),
+        ([0.5, 5], [25, 475], 20, 0.2),
+        ([0.1, 3], [5, 495], 5, 0.3),
+        ([math.log(2), math.log(19)], [30, 270], 30, 0.5),
+    ],
+)
+def test_interval_covers_when_a_few_pick_a_much_noisier_level(epsilons, sizes, outcomes, share):
+    rng, design = np.random.default_rng(0), Design.of_epsilons(epsilons, outcomes)
+    truth = np.r_[share, [(1 - share) / (outcomes - 1)] * (outcomes - 1)]
+    chances = design.floor + np.outer(design.slope, truth)
+    samples = rng.multinomial(sizes, chances, (RUNS, 2)).astype(float)
+    found = [estimate_shares(Tally(counts, design))[0] for counts in samples]
+    assert np.mean([e.low <= share <= e.high for e in found]) >= 0.93
 
 
 def test_coverage_check_catches_the_pooled_estimate_when_the_level_depends_on_the_answer():
