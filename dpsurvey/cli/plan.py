@@ -9,6 +9,7 @@ from dpsurvey.model.plan import Plan
 from dpsurvey.model.promise import odds_bound
 from dpsurvey.model.survey import Survey
 from dpsurvey.service import advice, definitions
+from dpsurvey.service.noise_advice import NoiseAdvice
 from dpsurvey.service.plan import MARGIN_RATIO, Forecast
 
 _ONE_QUESTION = {
@@ -61,10 +62,29 @@ def _proposal(budgets: dict[str, float], forecast: Forecast, delta: float) -> st
     )
 
 
+def _noise(noise: NoiseAdvice, delta: float) -> str:
+    text = (
+        f"{noise.more_accurate.title()} noise is more accurate for {noise.releases:,} "
+        f"release{'s' * (noise.releases > 1)}. With the present budget, the mean margin is "
+        f"{100 * noise.laplace:.1f} with Laplace noise at delta 0, and {100 * noise.gaussian:.1f} "
+        f"with Gaussian noise at delta {noise.delta:g}."
+    )
+    if noise.gaussian_from:
+        text += f" Gaussian noise wins from about {noise.gaussian_from:,} such releases."
+    if noise.more_accurate == "gaussian" and not delta:
+        text += f' To use it, set "delta": {noise.delta:g}, a chance that the promise fails.'
+    elif noise.more_accurate == "laplace" and delta:
+        text += ' Set "delta": 0 for that, which is also the stronger promise.'
+    return textwrap.fill(text, 96)
+
+
 @click.command("plan")
 @click.argument("file", type=click.File("rb"), required=False)
 @click.option("--people", type=int, help="How many will answer.")
-@click.option("--publish", help="Ids of the questions to publish, with commas.  [default: all]")
+@click.option(
+    "--publish",
+    help="Ids of the questions to publish, with commas.  [default: all but plain numbers]",
+)
 @click.option("--rounds", type=int, help="How many times each is published.  [default: 1]")
 @click.option("--expected-share", type=float, help="The true share to assume.  [default: 0.5]")
 @click.option("--subgroup", type=float, help="A subgroup's share of people.  [default: 0.25]")
@@ -93,6 +113,8 @@ def command(file: BinaryIO | None, as_json: bool, **options: Any) -> None:
     parts = [_margins(review.forecast)]
     if review.forecast.proposed_budgets:
         parts.append(_proposal(review.forecast.proposed_budgets, review.forecast, survey.delta))
+    if review.forecast.noise:
+        parts.append(_noise(review.forecast.noise, survey.delta))
     for concern in review.concerns:
         text = f"{concern.finding} {concern.remedy}"
         parts.append(textwrap.fill(text, 96, initial_indent="* ", subsequent_indent="  "))

@@ -9,11 +9,15 @@ from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Decimal, localcontext
 from enum import Enum
 from fractions import Fraction
+from functools import cached_property
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks
 
 _GRID = 10**30
+MAX_ROUNDS = 20
+# Any share that can be typed lies on this grid, and so does a round's part of it.
+_COST_GRID = math.lcm(*range(1, MAX_ROUNDS + 1)) * 10**24
 
 
 def as_decimal(number: float) -> Fraction:
@@ -21,6 +25,14 @@ def as_decimal(number: float) -> Fraction:
     if not math.isfinite(number):
         raise InvalidInput.at("number", "must be finite")
     return Fraction(repr(float(number)))
+
+
+def as_charged(cost: Fraction) -> Fraction:
+    """`cost`, rounded up by less than 1e-32 to one common denominator.
+
+    A sum of exact costs would grow by dozens of digits with each release.
+    """
+    return Fraction(math.ceil(cost * _COST_GRID), _COST_GRID)
 
 
 class Concentration(Enum):
@@ -41,7 +53,7 @@ class Budget:
         checks.positive("epsilon", self.epsilon)
         checks.delta(self.delta)
 
-    @property
+    @cached_property
     def rho(self) -> Fraction:
         """The largest rho with rho + 2 sqrt(rho ln(1/delta)) <= epsilon, rounded down."""
         if not self.delta:
@@ -73,3 +85,7 @@ class Budget:
     def rho_cost(self, rho: Fraction) -> Fraction:
         """The fraction of the budget used by a Gaussian mechanism that ran at `rho`."""
         return rho / self.rho
+
+    def epsilon_of(self, rho: Fraction) -> float:
+        """The epsilon that rho-zCDP amounts to at this budget's delta."""
+        return float(rho) + 2 * math.sqrt(float(rho) * -math.log(self.delta))

@@ -131,6 +131,7 @@ class MeanInterval:
     """In positions."""
 
     estimate: float
+    se: float
     low: float
     high: float
 
@@ -159,4 +160,5 @@ def clipped_mean(groups: Sequence[ClippedSum]) -> MeanInterval | None:
     a = answered**2 - spread * square
     b = total_in_range * answered + spread * linear / 2
     half = math.sqrt(max(b**2 - a * (total_in_range**2 - spread * constant), 0))
-    return MeanInterval(estimate, max((b - half) / a, 0.0), min((b + half) / a, float(top)))
+    se = math.sqrt(max(constant + linear * estimate + square * estimate**2, 0)) / answered
+    return MeanInterval(estimate, se, max((b - half) / a, 0.0), min((b + half) / a, float(top)))

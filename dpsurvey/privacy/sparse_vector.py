@@ -78,6 +78,10 @@ class AboveThreshold:
     The query of an empty subgroup is 0, so against a `bar` of 0 it is named about every other
     time. `bar` is by how many people a subgroup must exceed the threshold; at `margin(subgroups)`
     the chance that this noise names any subgroup wrongly is at most 5%.
+
+    With `least_size`, a query is at most the subgroup's size minus that, less the bar, so a smaller
+    subgroup fares no better than an empty one. A person moves a size by 1, which is at most w_l,
+    and the lesser of two numbers moves no further than they do.
     """
 
     weights: tuple[int, ...]
@@ -87,6 +91,7 @@ class AboveThreshold:
     threshold: Fraction
     max_hits: int = 1
     bar: float = 0.0
+    least_size: int = 0
 
     def __post_init__(self) -> None:
         checks.whole("weights", *self.weights, least=UNIT)
@@ -95,6 +100,7 @@ class AboveThreshold:
         checks.whole("outcomes", self.outcomes, least=2)
         checks.whole("max_hits", self.max_hits)
         checks.whole("value", self.value, least=0)
+        checks.whole("least_size", self.least_size, least=0)
         if self.value >= self.outcomes:
             raise InvalidInput.at("value", "must be one of the outcomes")
         if not 0 <= self.threshold <= 1:
@@ -133,12 +139,16 @@ class AboveThreshold:
     def statistic(self, counts: Cells) -> list[int]:
         """Each subgroup's query. Not private."""
         checks.cube(counts, len(self.weights), self.outcomes)
-        queries = [-round(self.bar * UNIT)] * len(counts[0])
+        queries, sizes = [0] * len(counts[0]), [0] * len(counts[0])
         for weight, level in zip(self.weights, counts, strict=True):
             offset = round(chance_weight(weight, self.outcomes) + Fraction(self.threshold) * UNIT)
             for subgroup, row in enumerate(level):
                 queries[subgroup] += weight * int(row[self.value]) - offset * int(sum(row))
-        return queries
+                sizes[subgroup] += int(sum(row))
+        if self.least_size:
+            spare = ((size - self.least_size) * UNIT for size in sizes)
+            queries = list(map(min, queries, spare))
+        return [query - round(self.bar * UNIT) for query in queries]
 
     def release(self, counts: Cells) -> Hits:
         """From counts of level x subgroup x outcome."""

@@ -13,8 +13,7 @@ from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import Number, Question
 from dpsurvey.model.releases import MIN_SHARE, ReleaseRequest
 from dpsurvey.model.survey import Survey
-from dpsurvey.service import surveys
-from dpsurvey.service.mechanisms import shares
+from dpsurvey.service import mechanisms, noise_advice, surveys
 from dpsurvey.service.mechanisms.quote import Order
 from dpsurvey.store import Store
 
@@ -42,6 +41,7 @@ class Forecast(Frozen):
     level_mix: dict[str, float]
     share_per_release: float | None
     proposed_budgets: dict[str, float] | None
+    noise: noise_advice.NoiseAdvice | None
     questions: list[QuestionForecast]
 
 
@@ -68,23 +68,39 @@ def dashboard_margin(survey: Survey, question: Question, people: float, share: f
 
 
 def to_publish(survey: Survey, plan: Plan) -> list[Question]:
+    """By default, all that have shares. The mean of a plain number counts if the plan names it."""
     return [
-        q for q in survey.questions if q.rows and (plan.publish is None or q.id in plan.publish)
+        q for q in survey.questions if (q.rows if plan.publish is None else q.id in plan.publish)
     ]
 
 
+def _even_share(releases: int) -> float:
+    """Rounded down, so that the last release still fits."""
+    return max(10_000 // releases / 10_000, MIN_SHARE)
+
+
 def share_per_release(survey: Survey, plan: Plan) -> float | None:
-    """An even split of the budget, rounded down so that the last release still fits."""
     releases = len(to_publish(survey, plan)) * plan.rounds
-    return max(10_000 // releases / 10_000, MIN_SHARE) if releases else None
+    return _even_share(releases) if releases else None
 
 
-def _released_margin(survey: Survey, plan: Plan, question: Question, true_share: float) -> float:
-    request = ReleaseRequest(
-        question=question.id, mechanism="laplace", share=share_per_release(survey, plan) or 1
-    )
+def _released_margin(
+    survey: Survey, plan: Plan, question: Question, true_share: float, share: float | None = None
+) -> float:
+    """By the mechanism that the dashboard proposes."""
+    name = mechanisms.for_question(question, mechanisms.for_shares(survey))
+    share = share or share_per_release(survey, plan) or 1
+    request = ReleaseRequest(question=question.id, mechanism=name, share=share)
     sizes = _whole_people(level_mix(survey), plan.people)
-    return shares.quote(Order(survey, request, sizes, true_share)).margin
+    return mechanisms.MECHANISMS[name](Order(survey, request, sizes, true_share)).margin
+
+
+def _noise(survey: Survey, plan: Plan) -> noise_advice.NoiseAdvice | None:
+    def margin(variant: Survey, question: Question, releases: int) -> float:
+        return _released_margin(variant, plan, question, plan.expected_share, _even_share(releases))
+
+    questions = to_publish(survey, plan)
+    return noise_advice.compare(survey, questions, len(questions) * plan.rounds, margin)
 
 
 def with_budgets(survey: Survey, budgets: dict[str, float]) -> Survey:
@@ -98,7 +114,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
     That holds for any true share from 10% to 90%, and for the expected one. None if nothing
     is to be published, or if the largest budget allowed is not enough.
     """
-    kinds = {(q.randomized, len(q.items), q.items[0].outcomes): q for q in to_publish(survey, plan)}
+    kinds = {noise_advice.kind_of(q): q for q in to_publish(survey, plan)}
     sizes = np.array(_whole_people(level_mix(survey), plan.people), dtype=float)
     targets = [
         (question, true, planning.expected_margin(design_of(survey, question), sizes, true))
@@ -156,13 +172,15 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
         level_mix={level.id: float(part) for level, part in zip(survey.levels, mix, strict=True)},
         share_per_release=share_per_release(survey, plan),
         proposed_budgets=proposed,
+        noise=_noise(survey, plan),
         questions=[of(question) for question in survey.questions],
     )
 
 
 def suggested_share(survey: Survey) -> float:
     """For one release: as planned, or else enough for every question to be published once."""
-    return share_per_release(survey, survey.plan or Plan(people=1)) or 1.0
+    planned = share_per_release(survey, survey.plan) if survey.plan else None
+    return planned or _even_share(len(survey.questions))
 
 
 def adopt_proposal(store: Store, slug: str) -> None:

@@ -1,109 +1,109 @@
 """Making releases. Every one is checked, charged and stored before any of it is returned."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import UTC, datetime
-from fractions import Fraction
 
-from dpsurvey.errors import Conflict, InvalidInput
-from dpsurvey.model.releases import Balance, Balances, Release, ReleaseRequest
-from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.estimate import refuse_under_seal
-from dpsurvey.service.mechanisms import MECHANISMS
-from dpsurvey.service.mechanisms.quote import Order, Quote
+from dpsurvey.errors import InvalidInput, NotFound
+from dpsurvey.model.releases import Balances, BatchRequest, LedgerEntry, Release, ReleaseRequest
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service import offers
+from dpsurvey.service.mechanisms import crossing
+from dpsurvey.service.offers import Offer, Step
 from dpsurvey.store import Store, Transaction
 
 MAX_IDEMPOTENCY_KEY = 255
 
 
-@dataclass(frozen=True)
-class Offer:
-    """What an organiser sees before confirming."""
-
-    quote: Quote
-    responses: int
-    charged: dict[str, float]
-    after: Balances
-
-
-def _in_epsilon(survey: Survey, fractions: Mapping[int, Fraction]) -> dict[str, float]:
-    return {
-        level.id: float(survey.budgets[number].epsilon * fractions.get(number, 0))
-        for number, level in enumerate(survey.levels)
-    }
-
-
-def _balances(survey: Survey, spent: Mapping[int, Fraction]) -> Balances:
-    gone = _in_epsilon(survey, spent)
-    left = _in_epsilon(survey, {n: 1 - spent.get(n, Fraction()) for n in range(len(gone))})
-    return Balances(
-        levels=[
-            Balance(
-                id=level.id, budget=level.budget, spent=gone[level.id], remaining=left[level.id]
-            )
-            for level in survey.levels
-        ]
-    )
-
-
-def _offer(
-    transaction: Transaction, stored: StoredSurvey, request: ReleaseRequest
-) -> tuple[Offer, Snapshot]:
-    survey = stored.survey
-    survey.question(request.question)
-    refuse_under_seal(stored)
-    snapshot = transaction.responses.snapshot(stored)
-    if stored.state == "draft" or not any(snapshot.sizes):
-        raise Conflict("responses: there are none to publish yet")
-    quote = MECHANISMS[request.mechanism](Order(survey, request, snapshot.sizes))
-    spent = transaction.ledger.spent(stored.key)
-    for level, cost in quote.entry.costs.items():
-        if spent[level] + cost > 1:
-            raise Conflict(
-                f"share: this would overspend the budget of the level {survey.levels[level].id}, "
-                f"which has {float(100 * (1 - spent[level])):.4g}% left"
-            )
-        spent[level] += cost
-    charged = _in_epsilon(survey, quote.entry.costs)
-    return Offer(quote, sum(snapshot.sizes), charged, _balances(survey, spent)), snapshot
-
-
-def preview(store: Store, stored: StoredSurvey, request: ReleaseRequest) -> Offer:
+def preview(store: Store, stored: StoredSurvey, asked: ReleaseRequest | BatchRequest) -> Step:
     """Refuses what `release` would refuse, and costs nothing."""
     with store.read() as transaction:
-        return _offer(transaction, stored, request)[0]
+        sizes = transaction.responses.snapshot(stored).sizes
+        return offers.step(stored, asked, sizes, transaction.ledger.spent(stored.key))
+
+
+def _made_before(
+    transaction: Transaction, survey: int, key: str | None, asked: str, start: int = 1
+) -> list[Release]:
+    made = transaction.ledger.made_with(survey, key, start) if key else []
+    if made and made[0][0] != asked:
+        raise InvalidInput.at("Idempotency-Key", "was used for a different request")
+    return [release for _, release in made]
+
+
+def _drawn(offer: Offer, data: object) -> tuple[Release, LedgerEntry]:
+    """It has no number until it is stored."""
+    order, quote = offer.order, offer.quote
+    fields = quote.draw(data)
+    entry = quote.settle(fields) if quote.settle else quote.entry
+    entry = replace(entry, costs=offers.costs_of(entry.costs))
+    made = Release(
+        id=0,
+        question=order.request.question,
+        mechanism=order.request.mechanism,
+        share=order.request.share,
+        responses=sum(order.sizes),
+        published_on=datetime.now(UTC).date(),
+        charged=offers.in_epsilon(order.survey, entry.costs),
+        **fields,
+    )
+    return made, entry
+
+
+def release_all(
+    store: Store,
+    stored: StoredSurvey,
+    asked: ReleaseRequest | BatchRequest,
+    idempotency_key: str | None = None,
+) -> list[Release]:
+    """All or none, from one snapshot.
+
+    Counting and drawing can take seconds, so they come before the write lock. The last check goes
+    by the most that the step could have cost, so a refusal says nothing of what was drawn.
+    """
+    if idempotency_key is not None and not 0 < len(idempotency_key) <= MAX_IDEMPOTENCY_KEY:
+        raise InvalidInput.at("Idempotency-Key", f"must be 1 to {MAX_IDEMPOTENCY_KEY} characters")
+    # Defaults are left out so that a later version with more fields still knows the request.
+    text, key = asked.model_dump_json(exclude_defaults=True), stored.key
+    with store.read() as transaction:
+        if made := _made_before(transaction, key, idempotency_key, text):
+            return made
+        snapshot = transaction.responses.snapshot(stored)
+        step = offers.step(stored, asked, snapshot.sizes, transaction.ledger.spent(key))
+        unseen = transaction.ledger.next_number(key)
+        crossings = [offer.quote.crossing for offer in step.offers]
+        reports = transaction.responses.reports(key) if any(crossings) else ()
+        tables = crossing.count(stored.survey, filter(None, crossings), reports)
+    drawn = [
+        _drawn(offer, tables[crossed] if crossed else snapshot)
+        for offer, crossed in zip(step.offers, crossings, strict=True)
+    ]
+    with store.write() as transaction:
+        current = transaction.surveys.find(stored.survey.slug)
+        if current is None or current.key != key:
+            raise NotFound("survey: it has been deleted")
+        # The ledger is only ever added to, so what was read above still stands.
+        if made := _made_before(transaction, key, idempotency_key, text, unseen):
+            return made
+        step.refuse_overspending(transaction.ledger.spent(key, unseen))
+        for number, (unnumbered, entry) in enumerate(drawn, transaction.ledger.next_number(key)):
+            made.append(unnumbered.model_copy(update={"id": number}))
+            transaction.ledger.append(key, made[-1], entry, text, idempotency_key)
+    return made
 
 
 def release(
     store: Store, stored: StoredSurvey, request: ReleaseRequest, idempotency_key: str | None = None
 ) -> Release:
-    if idempotency_key is not None and not 0 < len(idempotency_key) <= MAX_IDEMPOTENCY_KEY:
-        raise InvalidInput.at("Idempotency-Key", f"must be 1 to {MAX_IDEMPOTENCY_KEY} characters")
-    # Defaults are left out so that a later version with more fields still knows the request.
-    asked = request.model_dump_json(exclude_defaults=True)
-    with store.write() as transaction:
-        if idempotency_key and (made := transaction.ledger.made_with(stored.key, idempotency_key)):
-            if made[0][0] != asked:
-                raise InvalidInput.at("Idempotency-Key", "was used for a different request")
-            return made[0][1]
-        offer, snapshot = _offer(transaction, stored, request)
-        result = Release(
-            id=transaction.ledger.next_number(stored.key),
-            question=request.question,
-            mechanism=request.mechanism,
-            share=request.share,
-            responses=offer.responses,
-            published_on=datetime.now(UTC).date(),
-            charged=offer.charged,
-            **offer.quote.draw(snapshot),
-        )
-        transaction.ledger.append(stored.key, result, offer.quote.entry, asked, idempotency_key)
-    return result
+    return release_all(store, stored, request, idempotency_key)[0]
+
+
+def budget(store: Store, stored: StoredSurvey) -> Balances:
+    with store.read() as transaction:
+        return offers.balances(stored.survey, transaction.ledger.spent(stored.key))
 
 
 def published(store: Store, stored: StoredSurvey) -> tuple[list[Release], Balances]:
     """All that is public about a survey's data. Reading it draws no noise."""
     with store.read() as transaction:
         spent = transaction.ledger.spent(stored.key)
-        return transaction.ledger.releases(stored.key), _balances(stored.survey, spent)
+        return transaction.ledger.releases(stored.key), offers.balances(stored.survey, spent)

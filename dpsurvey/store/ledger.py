@@ -9,12 +9,18 @@ from dpsurvey.store.tables import Tables
 
 
 class Ledger(Tables):
-    def spent(self, survey: int) -> defaultdict[int, Fraction]:
-        """For each level's number, the fraction of its budget that is gone."""
-        totals: defaultdict[int, Fraction] = defaultdict(Fraction)
-        for (costs,) in self._db.execute("SELECT costs FROM ledger WHERE survey = ?", [survey]):
+    def spent(self, survey: int, start: int = 1) -> defaultdict[int, Fraction]:
+        """For each level's number, the fraction of its budget that went from release `start` on."""
+        sql = "SELECT costs FROM ledger WHERE survey = ? AND release >= ?"
+        # Whole numbers add up many times faster than fractions.
+        numerators: defaultdict[tuple[str, str], int] = defaultdict(int)
+        for (costs,) in self._db.execute(sql, [survey, start]):
             for level, cost in json.loads(costs).items():
-                totals[int(level)] += Fraction(cost)
+                numerator, _, denominator = cost.partition("/")
+                numerators[level, denominator] += int(numerator)
+        totals: defaultdict[int, Fraction] = defaultdict(Fraction)
+        for (level, denominator), total in numerators.items():
+            totals[int(level)] += Fraction(total, int(denominator or 1))
         return totals
 
     def releases(self, survey: int) -> list[Release]:
@@ -22,12 +28,14 @@ class Ledger(Tables):
         sql = "SELECT body FROM releases WHERE survey = ? ORDER BY number"
         return [Release.model_validate_json(body) for (body,) in self._db.execute(sql, [survey])]
 
-    def made_with(self, survey: int, idempotency_key: str) -> list[tuple[str, Release]]:
+    def made_with(
+        self, survey: int, idempotency_key: str, start: int = 1
+    ) -> list[tuple[str, Release]]:
         """The releases made under this key, each with the request that made it."""
         rows = self._db.execute(
             "SELECT request, body FROM releases WHERE survey = ? AND idempotency_key = ?"
-            " ORDER BY number",
-            [survey, idempotency_key],
+            " AND number >= ? ORDER BY number",
+            [survey, idempotency_key, start],
         )
         return [(request, Release.model_validate_json(body)) for request, body in rows]
 

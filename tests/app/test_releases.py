@@ -154,7 +154,7 @@ def test_release_depends_on_the_reports_only_through_the_noisy_sums(api, store, 
 def draws(store, times, **request):
     """What the app would publish, many times over, and what it would charge for it."""
     stored = surveys.get(store, "campus")
-    offer = publish.preview(store, stored, ReleaseRequest(question="copied", **request))
+    (offer,) = publish.preview(store, stored, ReleaseRequest(question="copied", **request)).offers
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
     return [offer.quote.draw(snapshot) for _ in range(times)], offer.charged

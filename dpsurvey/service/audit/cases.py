@@ -6,22 +6,19 @@ mechanism's own sensitivity or scale, which are under test.
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from dpsurvey.privacy.cells import GaussianCells, LaplaceCells
 from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
 from dpsurvey.privacy.randomized_response import randomizer, round_at_random
-from dpsurvey.privacy.sparse_vector import AboveThreshold, SparseVector
-from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums, Median, MostCommon
+from dpsurvey.privacy.sparse_vector import SparseVector
+from dpsurvey.privacy.weighted_counts import UNIT
+from dpsurvey.service.audit.in_app import BY, EPSILON, InApp, choice
 from dpsurvey.service.audit.loss import Case
 
-# Large enough that a few thousand runs tell the neighbours apart.
-EPSILON, RHO = Fraction(2), Fraction(1)
 # A level whose reports count three times, and one whose reports count twice.
-WEIGHTS = (3 * UNIT, 2 * UNIT)
+WEIGHTS = (3, 2)
 
 
 def _randomized_response() -> Iterator[Case]:
@@ -61,40 +58,41 @@ def _sums() -> Iterator[Case]:
     for name, rest in (("yes/no", []), ("histogram", [0])):
         other = [1, *rest, 1]
         pair = ([[1, *rest, 0], other], [[0, *rest, 1], other])
-        direction = [1, *rest, -1]
-        laplace = LaplaceSums(WEIGHTS, len(other), EPSILON)
-        observe = _past(laplace.release, 3 + 2, 2)
-        yield Case(f"Laplace sums, {name}", float(laplace.epsilon), observe, pair)
-        gaussian = GaussianSums(WEIGHTS, len(other), RHO)
-        observe = _lean(gaussian.release, direction, 1.5)
-        yield Case(f"Gaussian sums, {name}", float(gaussian.rho), observe, pair, "rho")
+        app = InApp("laplace", choice(len(other)), WEIGHTS, grouping="minimum")
+        yield app.case(f"Laplace sums, {name}", _past(app.measure, 3 + 2, 2), pair)
+        app = InApp("gaussian", choice(len(other)), WEIGHTS, grouping="minimum")
+        yield app.case(f"Gaussian sums, {name}", _lean(app.measure, [1, *rest, -1], 1.5), pair)
+
+
+def _boxes() -> Iterator[Case]:
+    """A person changes both of two tick boxes, which must divide the charge between them."""
+    app = InApp("laplace", choice(2) | {"type": "multi_choice"}, WEIGHTS[:1])
+
+    def observe(data: Any) -> Hashable:
+        return tuple(bool(box[0][0] >= 3) for box in app.measure(data))
+
+    yield app.case("Laplace sums, tick boxes", observe, ([[1, 0]], [[0, 1]]))
 
 
 def _cells() -> Iterator[Case]:
     """A person changes both subgroup and report."""
     pair = ([[[1, 0], [0, 0]]], [[[0, 0], [0, 1]]])
-    laplace, gaussian = LaplaceCells((EPSILON,)), GaussianCells((RHO,))
-    yield Case("Laplace cells", float(laplace.epsilons[0]), _past(laplace.release, 1, 0), pair)
-    observe = _lean(gaussian.release, [1, 0, 0, -1], 1)
-    yield Case("Gaussian cells", float(gaussian.rhos[0]), observe, pair, "rho")
+    app = InApp("laplace", choice(2), WEIGHTS[:1], by=BY)
+    yield app.case("Laplace cells", _past(app.measure, 1, 0), pair)
+    app = InApp("gaussian", choice(2), WEIGHTS[:1], by=BY)
+    yield app.case("Gaussian cells", _lean(app.measure, [1, 0, 0, -1], 1), pair)
 
 
 def _choices() -> Iterator[Case]:
     """A person moves from the leader to its rival, lowering one score and raising the other."""
-    common = MostCommon(WEIGHTS, (EPSILON, EPSILON))
+    app = InApp("exponential", choice(2), WEIGHTS)
     pair = ([[2, 0], [1, 1]], [[1, 1], [1, 1]])
-    yield Case("most common answer", float(common.epsilons[0]), common.release, pair, effort=2)
+    yield app.case("most common answer", app.measure, pair, effort=2)
     pair = ([[1, 1], [2, 0]], [[1, 1], [1, 1]])
-    yield Case(
-        "most common answer, lighter level",
-        float(common.epsilons[1]),
-        common.release,
-        pair,
-        effort=2,
-    )
-    median = Median(WEIGHTS, (EPSILON, EPSILON), options=2)
+    yield app.case("most common answer, lighter level", app.measure, pair, level=1)
+    app = InApp("median", choice(2) | {"type": "scale", "optional": True}, WEIGHTS)
     pair = ([[4, 2, 1], [1, 1, 0]], [[3, 3, 1], [1, 1, 0]])
-    yield Case("median", float(median.epsilons[0]), median.release, pair, effort=2)
+    yield app.case("median", app.measure, pair, effort=2)
 
 
 def _sparse_vector() -> Iterator[Case]:
@@ -102,10 +100,13 @@ def _sparse_vector() -> Iterator[Case]:
     alone = SparseVector(UNIT, EPSILON)
     queries = ([-UNIT] * 6 + [UNIT], [0] * 7)
     yield Case("sparse vector", float(alone.epsilon), alone.release, queries)
-    # The worst that a survey allows: one subgroup's query rises and the next one's falls.
-    above = AboveThreshold((UNIT,), (EPSILON,), outcomes=2, value=0, threshold=Fraction(0))
-    pair = ([[[0, 0], [1, 0]]], [[[1, 0], [0, 0]]])
-    yield Case("subgroups above t", float(above.round_epsilons[0]), above.release, pair)
+    # The worst that a survey allows: one subgroup's query rises and the next one's falls. Both
+    # have just enough people to stand at the bar.
+    plain = choice(2) | {"randomized": False}
+    app = InApp("above_threshold", plain, WEIGHTS[:1], by=BY, value="0", threshold=0.0)
+    bar = math.ceil(app.quote.margin_people or 0)
+    pair = ([[[bar, 0], [bar + 1, 0]]], [[[bar + 1, 0], [bar, 0]]])
+    yield app.case("subgroups above t", app.measure, pair)
 
 
 def _mean() -> Iterator[Case]:
@@ -124,13 +125,17 @@ def _mean() -> Iterator[Case]:
 
     yield Case("mean, its sums", float(mean.sum_epsilon), sums, ([{0: 1}], [{32: 1}]))
 
-    def whole(counts: Any) -> Hashable:
-        found = mean.release(counts)
+    number = {"type": "number", "randomized": False, "min": 0, "max": 0.32}
+    app = InApp("mean", number, WEIGHTS[:1], epsilon=mean.epsilon)
+
+    def whole(snapshot: Any) -> Hashable:
+        (found,) = app.measure(snapshot)
         return found.bound == 32, corner(found, mean.tolerated)
 
-    yield Case("mean", float(mean.epsilon), whole, ([crowd, {0: 1}], [crowd, {32: 1}]))
+    low, high = [1, *[0] * 31, mean.tolerated], [*[0] * 32, mean.tolerated + 1]
+    yield app.case("mean", whole, ([low], [high]))
 
 
 def cases() -> list[Case]:
-    kinds = (_randomized_response, _sums, _cells, _choices, _sparse_vector, _mean)
+    kinds = (_randomized_response, _sums, _boxes, _cells, _choices, _sparse_vector, _mean)
     return [case for kind in kinds for case in kind()]

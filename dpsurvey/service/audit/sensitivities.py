@@ -6,7 +6,7 @@ The statistics are the ones that the mechanisms' `release` methods noise.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement, product
@@ -104,6 +104,8 @@ def _by_subgroup() -> Iterator[Sensitivity]:
         above = AboveThreshold(_WEIGHTS, (_ONE, _ONE), outcomes=2, value=0, threshold=t)
         name = f"subgroups above t = {float(t):g}"
         yield check(name, "max", above.sensitivities, (2, 2), above.statistic)
+    sealed = replace(above, threshold=Fraction(1, 5), bar=1.5, least_size=1)
+    yield check("subgroups above t, sealed", "max", sealed.sensitivities, (2, 2), sealed.statistic)
 
 
 def _mean() -> Iterator[Sensitivity]:

@@ -1,76 +1,94 @@
-"""Publishing a question's shares with Laplace noise, in privacy-aware groups."""
+"""Publishing a question's shares with Laplace or Gaussian noise, in groups of levels."""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from dpsurvey.analysis.planning import expected_margin
 from dpsurvey.analysis.released import NoisyGroup, Released
-from dpsurvey.errors import InvalidInput
-from dpsurvey.model.estimates import Group, answered_shares_of, mean_of, shares_of
-from dpsurvey.model.questions import Number
+from dpsurvey.errors import Problem
+from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.privacy.partition import partition
-from dpsurvey.privacy.weighted_counts import UNIT, LaplaceSums
-from dpsurvey.service.mechanisms.quote import Order, Quote
+from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.weighted_counts import UNIT
+from dpsurvey.service.mechanisms import grouping, subgroup_shares
+from dpsurvey.service.mechanisms.noises import Gaussian, Laplace, Noise
+from dpsurvey.service.mechanisms.quote import Fields, Mechanism, Order, Quote
+from dpsurvey.service.mechanisms.summaries import summary
+
+Sums = list[list[list[float]]]  # item x group x outcome
 
 
-def quote(order: Order) -> Quote:
-    survey, request, question = order.survey, order.request, order.question
-    if not question.rows:
-        raise InvalidInput.at("question", "a plain number has no shares to publish")
+def _of_everybody(order: Order, noise: Noise) -> Quote:
+    survey, question, budgets = order.survey, order.question, order.survey.budgets
     items, sizes = question.items, np.asarray(order.sizes, dtype=float)
     # One person's answers may differ in every item, so the items divide the share among them.
     each = order.share / len(items)
-    allowances = [budget.allowance(each) for budget in survey.budgets]
-    split = partition(
-        list(map(float, allowances)), order.sizes, request.min_group, request.max_groups
-    )
-    runs = [
-        (
-            levels,
-            LaplaceSums(
-                order.weights(levels), items[0].outcomes, min(allowances[n] for n in levels)
-            ),
-        )
-        for levels in split
-    ]
-    costs = {
-        level: len(items) * survey.budgets[level].cost(run.epsilon, each)
-        for levels, run in runs
-        for level in levels
-    }
-    groups = [
-        Group(
-            levels=[survey.levels[level].id for level in levels],
-            responses=sum(order.sizes[level] for level in levels),
-            epsilon=float(len(items) * run.epsilon),
-        )
-        for levels, run in runs
-    ]
+    allowances = [noise.allowance(budget, each) for budget in budgets]
+    stated = [noise.stated(b, len(items) * a) for b, a in zip(budgets, allowances, strict=True)]
+    in_epsilon = [fields["epsilon"] for fields in stated]
+    runs, groups, costs = [], [], {}
+    for levels in grouping.split(order, in_epsilon):
+        least = min(levels, key=allowances.__getitem__)
+        loss = allowances[least]
+        runs.append((levels, noise.sums(order.weights(levels), items[0].outcomes, loss)))
+        groups.append(order.group(levels, **stated[least]))
+        costs |= {level: len(items) * noise.cost(budgets[level], loss, each) for level in levels}
 
-    def draw(snapshot: Snapshot) -> dict[str, Any]:
-        released = []
-        for counts in map(snapshot.counts, survey.item_numbers[question.id]):
-            noisy = [
-                NoisyGroup(levels, run.release(counts[levels].tolist()), run.variance)
-                for levels, run in runs
-            ]
-            released.append(Released(noisy, sizes, order.design))
-        found: list[Any] = [item.shares() for item in released]
-        fields = {"shares": shares_of(question, found), "groups": groups}
-        if question.silences:
-            found = [item.answered(items[0].answers) for item in released]
-            fields["answered"] = answered_shares_of(question, found)
-        if isinstance(question, Number):
-            fields["mean"] = mean_of(question, found[0][0] if found[0] else None)
-        return fields
+    def measure(snapshot: Snapshot) -> Sums:
+        tables = map(snapshot.counts, survey.item_numbers[question.id])
+        return [[run.release(table[levels].tolist()) for levels, run in runs] for table in tables]
 
-    noise = {"unit": UNIT, "groups": [{"levels": ls, "scale": run.scale} for ls, run in runs]}
+    def released(by_group: list[list[float]]) -> Released:
+        noisy = [
+            NoisyGroup(levels, sums, run.variance, noise.heavy_tailed)
+            for (levels, run), sums in zip(runs, by_group, strict=True)
+        ]
+        return Released(noisy, sizes, order.design)
+
+    def describe(noisy: Sums) -> Fields:
+        found = list(map(released, noisy))
+        shares = [item.shares() for item in found]
+        fields = summary(question, shares, lambda n: [item.answered(n) for item in found])
+        return fields | {"groups": groups}
+
+    variances = [run.variance for _, run in runs]
+    heavy, light = (variances, []) if noise.heavy_tailed else ([], variances)
+    scales = {"unit": UNIT, "groups": [{"levels": ls, "scale": run.scale} for ls, run in runs]}
     return Quote(
-        LedgerEntry(costs, "laplace", noise, tuple(item.id for item in items)),
-        expected_margin(order.design, sizes, order.assumed_share, [r.variance for _, r in runs]),
-        draw,
+        LedgerEntry(costs, order.request.mechanism, scales, order.item_ids),
+        expected_margin(order.design, sizes, order.true_share, heavy, light),
+        measure,
+        describe,
         groups,
+        in_epsilon,
     )
+
+
+def _quote(order: Order, noise: Noise) -> Quote:
+    return (subgroup_shares.quote if order.request.by else _of_everybody)(order, noise)
+
+
+def _laplace(order: Order) -> Quote:
+    quote = _quote(order, Laplace())
+    if not order.survey.delta:
+        return quote
+    better = "This survey has a delta, so Gaussian noise is more accurate at the same cost."
+    return replace(quote, warnings=[*quote.warnings, better])
+
+
+def _has_no_shares(survey: Survey, question: Question) -> Problem | None:
+    if question.rows:
+        return None
+    return Problem("question", "a plain number has no shares; publish it with the mechanism mean")
+
+
+def _has_no_delta(survey: Survey, question: Question) -> Problem | None:
+    if survey.delta:
+        return _has_no_shares(survey, question)
+    return Problem("mechanism", "gaussian needs a survey that was opened with delta above 0")
+
+
+LAPLACE = Mechanism(_laplace, _has_no_shares, ("by",))
+GAUSSIAN = Mechanism(lambda order: _quote(order, Gaussian()), _has_no_delta, ("by",))

@@ -1,30 +1,24 @@
-"""Choosing a release, seeing its cost, and confirming it."""
+"""Choosing releases, seeing their cost, and confirming them."""
 
 import secrets
-from typing import Any
 
 from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, InvalidInput, Refusal
-from dpsurvey.model.releases import ReleaseRequest
+from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service import plan, publish, surveys
-from dpsurvey.web.admin import fields
+from dpsurvey.privacy.accounting import MAX_ROUNDS
+from dpsurvey.service import mechanisms, plan, publish, surveys
+from dpsurvey.service.subgroups import can_split_by
+from dpsurvey.web.admin import release_form
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
 from dpsurvey.web.problems import status_of
 
 
-def _typed_request() -> ReleaseRequest:
-    form = request.form
-    given: dict[str, Any] = {name: form.get(name) for name in ("question", "mechanism")}
-    given["share"] = fields.percentage(form.get("share", ""))
-    counts = (name for name in ("min_group", "max_groups") if form.get(name))
-    return ReleaseRequest.parse(given | {name: fields.whole_number(form[name]) for name in counts})
-
-
 def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
+    survey = stored.survey
     releases, budget = publish.published(store(), stored)
     return survey_page(
         "publish",
@@ -32,26 +26,36 @@ def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
         releases=releases,
         budget=budget,
         responses=surveys.count_responses(store(), stored),
-        suggested_share=plan.suggested_share(stored.survey),
+        suggested_share=plan.suggested_share(survey),
+        offered=mechanisms.offered(survey),
+        usual=mechanisms.for_shares(survey),
+        splitters=list(filter(can_split_by, survey.questions)),
+        max_rounds=MAX_ROUNDS,
         refusal=refusal,
     )
+
+
+def _confirmation(stored: StoredSurvey, wanted: BatchRequest) -> str:
+    step = publish.preview(store(), stored, wanted)
+    # The key makes a double click on the confirmation one release.
+    return survey_page("confirm_release", stored, step=step, key=secrets.token_urlsafe(16))
 
 
 @blueprint.route("/s/<slug>/publish", methods=["GET", "POST"])
 @tab(50, "Publish", STARTED)
 def publish_results(slug: str) -> ResponseReturnValue:
-    stored = surveys.get(store(), slug)
-    if request.method == "GET" or "back" in request.form:
+    stored, form = surveys.get(store(), slug), request.form
+    if request.method == "GET" or "back" in form:
         return _page(stored)
     try:
-        wanted = _typed_request()
-        if "confirm" not in request.form:
-            offer = publish.preview(store(), stored, wanted)
-            # The key makes a double click on the confirmation one release.
-            key = secrets.token_urlsafe(16)
-            return survey_page("confirm_release", stored, wanted=wanted, offer=offer, key=key)
-        publish.release(store(), stored, wanted, request.form["confirm"])
-    except (InvalidInput, Conflict) as refusal:
+        wanted = release_form.typed_request(stored.survey, form)
+        if "confirm" not in form:
+            return _confirmation(stored, wanted)
+        made = publish.release_all(store(), stored, wanted, form["confirm"])
+    except InvalidInput as refusal:
+        worded = release_form.in_form_words(refusal, stored.survey, form)
+        return _page(stored, worded), status_of(refusal)
+    except Conflict as refusal:
         return _page(stored, refusal), status_of(refusal)
-    flash("Published. Anyone can now read it on the results page.")
+    flash(f"Published. Anyone can now read {'them' if made[1:] else 'it'} on the results page.")
     return redirect(url_for(".publish_results", slug=slug), 303)

@@ -1,44 +1,91 @@
 """Publishing, and what it costs."""
 
+from typing import Any
+
 from flask import request
 from flask.typing import ResponseReturnValue
+from pydantic import Field
 
 from dpsurvey.model.base import Frozen
-from dpsurvey.model.estimates import Group
-from dpsurvey.model.releases import Balances, Release, ReleaseRequest
+from dpsurvey.model.releases import (
+    Balances,
+    Batch,
+    BatchRequest,
+    Grouping,
+    Release,
+    ReleaseGroup,
+    ReleaseRequest,
+)
 from dpsurvey.service import publish, surveys
+from dpsurvey.service.offers import Offer, in_epsilon
 from dpsurvey.web.api.operations import Operation, json_body
 from dpsurvey.web.api.shapes import dump
 from dpsurvey.web.context import store
 
+_KEY = "Idempotency-Key"
 
-class ReleasePreview(Frozen):
-    charged: dict[str, float]
-    margin: float
+
+class Outlook(Frozen):
+    charged: dict[str, float] = Field(description="The most that each level would be charged.")
+    margin: float = Field(description="A share; for a number, of the distance between its bounds.")
+    groups: list[ReleaseGroup]
+
+
+class GroupingPreview(Outlook):
+    grouping: Grouping
+    waste: float = Field(description="The sum over people of (allowed - used epsilon) squared.")
+
+
+class OfferPreview(Outlook):
     useless: bool
-    groups: list[Group]
+    warnings: list[str]
+    margin_people: float | None = None
+    groupings: list[GroupingPreview] = Field(description="The release under each `grouping`.")
+
+
+class ReleasePreview(OfferPreview):
     budget_after: Balances
+
+
+class BatchPreview(Frozen):
+    releases: list[OfferPreview]
+    charged: dict[str, float]
+    budget_after: Balances
+
+
+def _previewed(offer: Offer) -> dict[str, Any]:
+    quote = offer.quote
+    groupings = [
+        GroupingPreview(
+            grouping=other.grouping,
+            charged=in_epsilon(offer.order.survey, other.quote.entry.costs),
+            margin=other.quote.margin,
+            groups=other.quote.groups,
+            waste=other.waste,
+        )
+        for other in offer.alternatives()
+    ]
+    return {
+        "charged": offer.charged,
+        "margin": quote.margin,
+        "groups": quote.groups,
+        "useless": quote.useless,
+        "warnings": quote.warnings,
+        "groupings": groupings,
+    } | ({} if quote.margin_people is None else {"margin_people": quote.margin_people})
 
 
 @Operation("GET", "/surveys/<slug>/budget", Balances)
 def get_budget(slug: str) -> ResponseReturnValue:
     """What each level has spent and has left."""
-    return dump(publish.published(store(), surveys.get(store(), slug))[1])
+    return dump(publish.budget(store(), surveys.get(store(), slug)))
 
 
 @Operation("POST", "/surveys/<slug>/releases/preview", ReleasePreview, ReleaseRequest)
 def preview_release(slug: str) -> ResponseReturnValue:
     """What a release would be charged, and the margin to expect. Costs nothing."""
-    offer = publish.preview(store(), surveys.get(store(), slug), ReleaseRequest.parse(json_body()))
-    return dump(
-        ReleasePreview(
-            charged=offer.charged,
-            margin=offer.quote.margin,
-            useless=offer.quote.useless,
-            groups=offer.quote.groups,
-            budget_after=offer.after,
-        )
-    )
+    step = publish.preview(store(), surveys.get(store(), slug), ReleaseRequest.parse(json_body()))
+    return dump(ReleasePreview(budget_after=step.after, **_previewed(step.offers[0])))
 
 
 @Operation(
@@ -47,10 +94,32 @@ def preview_release(slug: str) -> ResponseReturnValue:
     Release,
     ReleaseRequest,
     (201,),
-    headers={"Idempotency-Key": "A repeat with the same key gives the first release again."},
+    headers={_KEY: "A repeat with the same key gives the first release again."},
 )
 def create_release(slug: str) -> ResponseReturnValue:
     """Publish, and charge the ledger. This cannot be undone."""
     stored, wanted = surveys.get(store(), slug), ReleaseRequest.parse(json_body())
-    key = request.headers.get("Idempotency-Key")
-    return dump(publish.release(store(), stored, wanted, key)), 201
+    return dump(publish.release(store(), stored, wanted, request.headers.get(_KEY))), 201
+
+
+@Operation("POST", "/surveys/<slug>/releases/batch/preview", BatchPreview, BatchRequest)
+def preview_batch(slug: str) -> ResponseReturnValue:
+    """What several releases would be charged together, and their margins. Costs nothing."""
+    step = publish.preview(store(), surveys.get(store(), slug), BatchRequest.parse(json_body()))
+    each = [OfferPreview(**_previewed(offer)) for offer in step.offers]
+    return dump(BatchPreview(releases=each, charged=step.charged, budget_after=step.after))
+
+
+@Operation(
+    "POST",
+    "/surveys/<slug>/releases/batch",
+    Batch,
+    BatchRequest,
+    (201,),
+    headers={_KEY: "A repeat with the same key gives the first releases again."},
+)
+def create_batch(slug: str) -> ResponseReturnValue:
+    """Publish several releases, all or none. This cannot be undone."""
+    stored, wanted = surveys.get(store(), slug), BatchRequest.parse(json_body())
+    made = publish.release_all(store(), stored, wanted, request.headers.get(_KEY))
+    return dump(Batch(releases=made)), 201

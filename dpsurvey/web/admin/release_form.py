@@ -1,0 +1,77 @@
+"""The publishing form: from what was typed to a request, and from a refusal to its words."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from werkzeug.datastructures import MultiDict
+
+from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.model.releases import BatchRequest
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.mechanisms import MECHANISMS, for_question
+from dpsurvey.web.admin import fields
+
+_READERS = {
+    "share": fields.percentage,
+    "grouping": str,
+    "min_group": fields.whole_number,
+    "max_groups": fields.whole_number,
+    "by": str,
+    "value": str,
+    "threshold": fields.percentage,
+    "max_hits": fields.whole_number,
+}
+# These stay filled in whatever is chosen. A stray `by` is refused instead: to drop it would
+# spend budget on something other than what was meant.
+_IF_TAKEN = ("value", "threshold", "max_hits")
+_LABELS = {
+    "question": "Question",
+    "mechanism": "What to publish",
+    "share": "Part of the budget",
+    "min_group": "Smallest group",
+    "max_groups": "Most groups",
+    "by": "Split by",
+    "value": "Answer to look for",
+    "threshold": "Threshold",
+    "max_hits": "Most subgroups to name",
+}
+_IN_PERCENT = {"share": "must be from 0.01 to 100", "threshold": "must be from 0 to below 100"}
+
+
+def _questions(form: "MultiDict[str, str]") -> list[str]:
+    return list(dict.fromkeys([form.get("question", ""), *form.getlist("also")]))
+
+
+def typed_request(survey: Survey, form: "MultiDict[str, str]") -> BatchRequest:
+    typed = {name: read(form[name]) for name, read in _READERS.items() if form.get(name)}
+    if "regroup" in form:
+        typed["grouping"] = form["regroup"]
+    wanted = next((name for name in MECHANISMS if name == form.get("mechanism")), None)
+    if wanted is None:
+        raise InvalidInput.at("mechanism", "choose one")
+
+    def request(question: str) -> dict[str, Any]:
+        mechanism = for_question(survey.question(question), wanted)
+        unused = set(_IF_TAKEN) - set(MECHANISMS[mechanism].options)
+        given = {name: value for name, value in typed.items() if name not in unused}
+        return given | {"question": question, "mechanism": mechanism}
+
+    return BatchRequest.parse({"releases": list(map(request, _questions(form)))})
+
+
+def in_form_words(
+    refusal: InvalidInput, survey: Survey, form: "MultiDict[str, str]"
+) -> InvalidInput:
+    """With the form's labels for the fields, and each problem once."""
+    questions = _questions(form)
+
+    def worded(problem: Problem) -> Problem:
+        place = re.fullmatch(r"releases\[(\d+)\]\.(\w+)", problem.field)
+        name = place[2] if place else problem.field
+        label = _LABELS.get(name, name)
+        if place and name in ("question", "by", "value") and len(questions) > 1:
+            label += f" (“{survey.question(questions[int(place[1])]).text}”)"
+        return replace(problem, field=label, message=_IN_PERCENT.get(name, problem.message))
+
+    return InvalidInput(*dict.fromkeys(map(worded, refusal.problems)))
