@@ -117,7 +117,8 @@ def main(runs: int) -> None:
     ):
         clipped, real, held = mean(shape, people, share, runs // 2)
         print(
-            f"{shape:<10}{people:>5} people, share {share:<5} shown {clipped.shown / clipped.runs:.0%}"
+            f"{shape:<10}{people:>5} people, share {share:<5} "
+            f"shown {clipped.shown / clipped.runs:.0%}"
             f"  clipped mean {_rate(clipped):.1%}  real mean {_rate(real):.1%}  held {held:.1%}"
         )
 

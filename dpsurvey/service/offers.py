@@ -41,7 +41,7 @@ def costs_of(exact: Fractions) -> dict[int, Fraction]:
 
 def added(*parts: Fractions) -> dict[int, Fraction]:
     levels = {level for part in parts for level in part}
-    return {n: sum((part.get(n, 0) for part in parts), Fraction()) for n in sorted(levels)}
+    return {n: sum((part[n] for part in parts if n in part), Fraction()) for n in sorted(levels)}
 
 
 @dataclass(frozen=True)

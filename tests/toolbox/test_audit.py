@@ -16,6 +16,7 @@ from dpsurvey.service import audit
 from dpsurvey.service.audit.cases import cases
 from dpsurvey.service.audit.loss import lower_bound, measure
 from dpsurvey.service.audit.sensitivities import sensitivities
+from dpsurvey.service.mechanisms.noises import Laplace
 
 
 def loss_of(name, runs=audit.RUNS):
@@ -92,3 +93,9 @@ def test_bound_is_wrong_no_more_often_than_it_says():
     chances = np.outer(binom.pmf(counts, runs, 0.6), binom.pmf(counts, runs, 0.2))
     bounds = np.array([[lower_bound(a, b, runs, "epsilon", 0.2) for b in counts] for a in counts])
     assert 0.01 < chances[bounds > math.log(3)].sum() <= 0.2
+
+
+def test_charge_that_forgets_the_second_tick_box_is_caught(monkeypatch):
+    cost = Laplace.cost
+    monkeypatch.setattr(Laplace, "cost", lambda *arguments: cost(*arguments) / 2)
+    assert not loss_of("Laplace sums, tick boxes").passed

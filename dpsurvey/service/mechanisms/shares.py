@@ -1,6 +1,7 @@
 """Publishing a question's shares with Laplace or Gaussian noise, in groups of levels."""
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -28,7 +29,8 @@ def _of_everybody(order: Order, noise: Noise) -> Quote:
     allowances = [noise.allowance(budget, each) for budget in budgets]
     stated = [noise.stated(b, len(items) * a) for b, a in zip(budgets, allowances, strict=True)]
     in_epsilon = [fields["epsilon"] for fields in stated]
-    runs, groups, costs = [], [], {}
+    runs, groups = [], []
+    costs: dict[int, Fraction] = {}
     for levels in grouping.split(order, in_epsilon):
         least = min(levels, key=allowances.__getitem__)
         loss = allowances[least]

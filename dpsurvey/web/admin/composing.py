@@ -10,7 +10,11 @@ from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, Step, c
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import blueprint
 
-_KINDS = {"laplace": Laplace, "exponential": Exponential, "gaussian": Gaussian}
+_KINDS: dict[str, type[Step]] = {
+    "laplace": Laplace,
+    "exponential": Exponential,
+    "gaussian": Gaussian,
+}
 _EXAMPLE = {"laplace": "50", "laplace_each": "0.05", "delta": "0.000001"}
 
 

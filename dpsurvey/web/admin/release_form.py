@@ -1,6 +1,7 @@
 """The publishing form: from what was typed to a request, and from a refusal to its words."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,7 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.service.mechanisms import MECHANISMS, for_question
 from dpsurvey.web.admin import fields
 
-_READERS = {
+_READERS: dict[str, Callable[[str], object]] = {
     "share": fields.percentage,
     "grouping": str,
     "min_group": fields.whole_number,
