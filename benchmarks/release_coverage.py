@@ -1,6 +1,6 @@
-"""How often released subgroup shares and means hold the truth.
+"""How often released Gaussian shares, subgroup shares and means hold the truth.
 
-Run `python -m benchmarks.release_coverage [REPEATS]`. People are simulated. The cells' noise is
+Run `python -m benchmarks.release_coverage [REPEATS]`. People are simulated. The noise on shares is
 simulated too, at the scale that the mechanism states; the means use the app's own noise.
 """
 
@@ -14,12 +14,14 @@ from fractions import Fraction
 import numpy as np
 
 from benchmarks.interval_coverage import EPSILONS, HOLDERS_MIX, MIX
+from dpsurvey.analysis.released import NoisyGroup, Released
 from dpsurvey.analysis.released_subgroups import NoisyCells
-from dpsurvey.analysis.tally import Design
+from dpsurvey.analysis.tally import Design, Floats
 from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import Budget, as_decimal
+from dpsurvey.privacy.weighted_counts import integer_weight
 from dpsurvey.service.mechanisms import MECHANISMS
 from dpsurvey.service.mechanisms.noises import Gaussian, Laplace
 from dpsurvey.service.mechanisms.quote import Order
@@ -40,6 +42,15 @@ class Tally:
     covered: int
 
 
+def _reports(
+    rng: np.random.Generator, design: Design, truth: Floats, holders: str, people: int, runs: int
+) -> Floats:
+    """Run x level x outcome."""
+    joint = np.column_stack([HOLDERS_MIX[holders], *[MIX] * (len(truth) - 1)]) * truth
+    chances = joint.sum(axis=1, keepdims=True) * design.floor + joint * design.slope[:, None]
+    return rng.multinomial(people, chances.ravel(), runs).reshape(runs, *chances.shape)
+
+
 def subgroup(
     question: str, noise: str, people: int, share: float, holders: str, runs: int
 ) -> Tally:
@@ -52,16 +63,36 @@ def subgroup(
     among = 2 if question == "among answered" else outcomes
     truth = np.r_[share, [(1 - share) / (among - 1)] * (among - 1)]
     truth = np.r_[0.7 * truth, 0.3] if among < outcomes else truth
-    joint = np.column_stack([HOLDERS_MIX[holders], *[MIX] * (outcomes - 1)]) * truth
-    chances = joint.sum(axis=1, keepdims=True) * design.floor + joint * design.slope[:, None]
     draw, scales = rng.laplace if kind.heavy_tailed else rng.normal, np.c_[mechanism.scales]
     shown = covered = 0
-    for reports in rng.multinomial(people, chances.ravel(), runs).reshape(runs, 4, outcomes):
+    for reports in _reports(rng, design, truth, holders, people, runs):
         cells = reports + np.round(draw(0, scales, reports.shape))
         if found := NoisyCells(cells, design, mechanism.variances, kind.heavy_tailed).shares(among):
             shown += 1
             covered += found[0].low <= share <= found[0].high
     return Tally(runs, shown, covered)
+
+
+def gaussian_shares(outcomes: int, people: int, share: float, holders: str, runs: int) -> Tally:
+    """Of everybody, for a tenth of the default budgets at a delta of one in a million."""
+    rng, design = np.random.default_rng(people), Design.of_epsilons(EPSILONS, outcomes)
+    rhos = [Budget(as_decimal(e), 1e-6).rho_allowance(Fraction(1, 10)) for e in EPSILONS]
+    runs_at = [
+        Gaussian().sums((integer_weight(w),), outcomes, rho)
+        for w, rho in zip(design.weight, rhos, strict=True)
+    ]
+    truth = np.r_[share, [(1 - share) / (outcomes - 1)] * (outcomes - 1)]
+    covered = 0
+    for reports in _reports(rng, design, truth, holders, people, runs):
+        groups = []
+        for level, run in enumerate(runs_at):
+            noise = rng.normal(0, run.variance**0.5, outcomes)
+            noise = noise[0] * np.array([1, -1]) if outcomes == 2 else noise
+            sums = design.weight[level] * reports[level] + noise
+            groups.append(NoisyGroup([level], sums, run.variance, heavy_tailed=False))
+        found = Released(groups, reports.sum(axis=1).astype(float), design).shares()[0]
+        covered += found.low <= share <= found.high
+    return Tally(runs, runs, covered)
 
 
 def mean(shape: str, people: int, share: float, runs: int) -> tuple[Tally, Tally, float]:
@@ -99,7 +130,14 @@ def _rate(tally: Tally) -> float:
     return tally.covered / tally.shown if tally.shown else math.nan
 
 
+def print_gaussian(runs: int) -> None:
+    grid = itertools.product((2, 5), (500, 5000), (0, 0.05, 0.3, 0.9), list(HOLDERS_MIX)[:2])
+    rates = [_rate(gaussian_shares(*case, runs)) for case in grid]
+    print(f"Gaussian: {len(rates)} cases  least {min(rates):.1%}  median {np.median(rates):.1%}")
+
+
 def main(runs: int) -> None:
+    print_gaussian(runs)
     print("Subgroups: coverage of the intervals shown, in cases where at least half were shown")
     for question, noise in itertools.product(QUESTIONS, NOISES):
         grid = itertools.product((30, 200, 2000), (0, 0.05, 0.3, 0.9), list(HOLDERS_MIX)[:2])

@@ -3,6 +3,7 @@ import math
 from typing import get_args
 
 import pytest
+from bs4 import BeautifulSoup
 from click.testing import CliRunner
 
 from benchmarks import release_coverage
@@ -10,7 +11,16 @@ from dpsurvey.cli import main
 from dpsurvey.model.releases import MechanismName
 from dpsurvey.service.mechanisms import MECHANISMS
 from dpsurvey.web.admin import signing_in
-from tests.support.api import COPIED, DRINKS, HOURS, SCHOOL, USED, definition, store_reports
+from tests.support.api import (
+    COPIED,
+    DRINKS,
+    HOURS,
+    NEARLY_PLAIN,
+    SCHOOL,
+    USED,
+    definition,
+    store_reports,
+)
 from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
 
 PLAIN_HOURS = HOURS | {"randomized": False}
@@ -58,6 +68,19 @@ def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, 
 def test_form_refuses_in_its_own_words(campus, organiser, typed, words):
     organiser.visit("/admin/s/campus/publish").press(PREVIEW, typed)
     assert (organiser.status, organiser.text.count(words)) == (422, 1)
+
+
+def test_labels_in_a_release_by_subgroup_are_shown_as_typed(api, store, stranger):
+    label = "<i>100%s</i> & co"
+    options = {"options": [label, "other"]}
+    api.open(DRINKS | options, SCHOOL | options, levels=NEARLY_PLAIN)
+    store_reports(store, "campus", {(0, 0, 0): 50})
+    api.release("drinks", by="school", share=0.5)
+    api.release("drinks", "above_threshold", 0.5, by="school", value=label, threshold=0.2)
+    page = BeautifulSoup(stranger.get("/s/campus/results").text, "html.parser")
+    assert not page.select("i")
+    assert f"{label} (about " in page.text
+    assert f"“{label}”, of everybody" in page.text
 
 
 def test_viewer_sees_the_ledger_and_no_form(campus, organiser, monkeypatch):
