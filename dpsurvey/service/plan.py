@@ -6,7 +6,7 @@ import numpy as np
 
 from dpsurvey.analysis import planning
 from dpsurvey.analysis.tally import Design, Floats
-from dpsurvey.errors import Conflict
+from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_BUDGET
 from dpsurvey.model.plan import Plan
@@ -92,7 +92,11 @@ def _released_margin(
     share = share or share_per_release(survey, plan) or 1
     request = ReleaseRequest(question=question.id, mechanism=name, share=share)
     sizes = _whole_people(level_mix(survey), plan.people)
-    return mechanisms.MECHANISMS[name](Order(survey, request, sizes, true_share)).margin
+    try:
+        return mechanisms.MECHANISMS[name](Order(survey, request, sizes, true_share)).margin
+    except InvalidInput:
+        # The noise would be too large to draw, so nothing could be told.
+        return 1.0
 
 
 def _noise(survey: Survey, plan: Plan) -> noise_advice.NoiseAdvice | None:

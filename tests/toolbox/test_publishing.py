@@ -172,6 +172,15 @@ def test_mean_that_nobody_gave_is_null_and_is_charged(api, store, scales):
     assert "No mean can be given" in api.public.get("/s/campus/results").text
 
 
+def test_noise_too_large_to_draw_is_refused_and_does_not_stop_the_planner(api):
+    huge = PLAIN_HOURS | {"min": -1e9, "max": 1e9}
+    api.open(COPIED, huge, delta=1e-300, levels=[{"id": "a", "epsilon": 0.01}])
+    api.respond({"copied": "no"}, "a")
+    assert_refused(api.release("hours", "mean", 0.0001), 422, "share: is too small")
+    planned = api.post("/plan", {"people": 3, "publish": ["copied", "hours"], "rounds": 50})
+    assert planned.json()["forecast"]["questions"][1]["released"] == 1
+
+
 def test_groupings_are_compared_as_they_would_be_released(api, store):
     api.open(levels=[{"id": str(b), "epsilon": 1, "budget": b} for b in (1, 2, 5)])
     store_reports(store, "campus", {(0, 0): 60, (1, 0): 400, (2, 0): 60})

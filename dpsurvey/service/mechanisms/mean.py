@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 from dpsurvey.analysis.tally import Estimate
-from dpsurvey.errors import Problem
+from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.estimates import mean_of
 from dpsurvey.model.questions import Number, Question
 from dpsurvey.model.releases import LedgerEntry
@@ -33,7 +33,10 @@ def _quote(order: Order) -> Quote:
     (item,), span = survey.item_numbers[question.id], question.span
     allowances = [budget.allowance(order.share) for budget in survey.budgets]
     in_epsilon = list(map(float, allowances))
-    noisiest = ClippedMean(span, min(allowances[level] for level in order.levels))
+    try:
+        noisiest = ClippedMean(span, min(allowances[level] for level in order.levels))
+    except InvalidInput:
+        raise InvalidInput.at("share", "is too small for a number with so wide a range") from None
     # Each group clips its own top, so small groups would pull the mean down for nothing.
     split = grouping.split(order, in_epsilon, PEOPLE_PER_CLIPPED * math.ceil(noisiest.most_clipped))
     runs = [ClippedMean(span, min(allowances[level] for level in levels)) for levels in split]

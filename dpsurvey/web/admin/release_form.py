@@ -73,6 +73,8 @@ def in_form_words(
         label = _LABELS.get(name, name)
         if place and name in ("question", "by", "value") and len(questions) > 1:
             label += f" (“{survey.question(questions[int(place[1])]).text}”)"
-        return replace(problem, field=label, message=_IN_PERCENT.get(name, problem.message))
+        is_range = problem.message.startswith("must be")
+        message = _IN_PERCENT.get(name, problem.message) if is_range else problem.message
+        return replace(problem, field=label, message=message)
 
     return InvalidInput(*dict.fromkeys(map(worded, refusal.problems)))
