@@ -70,6 +70,7 @@ def release_all(
         snapshot = transaction.responses.snapshot(stored)
         step = offers.step(stored, asked, snapshot.sizes, transaction.ledger.spent(key))
         unseen = transaction.ledger.next_number(key)
+        # The reports come last, so that the ledger's figures above are of one moment.
         crossings = [offer.quote.crossing for offer in step.offers]
         reports = transaction.responses.reports(key) if any(crossings) else ()
         tables = crossing.count(stored.survey, filter(None, crossings), reports)
