@@ -15,6 +15,9 @@ from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats
 
 _TOP, _BOTTOM = np.eye(2)
+# Standard errors by which a denominator must exceed zero. At 1.96 noise alone often lifts a small
+# subgroup past the test, and its interval is then the most likely to miss.
+_CLEARLY_SOME = 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,8 @@ class NoisyCells:
         among = among or self.design.outcomes
         bottom = self._counts_as(slice(among))
         total = float((self.cells * bottom).sum())
-        if total <= self._margin(float((np.maximum(self.cells, 0) * bottom**2).sum()), bottom):
+        sampling = float((np.maximum(self.cells, 0) * bottom**2).sum())
+        if total <= _CLEARLY_SOME / Z95 * self._margin(sampling, bottom):
             return None
         sizes = np.maximum(self.cells, 0).sum(axis=1)
         raw, intervals = [], []

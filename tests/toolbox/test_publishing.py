@@ -55,7 +55,7 @@ def test_subgroups_are_debiased_and_those_who_skipped_are_one(schools, scales):
         ("science", 200),
         (None, 12),
     ]
-    assert [s["shares"][0]["estimate"] for s in release["by"]] == pytest.approx([0.5, 0.1, 1])
+    assert [s["shares"][0]["estimate"] for s in release["by"]] == pytest.approx([0.5, 0.1, None])
     assert release["shares"][0]["estimate"] == pytest.approx(232 / 612)
     assert (release["by_question"], release["charged"], scales) == ("school", {"a": 1}, [2])
 

@@ -144,6 +144,11 @@ def test_subgroup_intervals_hold_the_truth_when_holders_choose_more_privacy(ques
     assert 0.92 <= found.covered / found.shown <= 0.99
 
 
+def test_subgroup_lost_in_the_noise_is_seldom_given_an_interval():
+    found = release_coverage.subgroup("plain yes/no", "Laplace, 10%", 60, 0, "more private", 2000)
+    assert found.shown - found.covered < 0.01 * found.runs
+
+
 def test_each_kind_of_release_in_a_browser(server, new_page):
     api = server.api()
     levels = [{"id": f"L{n}", "epsilon": n + 1, "budget": 30 * (n + 1)} for n in range(3)]
