@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from dpsurvey.cli._existing import existing_store
 from dpsurvey.cli.options import data_folder
 from dpsurvey.service import accounts
 from dpsurvey.store import Store
@@ -22,3 +23,21 @@ def create(name: str, data: Path) -> None:
     """Print a new API token with an owner's rights. It is not shown again."""
     with closing(Store.prepare(data)) as store:
         click.echo(accounts.create_token(store, name))
+
+
+@command.command("list")
+@data_folder
+def list_tokens(data: Path) -> None:
+    """Print each token's number, the time it was made (UTC) and its name."""
+    with existing_store(data) as store:
+        for token in accounts.tokens(store):
+            click.echo(f"{token.key}\t{token.created:%Y-%m-%dT%H:%M:%SZ}\t{token.name}")
+
+
+@command.command()
+@click.argument("number")
+@data_folder
+def revoke(number: str, data: Path) -> None:
+    """Stop a token from working, at once. NUMBER is from `dpsurvey token list`."""
+    with existing_store(data) as store:
+        click.echo(f"Revoked {accounts.revoke_token(store, number).actor}.")

@@ -1,14 +1,27 @@
-"""Organisers."""
+"""Organisers, their tokens, and the log of what they did."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
-from dpsurvey.model.base import Frozen, Line, explained
+from dpsurvey.model.base import Frozen, explained, fault, text
 
 MIN_PASSWORD = 12
+COMMAND_LINE = "command line"
 
+Role = Literal["owner", "viewer"]
+
+
+def _visible(name: str) -> str:
+    """An invisible character could make one name pass for another in the log."""
+    if not name.isprintable():
+        raise fault("must be one line of printable characters")
+    return name
+
+
+Name = Annotated[str, text(100), AfterValidator(_visible)]
 Password = Annotated[
     str,
     StringConstraints(strict=True, min_length=MIN_PASSWORD, max_length=1024),
@@ -16,12 +29,53 @@ Password = Annotated[
 ]
 
 
-class Credentials(Frozen):
-    name: Line
+class Named(Frozen):
+    name: Name
+
+
+class NewPassword(Frozen):
     password: Password = Field(repr=False)
+
+
+class NewRole(Frozen):
+    role: Role
+
+
+class Credentials(NewPassword, Named):
+    pass
 
 
 @dataclass(frozen=True)
 class Account:
     key: int
     name: str
+    role: Role
+
+    @property
+    def actor(self) -> str:
+        """As the log names it. The first word keeps an account from posing as a token."""
+        return f"account {self.name}"
+
+
+@dataclass(frozen=True)
+class Token:
+    """What is known of a token, which is not the token itself. `key` is never used twice."""
+
+    key: int
+    name: str
+    created: datetime
+
+    @property
+    def actor(self) -> str:
+        return f"token {self.key} ({self.name})"
+
+
+@dataclass(frozen=True)
+class Action:
+    """One entry in the log."""
+
+    key: int
+    at: datetime
+    actor: str
+    action: str
+    subject: str

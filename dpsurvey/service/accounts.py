@@ -1,14 +1,23 @@
-"""Who may act as an organiser. There is no default password and no default key."""
+"""Who may act as an organiser. There is no default password and no default key.
+
+Each change is put in the log in the same transaction, under the name of its `actor`.
+"""
 
 import hashlib
 import hmac
 import secrets
-from functools import cache
 
-from werkzeug.security import check_password_hash, generate_password_hash
-
-from dpsurvey.errors import Forbidden, InvalidInput, NotFound
-from dpsurvey.model.accounts import Account, Credentials
+from dpsurvey.errors import Conflict, NotFound
+from dpsurvey.model.accounts import (
+    COMMAND_LINE,
+    Account,
+    Credentials,
+    Named,
+    NewPassword,
+    Role,
+    Token,
+)
+from dpsurvey.service import passwords, sessions, throttle
 from dpsurvey.store import Store, Transaction
 
 _SECRET_KEY = "secret_key"
@@ -53,57 +62,105 @@ def has_accounts(store: Store) -> bool:
         return transaction.accounts.any()
 
 
-def _start_session(transaction: Transaction, account: Account) -> str:
-    transaction.accounts.add_session(account, session := secrets.token_urlsafe(32))
-    return session
+def _add(transaction: Transaction, name: str, password_hash: str, role: Role) -> Account:
+    if transaction.accounts.find(name):
+        raise Conflict("name: another account has this name")
+    if role != "owner" and not transaction.accounts.any():
+        raise Conflict("role: the first account must be an owner")
+    # However the first account is made, the link for making it must stop working.
+    transaction.settings.remove(_SETUP_CODE)
+    return transaction.accounts.add(name, password_hash, role)
 
 
-def create_first_account(store: Store, code: str, credentials: Credentials) -> str:
-    """Gives a session for the new account."""
-    password_hash = generate_password_hash(credentials.password)
+def create_first_account(store: Store, code: str, credentials: Credentials) -> sessions.Entry:
+    password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
         _check_setup_code(transaction, code)
-        transaction.settings.remove(_SETUP_CODE)
-        account = transaction.accounts.add(credentials.name, password_hash)
-        return _start_session(transaction, account)
+        account = _add(transaction, credentials.name, password_hash, "owner")
+        transaction.accounts.actions.add(account.actor, "add owner", account.name)
+        return sessions.start(transaction, account, password_hash)
 
 
-@cache
-def _decoy_hash() -> str:
-    return generate_password_hash(secrets.token_hex())
-
-
-def sign_in(store: Store, name: str, password: str) -> str:
-    """Gives a new session."""
-    with store.read() as transaction:
-        found = transaction.accounts.with_password_hash(name.strip())
-    # An unknown name takes as long as a wrong password.
-    matches = check_password_hash(found[1] if found else _decoy_hash(), password)
-    if not (found and matches):
-        raise Forbidden("The name or the password is wrong.")
+def add(store: Store, credentials: Credentials, role: Role, actor: str = COMMAND_LINE) -> Account:
+    password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
-        return _start_session(transaction, found[0])
+        transaction.accounts.actions.add(actor, f"add {role}", credentials.name)
+        return _add(transaction, credentials.name, password_hash, role)
 
 
-def of_session(store: Store, session: str) -> Account | None:
+def get_all(store: Store) -> list[Account]:
     with store.read() as transaction:
-        return transaction.accounts.of_session(session)
+        return transaction.accounts.all()
 
 
-def sign_out(store: Store, session: str) -> None:
-    with store.write() as transaction:
-        transaction.accounts.remove_session(session)
+def _find(transaction: Transaction, name: str) -> Account:
+    account = transaction.accounts.find(name.strip())
+    if account is None:
+        raise NotFound("name: there is no such account")
+    return account
 
 
-def create_token(store: Store, name: str) -> str:
-    if not (0 < len(name.strip()) <= 100 and name.isprintable()):
-        raise InvalidInput.at("NAME", "must be 1 to 100 printable characters")
-    token = f"dps_{secrets.token_urlsafe(32)}"
-    with store.write() as transaction:
-        transaction.accounts.add_token(name.strip(), token)
-    return token
-
-
-def token_name(store: Store, token: str) -> str | None:
+def get(store: Store, name: str) -> Account:
     with store.read() as transaction:
-        return transaction.accounts.token_name(token)
+        return _find(transaction, name)
+
+
+def _check_an_owner_is_left(transaction: Transaction) -> None:
+    if not any(account.role == "owner" for account in transaction.accounts.all()):
+        raise Conflict("This is the last owner. Make another account an owner first.")
+
+
+def set_role(store: Store, name: str, role: Role, actor: str = COMMAND_LINE) -> None:
+    with store.write() as transaction:
+        account = _find(transaction, name)
+        transaction.accounts.set_role(account, role)
+        _check_an_owner_is_left(transaction)
+        transaction.accounts.actions.add(actor, f"make {role}", account.name)
+
+
+def remove(store: Store, name: str, actor: str = COMMAND_LINE) -> None:
+    with store.write() as transaction:
+        account = _find(transaction, name)
+        transaction.accounts.remove(account)
+        _check_an_owner_is_left(transaction)
+        transaction.accounts.actions.add(actor, "remove account", account.name)
+
+
+def reset_password(store: Store, name: str, new: NewPassword) -> None:
+    """Ends the account's sessions, and any wait for its name."""
+    password_hash = passwords.hashed(new.password)
+    with store.write() as transaction:
+        account = _find(transaction, name)
+        transaction.accounts.set_password_hash(account, password_hash)
+        transaction.accounts.failures.clear(throttle.counter_of_name(account.name))
+        transaction.accounts.actions.add(COMMAND_LINE, "reset password", account.name)
+
+
+def create_token(store: Store, name: str, actor: str = COMMAND_LINE) -> str:
+    name = Named.parse({"name": name}).name
+    secret = f"dps_{secrets.token_urlsafe(32)}"
+    with store.write() as transaction:
+        token = transaction.accounts.tokens.add(name, secret)
+        transaction.accounts.actions.add(actor, "create token", token.actor)
+    return secret
+
+
+def find_token(store: Store, secret: str) -> Token | None:
+    with store.read() as transaction:
+        return transaction.accounts.tokens.find(secret)
+
+
+def tokens(store: Store) -> list[Token]:
+    with store.read() as transaction:
+        return transaction.accounts.tokens.all()
+
+
+def revoke_token(store: Store, number: str, actor: str = COMMAND_LINE) -> Token:
+    """By its number, since two tokens may have one name."""
+    with store.write() as transaction:
+        for token in transaction.accounts.tokens.all():
+            if str(token.key) == number:
+                transaction.accounts.tokens.remove(token)
+                transaction.accounts.actions.add(actor, "revoke token", token.actor)
+                return token
+    raise NotFound("number: no token has this number")

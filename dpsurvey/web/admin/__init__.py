@@ -2,12 +2,12 @@
 
 from flask import Flask
 
-from dpsurvey.web.admin import signing_in
+from dpsurvey.web.admin import guard
 from dpsurvey.web.admin.frame import blueprint
 from dpsurvey.web.context import import_views
 
 
 def install(app: Flask) -> None:
     import_views(__name__)
-    signing_in.install(app)
+    guard.install(app)
     app.register_blueprint(blueprint, url_prefix="/admin")

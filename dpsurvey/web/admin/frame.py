@@ -1,12 +1,14 @@
-"""What the organiser's pages share: the blueprint, and the tabs of a survey."""
+"""What the organiser's pages share: the blueprint, who may use what, and the tabs of a survey."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from flask import Blueprint, render_template
+from flask_login import current_user
 
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.web.recording import READING
 
 blueprint = Blueprint("admin", __name__)
 
@@ -25,8 +27,15 @@ class Tab:
 
 
 _TABS: list[Tab] = []
-OWNERS_ONLY: set[str] = set()
-VIEWERS_TOO: set[str] = set()
+# These pages are forms that a viewer could not send.
+OWNERS_ONLY = {
+    "admin.new_survey",
+    "admin.edit_survey",
+    "admin.plan_survey",
+    "admin.publish_results",
+}
+VIEWERS_TOO = {"admin.preview_survey"}
+LOGGED_BY_SERVICE: set[str] = set()
 
 
 def tab(place: int, label: str, states: tuple[str, ...]) -> Callable[[View], View]:
@@ -51,9 +60,22 @@ def viewers_too(view: View) -> View:
     return view
 
 
+def logged_by_service(view: View) -> View:
+    """Any change or download goes in the log, unless this says that its service puts it there."""
+    LOGGED_BY_SERVICE.add(f"admin.{view.__name__}")
+    return view
+
+
+def may(endpoint: str, method: str = "GET") -> bool:
+    """Whether the signed-in organiser may make this request. Templates can ask too."""
+    if current_user.is_owner:
+        return True
+    return endpoint not in OWNERS_ONLY if method in READING else endpoint in VIEWERS_TOO
+
+
 def survey_page(template: str, stored: StoredSurvey, **values: Any) -> str:
     """Render a template that extends admin/survey.html."""
-    tabs = sorted(tab for tab in _TABS if stored.state in tab.states)
+    tabs = sorted(tab for tab in _TABS if stored.state in tab.states and may(tab.endpoint))
     return render_template(
         f"admin/{template}.html", stored=stored, survey=stored.survey, tabs=tabs, **values
     )

@@ -1,98 +1,103 @@
-"""The first account, signing in and out, and the guard on every other page."""
+"""The first account, signing in and out, and changing one's password."""
 
-from dataclasses import dataclass
+from datetime import timedelta
 
-from flask import Flask, redirect, render_template, request, session, url_for
-from flask.sessions import SecureCookieSessionInterface
+from flask import flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import LoginManager, UserMixin, current_user, login_user
+from flask_login import current_user, login_user
 
-from dpsurvey.errors import Forbidden, InvalidInput
-from dpsurvey.model.accounts import MIN_PASSWORD, Account, Credentials
-from dpsurvey.service import accounts
-from dpsurvey.web.admin.frame import blueprint
+from dpsurvey.errors import Forbidden, InvalidInput, Refusal, Unavailable
+from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewPassword
+from dpsurvey.service import accounts, sessions
+from dpsurvey.service.throttle import Throttled
+from dpsurvey.web import rate_limits
+from dpsurvey.web.admin.frame import blueprint, logged_by_service, viewers_too
+from dpsurvey.web.admin.guard import organiser_of
 from dpsurvey.web.context import store
+from dpsurvey.web.problems import RETRY_AFTER_SECONDS, status_of
 
-OPEN_TO_STRANGERS = {"admin.sign_in", "admin.set_up"}
-
-
-@dataclass
-class Organiser(UserMixin):  # type: ignore[misc]
-    """Flask-Login knows an organiser by their session, so ending that ends the cookie's power."""
-
-    id: str
-    account: Account
-
-    @property
-    def is_owner(self) -> bool:
-        return True
+MARK_COOKIE = "dpsurvey_browser"
 
 
-def _organiser(secret: str) -> Organiser | None:
-    account = accounts.of_session(store(), secret)
-    return Organiser(secret, account) if account else None
-
-
-class _AdminCookie(SecureCookieSessionInterface):
-    def get_cookie_path(self, app: Flask) -> str:
-        """An organiser who answers a survey must not be recognised there."""
-        return f"{request.script_root}/admin"
-
-    def get_cookie_secure(self, app: Flask) -> bool:
-        return request.is_secure
-
-
-def install(app: Flask) -> None:
-    app.session_interface = _AdminCookie()
-    manager = LoginManager(app)
-    manager.user_loader(_organiser)
-    manager.session_protection = None  # it would put a hash of the address in the cookie
-
-
-@blueprint.before_request
-def _guard() -> ResponseReturnValue | None:
-    if request.endpoint in OPEN_TO_STRANGERS or current_user.is_authenticated:
-        return None
-    return redirect(url_for("admin.sign_in"), 303)
-
-
-def _enter(secret: str) -> ResponseReturnValue:
+def _enter(entry: sessions.Entry) -> ResponseReturnValue:
     session.clear()
-    login_user(_organiser(secret))
-    return redirect(url_for(".home"), 303)
+    if organiser := organiser_of(entry.session):
+        login_user(organiser)
+    response = redirect(url_for(".home"), 303)
+    response.set_cookie(
+        MARK_COOKIE,
+        entry.mark,
+        max_age=timedelta(days=365),
+        path=url_for(".sign_in"),
+        secure=request.is_secure,
+        httponly=True,
+        samesite="Strict",
+    )
+    return response
+
+
+def _page(name: str, refusal: Refusal | None = None, **values: object) -> ResponseReturnValue:
+    page = render_template(f"admin/{name}.html", refusal=refusal, shortest=MIN_PASSWORD, **values)
+    if isinstance(refusal, Throttled):
+        return page, 429, {"Retry-After": str(refusal.seconds)}
+    if isinstance(refusal, Unavailable):
+        return page, 503, {"Retry-After": str(RETRY_AFTER_SECONDS)}
+    return page, status_of(refusal) if refusal else 200
 
 
 @blueprint.route("/setup/<code>", methods=["GET", "POST"])
+@logged_by_service
 def set_up(code: str) -> ResponseReturnValue:
     accounts.check_setup_code(store(), code)
-    refusal = None
-    if request.method == "POST":
-        try:
-            credentials = Credentials.parse({n: request.form.get(n) for n in ("name", "password")})
-            return _enter(accounts.create_first_account(store(), code, credentials))
-        except InvalidInput as error:
-            refusal = error
-    page = render_template("admin/set_up.html", refusal=refusal, shortest=MIN_PASSWORD)
-    return page, 422 if refusal else 200
+    if request.method != "POST":
+        return _page("set_up")
+    try:
+        credentials = Credentials.parse({n: request.form.get(n, "") for n in ("name", "password")})
+        return _enter(accounts.create_first_account(store(), code, credentials))
+    except InvalidInput as refusal:
+        return _page("set_up", refusal)
 
 
 @blueprint.route("/login", methods=["GET", "POST"])
+@logged_by_service
 def sign_in() -> ResponseReturnValue:
-    refusal = None
-    if request.method == "POST":
-        name, password = request.form.get("name", ""), request.form.get("password", "")
-        try:
-            return _enter(accounts.sign_in(store(), name, password))
-        except Forbidden as error:
-            refusal = error
     ready = accounts.has_accounts(store())
-    return render_template(
-        "admin/sign_in.html", refusal=refusal, ready=ready
-    ), 403 if refusal else 200
+    if request.method != "POST":
+        return _page("sign_in", ready=ready)
+    name, password = request.form.get("name", ""), request.form.get("password", "")
+    mark = request.cookies.get(MARK_COOKIE, "")
+    # A stranger may share the organiser's address, as on a campus.
+    if not sessions.knows_browser(store(), name, mark):
+        rate_limits.count("sign-ins")
+    try:
+        return _enter(sessions.sign_in(store(), name, password, mark))
+    except (Forbidden, Unavailable) as refusal:
+        return _page("sign_in", refusal, ready=ready)
 
 
 @blueprint.post("/logout")
+@viewers_too
+@logged_by_service
 def sign_out() -> ResponseReturnValue:
-    accounts.sign_out(store(), current_user.id)
+    sessions.sign_out(store(), current_user.account, current_user.id)
     session.clear()
     return redirect(url_for(".sign_in"), 303)
+
+
+@blueprint.route("/password", methods=["GET", "POST"])
+@viewers_too
+@logged_by_service
+def change_password() -> ResponseReturnValue:
+    if request.method != "POST":
+        return _page("password")
+    form = request.form
+    try:
+        new = NewPassword.parse({"password": form.get("password", "")})
+        if form.get("again") != new.password:
+            raise InvalidInput.at("again", "must be the same as the new password")
+        current = form.get("current", "")
+        response = _enter(sessions.change_password(store(), current_user.account, current, new))
+    except (InvalidInput, Throttled) as refusal:
+        return _page("password", refusal)
+    flash("Your password is changed, and you are signed out everywhere else.")
+    return response

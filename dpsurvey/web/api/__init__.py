@@ -2,6 +2,7 @@
 
 from flask import Flask
 
+from dpsurvey.web import rate_limits
 from dpsurvey.web.api.operations import blueprint
 from dpsurvey.web.context import import_views
 
@@ -10,4 +11,5 @@ __all__ = ["blueprint", "install"]
 
 def install(app: Flask) -> None:
     import_views(__name__)
+    rate_limits.install(app)  # the pages count against the same ones
     app.register_blueprint(blueprint, url_prefix="/api/v1")

@@ -1,10 +1,10 @@
-"""Declaring a route of the API once, for Flask, the token guard and the OpenAPI document."""
+"""Declaring a route of the API once, for Flask, the guard, the log and the OpenAPI document."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, Response, g, request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 from werkzeug.datastructures import WWWAuthenticate
@@ -13,9 +13,12 @@ from werkzeug.exceptions import Unauthorized
 from dpsurvey.model.base import parse_json
 from dpsurvey.model.survey import MAX_SURVEY_BYTES
 from dpsurvey.service import accounts
+from dpsurvey.web import rate_limits, recording
 from dpsurvey.web.context import store
 
 blueprint = Blueprint("api", __name__)
+
+_CHANGING_NOTHING = ("/plan", "/preview")
 
 View = Callable[..., ResponseReturnValue]
 
@@ -33,6 +36,11 @@ class Operation:
     headers: Mapping[str, str] = field(default_factory=dict)
     public: bool = False
     max_bytes: int = MAX_SURVEY_BYTES
+    media_types: tuple[str, ...] = ()  # of files that it gives, such as "text/csv"
+
+    @property
+    def is_rate_limited(self) -> bool:
+        return self.public and self.method != "GET"
 
     def __call__(self, view: View) -> View:
         OPERATIONS[f"api.{view.__name__}"] = (self, view)
@@ -47,15 +55,35 @@ OPERATIONS: dict[str, tuple[Operation, View]] = {}
 def _guard() -> None:
     operation, _ = OPERATIONS[request.endpoint or ""]
     request.max_content_length = operation.max_bytes
+    if operation.is_rate_limited and request.method != "OPTIONS":
+        rate_limits.count("responses")
     if operation.public:
         return
     given = request.authorization
-    token = given.token if given and given.type == "bearer" else None
-    if not token or accounts.token_name(store(), token) is None:
+    secret = given.token if given and given.type == "bearer" else None
+    token = accounts.find_token(store(), secret) if secret else None
+    if token is None:
         raise Unauthorized(
             "Authorization: send a token from `dpsurvey token create` as a Bearer token",
             www_authenticate=WWWAuthenticate("Bearer"),
         )
+    g.actor = token.actor
+
+
+def _is_notable(response: Response) -> bool:
+    """A change or an export."""
+    path = OPERATIONS[request.endpoint or ""][0].path
+    if request.method not in recording.READING:
+        return not path.endswith(_CHANGING_NOTHING)
+    return recording.is_download(response, () if "/reports" in path else ("application/json",))
+
+
+@blueprint.after_request
+def _record(response: Response) -> Response:
+    # A public operation has no actor, even if a token came with it, and so is never logged.
+    if "actor" in g and response.status_code < 400 and _is_notable(response):
+        recording.record(g.actor, response)
+    return response
 
 
 def json_body() -> Any:

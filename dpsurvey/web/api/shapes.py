@@ -47,6 +47,10 @@ class Results(Frozen):
     budget: Balances
 
 
+class Health(Frozen):
+    status: str
+
+
 class ProblemDetails(Frozen):
     type: str
     title: str

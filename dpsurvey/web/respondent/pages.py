@@ -8,6 +8,7 @@ from typing import Any
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import force_locale, gettext
+from werkzeug.exceptions import TooManyRequests
 
 from dpsurvey.errors import InvalidInput, Unavailable
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
@@ -85,5 +86,11 @@ class Pages:
             faults = {p.field.removeprefix("answers."): p.code for p in refusal.problems}
             return self.render("questions", level=level, faults=faults), 422
         except Unavailable:
-            page = self.render("questions", level=level, faults={}, unavailable=True)
-            return page, 503, {"Retry-After": str(RETRY_AFTER_SECONDS)}
+            return self._send_again(level, 503, RETRY_AFTER_SECONDS)
+        except TooManyRequests as refusal:
+            return self._send_again(level, 429, refusal.retry_after)
+
+    def _send_again(self, level: Level, status: int, seconds: object) -> ResponseReturnValue:
+        """The form as it was filled in."""
+        page = self.render("questions", level=level, faults={}, unavailable=True)
+        return page, status, {"Retry-After": str(seconds)}

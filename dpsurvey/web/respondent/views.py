@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import Conflict, Forbidden
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from dpsurvey.service import collect, invitations, surveys
+from dpsurvey.web import rate_limits
 from dpsurvey.web.context import store
 from dpsurvey.web.respondent import completion
 from dpsurvey.web.respondent.pages import Pages
@@ -28,7 +29,7 @@ def _pages(slug: str) -> Pages:
 
 def _turned_away(pages: Pages) -> ResponseReturnValue | None:
     if pages.stored.state != "open":
-        return pages.render("closed"), 200 if request.method == "GET" else 409
+        return pages.render("closed"), 409 if request.method == "POST" else 200
     if not invitations.admits(store(), pages.stored, request.values.get("invitation", "")):
         return pages.render("uninvited"), 403
     return None
@@ -46,6 +47,7 @@ def step(slug: str) -> ResponseReturnValue:
     done = redirect(completion.last_page_url(pages.stored), 303)
 
     def send(submission: dict[str, Any]) -> ResponseReturnValue:
+        rate_limits.count("responses")
         try:
             collect.submit(store(), pages.stored, submission)
         except Forbidden:

@@ -1,0 +1,84 @@
+"""`dpsurvey account`."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from dpsurvey.cli._existing import existing_store
+from dpsurvey.cli.options import data_folder
+from dpsurvey.model.accounts import Credentials, Named, NewPassword, Role
+from dpsurvey.service import accounts
+from dpsurvey.store import Store
+
+_ROLES = click.Choice(get_args(Role))
+
+
+def _password() -> str:
+    """Never an argument, which other users of the machine and the shell's history would see."""
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    try:
+        return sys.stdin.buffer.readline(8192).decode("utf-8-sig").rstrip("\r\n")
+    except UnicodeDecodeError:
+        raise click.ClickException("password: must be UTF-8 text") from None
+
+
+@click.group("account")
+def command() -> None:
+    """Manage organisers' accounts."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--role", type=_ROLES, required=True)
+@data_folder
+def add(name: str, role: Role, data: Path) -> None:
+    """Add an account. Its password is asked for, or read from standard input."""
+    Named.parse({"name": name})
+    credentials = Credentials.parse({"name": name, "password": _password()})
+    with closing(Store.prepare(data)) as store:
+        click.echo(f"Added the {role} {accounts.add(store, credentials, role).name}.")
+
+
+@command.command("list")
+@data_folder
+def list_accounts(data: Path) -> None:
+    """Print each account's role and name."""
+    with existing_store(data) as store:
+        for account in accounts.get_all(store):
+            click.echo(f"{account.role}\t{account.name}")
+
+
+@command.command("role")
+@click.argument("name")
+@click.argument("role", type=_ROLES)
+@data_folder
+def set_role(name: str, role: Role, data: Path) -> None:
+    """Make an account an owner or a viewer."""
+    with existing_store(data) as store:
+        accounts.set_role(store, name, role)
+    click.echo(f"The role of {name} is now {role}.")
+
+
+@command.command()
+@click.argument("name")
+@data_folder
+def reset(name: str, data: Path) -> None:
+    """Set a new password, asked for or read from standard input, and end the account's sessions."""
+    with existing_store(data) as store:
+        account = accounts.get(store, name)
+        accounts.reset_password(store, name, NewPassword.parse({"password": _password()}))
+    click.echo(f"{account.name} has a new password, and is signed out everywhere.")
+
+
+@command.command()
+@click.argument("name")
+@data_folder
+def remove(name: str, data: Path) -> None:
+    """Remove an account and end its sessions. Surveys and tokens stay."""
+    with existing_store(data) as store:
+        accounts.remove(store, name)
+    click.echo(f"Removed {name}.")

@@ -1,0 +1,40 @@
+"""Hashing passwords, within a worker's memory and without taking respondents' threads."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from dpsurvey.errors import Unavailable
+
+MAX_WAITING = 8
+_METHOD = "scrypt:32768:8:1"
+# No password has this hash, and finding that out takes as long as with a real one.
+_DECOY = f"{_METHOD}${'0' * 16}${'0' * 128}"
+
+# Each run of scrypt takes 32 MiB, so a process does one at a time.
+_hashing = threading.Lock()
+_queue = threading.BoundedSemaphore(MAX_WAITING)
+
+
+def hashed(password: str) -> str:
+    with _hashing:
+        return generate_password_hash(password, _METHOD)
+
+
+def matches(password_hash: str | None, password: str) -> bool:
+    """Takes as long when there is no hash to match."""
+    with _hashing:
+        return check_password_hash(password_hash or _DECOY, password)
+
+
+@contextmanager
+def place_in_queue() -> Iterator[None]:
+    """For a stranger's attempt. Without a bound, a flood of them would hold every thread."""
+    if not _queue.acquire(blocking=False):
+        raise Unavailable("Many people are signing in just now. Try again in a few seconds.")
+    try:
+        yield
+    finally:
+        _queue.release()

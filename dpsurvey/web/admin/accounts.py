@@ -1,0 +1,118 @@
+"""The owners' pages for accounts, API tokens and the log."""
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
+from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
+from dpsurvey.service import accounts, activity
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import blueprint, logged_by_service, owners_only
+from dpsurvey.web.context import store
+from dpsurvey.web.problems import status_of
+
+ENTRIES_ON_A_PAGE = 100
+
+
+def _typed(name: str) -> str:
+    return request.form.get(name, "")
+
+
+def _typed_role() -> Role:
+    return NewRole.parse({"role": _typed("role")}).role
+
+
+def _accounts_page(refusal: Refusal | None = None) -> ResponseReturnValue:
+    found = accounts.get_all(store())
+    values = {"accounts": found, "refusal": refusal, "shortest": MIN_PASSWORD}
+    return render_template("admin/accounts.html", **values), status_of(refusal) if refusal else 200
+
+
+def _done(message: str, is_still_owner: bool = True) -> ResponseReturnValue:
+    flash(message)
+    return redirect(url_for(".list_accounts" if is_still_owner else ".home"), 303)
+
+
+@blueprint.get("/accounts")
+@owners_only
+def list_accounts() -> ResponseReturnValue:
+    return _accounts_page()
+
+
+@blueprint.post("/accounts")
+@logged_by_service
+def add_account() -> ResponseReturnValue:
+    try:
+        credentials = Credentials.parse({name: _typed(name) for name in ("name", "password")})
+        account = accounts.add(store(), credentials, _typed_role(), current_user.account.actor)
+    except (InvalidInput, Conflict) as refusal:
+        return _accounts_page(refusal)
+    return _done(f"{account.name} can now sign in, and should then change the password.")
+
+
+@blueprint.post("/accounts/role")
+@logged_by_service
+def set_role() -> ResponseReturnValue:
+    try:
+        account, role = accounts.get(store(), _typed("account")), _typed_role()
+        accounts.set_role(store(), account.name, role, current_user.account.actor)
+    except (InvalidInput, Conflict, NotFound) as refusal:
+        return _accounts_page(refusal)
+    return _done(f"The role of {account.name} is now {role}.", account != current_user.account)
+
+
+@blueprint.post("/accounts/remove")
+@logged_by_service
+def remove_account() -> ResponseReturnValue:
+    try:
+        account = accounts.get(store(), _typed("account"))
+        if "confirm" not in request.form:
+            return render_template("admin/remove_account.html", account=account)
+        accounts.remove(store(), account.name, current_user.account.actor)
+    except (Conflict, NotFound) as refusal:
+        return _accounts_page(refusal)
+    return _done(f"The account {account.name} is removed.", account != current_user.account)
+
+
+def _tokens_page(**values: object) -> str:
+    return render_template("admin/tokens.html", tokens=accounts.tokens(store()), **values)
+
+
+@blueprint.get("/tokens")
+@owners_only
+def list_tokens() -> str:
+    return _tokens_page()
+
+
+@blueprint.post("/tokens")
+@logged_by_service
+def create_token() -> ResponseReturnValue:
+    try:
+        secret = accounts.create_token(store(), _typed("name"), current_user.account.actor)
+    except InvalidInput as refusal:
+        return _tokens_page(refusal=refusal), 422
+    # Not flashed after a redirect, which would put it in a cookie.
+    return _tokens_page(secret=secret)
+
+
+@blueprint.post("/tokens/revoke")
+@logged_by_service
+def revoke_token() -> ResponseReturnValue:
+    try:
+        token = accounts.revoke_token(store(), _typed("number"), current_user.account.actor)
+    except NotFound as refusal:
+        return _tokens_page(refusal=refusal), 404
+    flash(f"The token {token.name} no longer works.")
+    return redirect(url_for(".list_tokens"), 303)
+
+
+@blueprint.get("/log")
+@owners_only
+def show_log() -> str:
+    before = fields.whole_number(request.args["before"]) if "before" in request.args else None
+    if isinstance(before, str):
+        raise InvalidInput.at("before", "must be a whole number")
+    found = activity.newest(store(), ENTRIES_ON_A_PAGE + 1, before)
+    entries = found[:ENTRIES_ON_A_PAGE]
+    return render_template("admin/log.html", entries=entries, has_older=len(found) > len(entries))
