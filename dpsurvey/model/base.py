@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     StringConstraints,
     ValidationError,
@@ -43,6 +44,17 @@ def text(longest: int, shortest: int = 1) -> StringConstraints:
     return StringConstraints(
         strict=True, strip_whitespace=True, min_length=shortest, max_length=longest
     )
+
+
+def at_most(limit: int) -> BeforeValidator:
+    """Refuse a long list at once. `max_length` alone first goes through every faulty member."""
+
+    def validate(members: Any) -> Any:
+        if isinstance(members, list) and len(members) > limit:
+            raise fault(f"the limit is {limit}")
+        return members
+
+    return BeforeValidator(validate)
 
 
 def explained(message: str) -> WrapValidator:

@@ -4,14 +4,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from dpsurvey.model.base import Frozen, Identifier, fault
+from dpsurvey.model.base import Frozen, Identifier, at_most, fault
 
 Proportion = Annotated[float, Field(strict=True, ge=0, le=1)]
 
 
 class Plan(Frozen):
     people: Annotated[int, Field(strict=True, ge=1, le=100_000_000)]
-    publish: Annotated[tuple[Identifier, ...], Field(max_length=100)] | None = Field(
+    publish: Annotated[tuple[Identifier, ...], Field(max_length=100), at_most(100)] | None = Field(
         default=None, description="The questions to publish; by default, all."
     )
     rounds: Annotated[int, Field(strict=True, ge=1, le=50)] = Field(

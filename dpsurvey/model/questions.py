@@ -6,7 +6,16 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
-from dpsurvey.model.base import Frozen, Identifier, Line, Printable, fault, first_repeat, text
+from dpsurvey.model.base import (
+    Frozen,
+    Identifier,
+    Line,
+    Printable,
+    at_most,
+    fault,
+    first_repeat,
+    text,
+)
 from dpsurvey.model.items import NOT_ASKED, Item, Row, Value
 from dpsurvey.privacy.randomized_response import round_at_random
 
@@ -32,7 +41,11 @@ class Condition(Frozen):
     """Ask only those who gave one of these answers to an earlier question."""
 
     question: Identifier
-    answers: Annotated[tuple[Line, ...], Field(min_length=1, max_length=MAX_PLAIN_OPTIONS)]
+    answers: Annotated[
+        tuple[Line, ...],
+        Field(min_length=1, max_length=MAX_PLAIN_OPTIONS),
+        at_most(MAX_PLAIN_OPTIONS),
+    ]
 
 
 class BaseQuestion(Frozen):
@@ -114,6 +127,7 @@ class _WithOptions(BaseQuestion):
             ...,
         ],
         Field(min_length=2, max_length=MAX_PLAIN_OPTIONS),
+        at_most(MAX_PLAIN_OPTIONS),
     ]
 
     @property

@@ -1,8 +1,9 @@
 """The definition of a survey."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -20,6 +21,7 @@ from dpsurvey.model.base import (
     Identifier,
     Line,
     Paragraphs,
+    at_most,
     explained,
     fault,
     first_repeat,
@@ -46,8 +48,18 @@ WebAddress = Annotated[
 ]
 
 
+_Tag = Literal["en", "es", "zh"]
+_SimplifiedChinese = Literal["zh-Hans", "zh_Hans", "zh-CN", "zh_CN"]
+
+
 def _simplified_chinese_as_zh(tag: Any) -> Any:
-    return "zh" if tag in ("zh-Hans", "zh_Hans", "zh-CN", "zh_CN") else tag
+    return "zh" if tag in get_args(_SimplifiedChinese) else tag
+
+
+Language = Annotated[
+    _Tag,
+    BeforeValidator(_simplified_chinese_as_zh, json_schema_input_type=_Tag | _SimplifiedChinese),
+]
 
 
 def _plausible(moment: AwareDatetime) -> AwareDatetime:
@@ -56,7 +68,14 @@ def _plausible(moment: AwareDatetime) -> AwareDatetime:
     return moment
 
 
-Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
+def _not_a_timestamp(moment: Any) -> Any:
+    """Pydantic would read a number, even in a string, as seconds or milliseconds since 1970."""
+    if isinstance(moment, datetime) or (isinstance(moment, str) and ":" in moment):
+        return moment
+    raise fault("must be a date and time, such as 2030-06-30T17:00:00Z")
+
+
+Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_timestamp), AfterValidator(_plausible)]
 
 
 class Completion(Frozen):
@@ -70,19 +89,21 @@ class Survey(Frozen):
     slug: Slug
     title: Line
     description: Paragraphs = ""
-    language: Annotated[Literal["en", "es", "zh"], BeforeValidator(_simplified_chinese_as_zh)] = (
-        "en"
-    )
+    language: Language = "en"
     randomize_on: Literal["server", "device"] = "server"
     access: Literal["link", "invitation"] = "link"
-    sealed: StrictBool = Field(default=False, description="True by default for invitations.")
-    delta: Annotated[float, Field(strict=True, ge=0, lt=1)] = 0
-    levels: Annotated[tuple[Level, ...], Field(min_length=1, max_length=MAX_LEVELS)] = (
-        DEFAULT_LEVELS
+    # A factory keeps the default out of the schema, where a client would copy it and so unseal.
+    sealed: StrictBool = Field(
+        default_factory=bool, description="By default, true for invitations and otherwise false."
     )
+    delta: Annotated[float, Field(strict=True, ge=0, lt=1)] = 0
+    levels: Annotated[
+        tuple[Level, ...], Field(min_length=1, max_length=MAX_LEVELS), at_most(MAX_LEVELS)
+    ] = DEFAULT_LEVELS
     questions: Annotated[
         tuple[Annotated[Question, Field(discriminator="type")], ...],
         Field(min_length=1, max_length=MAX_QUESTIONS),
+        at_most(MAX_QUESTIONS),
     ]
     closes_at: Moment | None = None
     closing_words: Paragraphs = ""
