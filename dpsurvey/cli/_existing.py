@@ -5,11 +5,10 @@ from pathlib import Path
 
 from dpsurvey.errors import NotFound
 from dpsurvey.store import Store
-from dpsurvey.store.database import FILE_NAME
 
 
 def existing_store(data: Path) -> closing[Store]:
     """A mistyped folder must not be made, and then pass for one with no accounts or tokens."""
-    if not (data / FILE_NAME).is_file():
+    if not Store(data).path.is_file():
         raise NotFound(f"--data: {data} is not a dpsurvey data folder")
     return closing(Store.prepare(data))

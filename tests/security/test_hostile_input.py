@@ -1,9 +1,11 @@
 import json
 from urllib.parse import quote
 
+import pytest
+
 from dpsurvey.web.api.operations import OPERATIONS
 from tests.support import site
-from tests.support.api import assert_refused, definition
+from tests.support.api import EVERY_TYPE, assert_refused, definition
 
 HOSTILE = (
     None,  # left out
@@ -23,7 +25,13 @@ HOSTILE = (
 )
 
 
-def test_no_value_in_any_form_gives_a_500(app, surveys, organiser, viewer, checkpoint):
+@pytest.fixture
+def unplanned(api, surveys):
+    """A forecast is slow, so there is one only where the plan's own form has saved a plan."""
+    api.http.put("/api/v1/surveys/draft", json=definition(*EVERY_TYPE, slug="draft"))
+
+
+def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, checkpoint):
     client, tried, crashes = organiser.client, set(), []
     found = list(site.submissions(client, checkpoint, list(site.crawl(app, client))))
     # Forms that work come first: a field is tried once, and should be where it gets furthest.

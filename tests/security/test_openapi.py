@@ -69,6 +69,7 @@ def test_each_operation_answers_as_documented_in_every_state(schema, token, surv
             model = content["application/json"]["schema"]["$ref"].rpartition("/")[2]
             body = {"body": GOOD_BODIES.get(model, {}), "media_type": "application/json"}
         queries = [{}, {"by": "school"}] if "by" in values else [{}]
+        queries += [{"format": kind} for kind in ("csv", "xlsx") if "format" in values]
         for slug in (*site.SLUGS, "missing"):
             for headers, query in [({}, {}), *((token, query) for query in queries)]:
                 place = path | ({"slug": slug} if "slug" in path else {})
