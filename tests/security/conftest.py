@@ -1,6 +1,8 @@
 from contextlib import closing
 
 import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
 
 from dpsurvey.service import passwords
 from tests.support import site
@@ -12,6 +14,16 @@ def _cheap_hashes(request, monkeypatch):
         cheap = "scrypt:256:8:1"
         monkeypatch.setattr(passwords, "_DECOY", passwords._DECOY.replace(passwords._METHOD, cheap))
         monkeypatch.setattr(passwords, "_METHOD", cheap)
+
+
+@pytest.fixture(scope="session")
+def _compiled_templates(tmp_path_factory):
+    return FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+
+
+@pytest.fixture(autouse=True)
+def _compile_templates_once(monkeypatch, _compiled_templates):
+    monkeypatch.setattr(Flask, "jinja_options", {"bytecode_cache": _compiled_templates})
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
 
 from bs4 import BeautifulSoup
@@ -74,9 +75,14 @@ def endpoint_of(app, path, method="GET"):
     return app.url_map.bind("").match(urlsplit(path).path, method)[0]
 
 
+@lru_cache(maxsize=64)
+def _parsed(text):
+    return BeautifulSoup(text, "html.parser")
+
+
 def soup(response):
     is_page = response.mimetype == "text/html"
-    return BeautifulSoup(response.get_data(as_text=True) if is_page else "", "html.parser")
+    return _parsed(response.get_data(as_text=True) if is_page else "")
 
 
 def crawl(app, client):
