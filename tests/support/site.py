@@ -100,22 +100,28 @@ def crawl(app, client):
 
 
 def forms(path, response):
-    """(method, path, values) for each button of each form, with every control given a value."""
+    """(method, path, values) for each button of each form, and again with its boxes ticked."""
     for form in soup(response).select("form"):
-        values = _filled_in(form)
+        values, ticks = _filled_in(form), {}
         for control in form.select("input[name]"):
             name = control["name"]
             if control.get("type") == "radio" or control.has_attr("required"):
                 likely = control.get("value") or ("100" if control.get("type") == "number" else "x")
                 values[name] = values.get(name) or likely
-            values.setdefault(name, "")
+            if name not in values:
+                ticks[name] = control.get("value", "")
         method, action = form.get("method", "get").upper(), urljoin(path, form.get("action", ""))
         for button in form.select("button"):
             pressed = values.copy()
             if button.has_attr("name"):
                 pressed[button["name"]] = button.get("value", "")
             target = urljoin(path, button.get("formaction", action))
-            yield button.get("formmethod", method).upper(), target, pressed
+            verb = button.get("formmethod", method).upper()
+            yield verb, target, pressed
+            if ticks:
+                ticked = pressed.copy()
+                ticked.update(ticks)
+                yield verb, target, ticked
 
 
 def send(client, method, path, values):
