@@ -61,6 +61,9 @@ def power(design: Design, sizes: Floats, share: float, baseline: float, alpha: f
     if_null, if_true = (
         math.sqrt(person_variance(design, sizes, s) / sizes.sum()) for s in (baseline, share)
     )
+    if if_null < 1e-12:
+        # A plain question against 0 or 1: a single answer to the contrary settles it.
+        return float(1 - (1 - abs(share - baseline)) ** sizes.sum())
     gap = abs(share - baseline) - float(ndtri(1 - alpha)) * if_null
     return float(ndtr(gap / if_true)) if if_true else float(gap > 0)
 

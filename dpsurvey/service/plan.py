@@ -1,7 +1,5 @@
 """What a survey will be able to tell, worked out before it opens."""
 
-import math
-
 import numpy as np
 
 from dpsurvey.analysis import planning
@@ -113,10 +111,11 @@ def with_budgets(survey: Survey, budgets: dict[str, float]) -> Survey:
 
 
 def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
-    """The least multiple of each level's epsilon that keeps released margins within the ratio.
+    """The least budget that keeps released margins within the ratio.
 
-    That holds for any true share from 10% to 90%, and for the expected one. None if nothing
-    is to be published, or if the largest budget allowed is not enough.
+    That holds for any true share from 10% to 90%, and for the expected one. All levels get the
+    same: the most private one sets the noise, so more for the others would buy no accuracy.
+    None if nothing is to be published, or if the largest budget allowed is not enough.
     """
     kinds = {noise_advice.kind_of(q): q for q in to_publish(survey, plan)}
     sizes = np.array(_whole_people(level_mix(survey), plan.people), dtype=float)
@@ -127,10 +126,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
     ]
 
     def budgets(hundredths: int) -> dict[str, float]:
-        return {
-            level.id: min(math.ceil(hundredths * level.epsilon) / 100, MAX_BUDGET)
-            for level in survey.levels
-        }
+        return {level.id: hundredths / 100 for level in survey.levels}
 
     def enough(hundredths: int) -> bool:
         trial = with_budgets(survey, budgets(hundredths))
@@ -139,8 +135,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
             for question, true, dashboard in targets
         )
 
-    most = math.ceil(100 * MAX_BUDGET / min(level.epsilon for level in survey.levels))
-    least = planning.least_that(enough, most) if targets else None
+    least = planning.least_that(enough, 100 * MAX_BUDGET) if targets else None
     return budgets(least) if least else None
 
 

@@ -75,6 +75,7 @@ def test_power_matches_the_rr_package():
 def test_people_needed_for_a_plain_question_is_the_textbook_number():
     (found,) = plan.forecast(Survey.parse(definition(SCHOOL)), Plan(people=9)).questions
     assert found.people_for_margin == math.ceil(1.96**2 * 0.25 / 0.05**2 - 1.96**2)
+    assert found.people_for_power == 16  # the least n with 1 - 0.9**n >= 0.8
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ def test_people_needed_for_a_plain_question_is_the_textbook_number():
 def test_proposed_budget_is_the_smallest_that_keeps_the_ratio(questions):
     survey = Survey.parse(definition(*questions))
     proposed = plan.propose_budgets(survey, Plan(people=900))
+    assert len(set(proposed.values())) == 1
 
     def worst_ratio(factor):
         trial = plan.with_budgets(survey, {level: factor * b for level, b in proposed.items()})
