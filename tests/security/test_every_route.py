@@ -113,7 +113,7 @@ def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, d
 def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, viewer):
     pages = {path: page for path, page in site.crawl(app, viewer.client) if "/admin" in path}
     assert "Have you copied?" in pages["/admin/s/open"].text
-    for path in ("/admin/accounts", "/admin/tokens", "/admin/log", "/admin/s/open/publish"):
+    for path in ("/admin/accounts", "/admin/tokens", "/admin/log", "/admin/s/draft/plan"):
         assert pages[path].status_code == 403
     for path, page in pages.items():
         for method, action, _ in site.forms(path, page):

@@ -10,7 +10,7 @@ from benchmarks import release_coverage
 from dpsurvey.cli import main
 from dpsurvey.model.releases import MechanismName
 from dpsurvey.service.mechanisms import MECHANISMS
-from dpsurvey.web.admin import signing_in
+from tests.support import site
 from tests.support.api import (
     COPIED,
     DRINKS,
@@ -83,13 +83,11 @@ def test_labels_in_a_release_by_subgroup_are_shown_as_typed(api, store, stranger
     assert f"“{label}”, of everybody" in page.text
 
 
-def test_viewer_sees_the_ledger_and_no_form(campus, organiser, monkeypatch):
+def test_viewer_sees_the_ledger_and_no_form(campus, app, organiser):
     campus.release()
-    (user,) = (kind for kind in vars(signing_in).values() if "is_owner" in dir(kind))
-    monkeypatch.setattr(user, "is_owner", False)
-    organiser.visit("/admin/s/campus/publish")
-    assert "Shares (Laplace)" in organiser.text
-    assert PREVIEW not in organiser.text
+    viewer = site.signed_in(app, "viewer", "viewer").visit("/admin/s/campus/publish")
+    assert "Shares (Laplace)" in viewer.text
+    assert PREVIEW not in viewer.text
 
 
 def test_calculator_page_adds_up_a_plan_and_names_a_bad_field(organiser):

@@ -13,7 +13,7 @@ from dpsurvey.privacy.randomized_response import keep_rate
 from dpsurvey.service import definitions, surveys
 from dpsurvey.web.admin import draft_actions, fields
 from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
-from dpsurvey.web.admin.frame import DRAFT, blueprint, survey_page, tab
+from dpsurvey.web.admin.frame import DRAFT, blueprint, owners_only, survey_page, tab
 from dpsurvey.web.context import store
 from dpsurvey.web.problems import status_of
 
@@ -73,6 +73,7 @@ def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
 
 
 @blueprint.route("/new", methods=["GET", "POST"])
+@owners_only
 def new_survey() -> ResponseReturnValue:
     if request.method == "POST":
         return _submitted(None)
@@ -84,6 +85,7 @@ def new_survey() -> ResponseReturnValue:
 
 @blueprint.route("/s/<slug>/edit", methods=["GET", "POST"])
 @tab(10, "Questions", DRAFT)
+@owners_only
 def edit_survey(slug: str) -> ResponseReturnValue:
     stored = surveys.get(store(), slug)
     if request.method == "POST":

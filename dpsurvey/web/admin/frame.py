@@ -27,14 +27,8 @@ class Tab:
 
 
 _TABS: list[Tab] = []
-# These pages are forms that a viewer could not send.
-OWNERS_ONLY = {
-    "admin.new_survey",
-    "admin.edit_survey",
-    "admin.plan_survey",
-    "admin.publish_results",
-}
-VIEWERS_TOO = {"admin.preview_survey"}
+OWNERS_ONLY: set[str] = set()
+VIEWERS_TOO: set[str] = set()
 LOGGED_BY_SERVICE: set[str] = set()
 
 

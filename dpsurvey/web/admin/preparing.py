@@ -12,7 +12,15 @@ from dpsurvey.model.responses import Answers
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service import advice, plan, surveys
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import DRAFT, STARTED, blueprint, survey_page, tab
+from dpsurvey.web.admin.frame import (
+    DRAFT,
+    STARTED,
+    blueprint,
+    owners_only,
+    survey_page,
+    tab,
+    viewers_too,
+)
 from dpsurvey.web.context import store
 from dpsurvey.web.respondent.pages import Pages
 
@@ -42,6 +50,7 @@ def _plan_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str
 
 @blueprint.route("/s/<slug>/plan", methods=["GET", "POST"])
 @tab(20, "Plan", DRAFT)
+@owners_only
 def plan_survey(slug: str) -> ResponseReturnValue:
     stored = surveys.get(store(), slug)
     if request.method == "GET":
@@ -71,6 +80,7 @@ def _preview_pages(slug: str) -> Pages:
 
 @blueprint.route("/s/<slug>/preview", methods=["GET", "POST"])
 @tab(30, "Preview", DRAFT)
+@viewers_too
 def preview_survey(slug: str) -> ResponseReturnValue:
     pages = _preview_pages(slug)
 
