@@ -1,6 +1,6 @@
 """A regression's predictors, and the well-conditioned matrix that is made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from dpsurvey.errors import InvalidInput
 
 MOST_TERMS = 400
 MOST_CELLS = 50_000_000
+_BLOCK_CELLS = 200_000
 
 
 class NoFit(InvalidInput):
@@ -66,22 +67,6 @@ class Categorical:
 Predictor = Numeric | Categorical
 
 
-@dataclass(frozen=True)
-class ModelMatrix:
-    """`basis` is orthonormal under the rows' weights; `to_terms` undoes that for coefficients."""
-
-    names: list[str]
-    references: dict[str, str]
-    basis: Floats
-    to_terms: Floats
-    spread: Floats
-
-    def involved(self, direction: Floats) -> list[str]:
-        """The terms, other than the intercept, that move along a direction of the basis."""
-        moves = np.abs(self.to_terms @ direction) * self.spread
-        return [n for n, move in zip(self.names, moves, strict=True) if move > 0.1 * moves.max()]
-
-
 def _check_size(rows: int, terms: int) -> None:
     if terms > MOST_TERMS or rows * terms > MOST_CELLS:
         raise no_fit(
@@ -91,45 +76,79 @@ def _check_size(rows: int, terms: int) -> None:
         )
 
 
-def model_matrix(predictors: Sequence[Predictor], used: Mask, count: Floats) -> ModelMatrix:
-    """The matrix of the rows `used`, which stand for `count` people each."""
-    names, references, columns = ["intercept"], {}, [np.ones(len(count))]
-    for predictor in predictors:
+class ModelMatrix:
+    """The matrix of the rows `used`, made a block at a time so that it is never held whole.
+
+    Its basis is orthonormal under the rows' counts; `to_terms` undoes that for coefficients.
+    """
+
+    def __init__(self, predictors: Sequence[Predictor], used: Mask, count: Floats) -> None:
+        self.names = ["intercept"]
+        self.references: dict[str, str] = {}
+        self.rows, self._used = int(used.sum()), used
+        self._columns = [(predictor, self._add(predictor)) for predictor in predictors]
+        people, terms = float(count.sum(where=used)), len(self.names)
+        self.people = people
+        if people <= terms:
+            raise no_fit("too_few", f"{people:.0f} complete rows cannot fit {terms} terms")
+
+        self._centre = np.zeros(terms)
+        centre = sum((count[rows] @ block for rows, block in self._centred()), self._centre)
+        self._centre = np.r_[0, centre[1:] / people]
+        gram = np.zeros((terms, terms))
+        for rows, block in self._centred():
+            gram += (block.T * (count[rows] / people)) @ block
+        spread = np.maximum(np.sqrt(gram.diagonal()), 1e-150)
+        values, vectors = np.linalg.eigh(gram / spread / spread[:, None])
+        if values[0] < 1e-11 * values[-1]:
+            parts = zip(self.names, vectors[:, 0], strict=True)
+            tied = ", ".join(name for name, part in parts if abs(part) > 1e-4)
+            raise no_fit(
+                "collinear",
+                f"these terms are collinear, so their effects cannot be told apart: {tied}. "
+                "Leave one out",
+            )
+        self._rotation = vectors / np.sqrt(values) / spread[:, None]
+        self._spread = np.r_[0, spread[1:]]
+        self.to_terms: Floats = self._rotation.copy()
+        self.to_terms[0] -= self._centre @ self._rotation
+
+    def _add(self, predictor: Predictor) -> list[int]:
+        """Name a predictor's terms. For a categorical one, gives their codes."""
         if isinstance(predictor, Numeric):
-            _check_size(len(count), len(names) + 1)
-            values = predictor.values[used]
-            if np.abs(values).max() > 1e100:
+            _check_size(self.rows, len(self.names) + 1)
+            values = predictor.values[self._used]
+            if max(values.max(), -values.min()) > 1e100:
                 raise no_fit("too_large", f"{predictor.name} has a value beyond 1e100")
             if values.min() == values.max():
                 raise no_fit(
                     "collinear", f"{predictor.name} is the same for everyone; leave it out"
                 )
-            names.append(predictor.name)
-            columns.append(values)
-        else:
-            reference, others = predictor.split(used)
-            _check_size(len(count), len(names) + len(others))
-            references[predictor.name] = predictor.labels[reference]
-            names += [f"{predictor.name}={predictor.labels[code]}" for code in others]
-            codes = predictor.codes[used]
-            columns += [(codes == code).astype(float) for code in others]
-    if count.sum() <= len(names):
-        raise no_fit("too_few", f"{count.sum():.0f} complete rows cannot fit {len(names)} terms")
+            self.names.append(predictor.name)
+            return []
+        reference, others = predictor.split(self._used)
+        _check_size(self.rows, len(self.names) + len(others))
+        self.references[predictor.name] = predictor.labels[reference]
+        self.names += [f"{predictor.name}={predictor.labels[code]}" for code in others]
+        return others
 
-    matrix, weights = np.column_stack(columns), count / count.sum()
-    centre = np.r_[0, weights @ matrix[:, 1:]]
-    matrix -= centre
-    spread = np.maximum(np.sqrt(weights @ matrix**2), 1e-150)
-    matrix /= spread
-    values, vectors = np.linalg.eigh((matrix.T * weights) @ matrix)
-    if values[0] < 1e-11 * values[-1]:
-        tied = [n for n, part in zip(names, vectors[:, 0], strict=True) if abs(part) > 1e-4]
-        raise no_fit(
-            "collinear",
-            f"these terms are collinear, so their effects cannot be told apart: {', '.join(tied)}."
-            " Leave one out",
-        )
-    rotation = vectors / np.sqrt(values)
-    to_terms = rotation / spread[:, None]
-    to_terms[0] -= centre @ to_terms
-    return ModelMatrix(names, references, matrix @ rotation, to_terms, np.r_[0, spread[1:]])
+    def _centred(self) -> Iterator[tuple[Integers, Floats]]:
+        size = _BLOCK_CELLS // len(self.names)
+        for start in range(0, len(self._used), size):
+            rows = start + np.flatnonzero(self._used[start : start + size])
+            columns = [
+                p.values[rows] if isinstance(p, Numeric) else p.codes[rows, None] == codes
+                for p, codes in self._columns
+            ]
+            if len(rows):
+                yield rows, np.column_stack([np.ones(len(rows)), *columns]) - self._centre
+
+    def blocks(self) -> Iterator[tuple[Integers, Floats]]:
+        """The numbers of some rows, and their part of the basis."""
+        for rows, block in self._centred():
+            yield rows, block @ self._rotation
+
+    def involved(self, direction: Floats) -> list[str]:
+        """The terms, other than the intercept, that move along a direction of the basis."""
+        moves = np.abs(self.to_terms @ direction) * self._spread
+        return [n for n, move in zip(self.names, moves, strict=True) if move > 0.1 * moves.max()]

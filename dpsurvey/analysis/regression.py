@@ -1,29 +1,24 @@
-"""Logistic regression of a randomized yes/no answer on plain predictors.
-
-With z the debiased yes, t the debiased "yes or no" (1 when there is no other outcome) and m
-the logistic mean, the fit solves  sum x m(1 - m) / V(m) (z - t m) = 0,  where
-V(m) = m(1 - m) + A + B m. A and B are averaged over everyone, not taken from each person's
-level, so the fit stays consistent when the choice of level depends on the answer. With extra
-outcomes, such as a skip, m is the chance of a yes among those whose true answer is yes or no.
-
-V factors as (m + below)(1 - m + above), which gives the equation an objective to climb. With one
-design and two outcomes that objective is the log-likelihood.
-"""
+"""Logistic regression of a randomized yes/no answer on plain predictors."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import ndtr
 
-from dpsurvey.analysis.predictors import ModelMatrix, Predictor, model_matrix, no_fit
+from dpsurvey.analysis.objective import SATURATED, Objective, Point
+from dpsurvey.analysis.predictors import ModelMatrix, Predictor, no_fit
+from dpsurvey.analysis.profile import Profile
 from dpsurvey.analysis.rows import Rows
 from dpsurvey.analysis.tally import Z95, Floats
 
 _MOST_STEPS = 200
-# Beyond these log-odds a fitted chance is 0 or 1 for all purposes.
-_SATURATED = 18
+# While the fitted log-odds have no larger a standard error than this in any direction, the
+# objective is close to a parabola, and Wald's intervals, which R gives, cover as they should.
+_WALD_UP_TO = 0.12
+_MOST_PROFILED_TERMS = 30
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,10 @@ class OddsRatio:
 
 @dataclass(frozen=True)
 class Term:
-    """A coefficient in log-odds, with its 95% Wald interval and two-sided p-value."""
+    """A coefficient in log-odds, with its 95% interval and two-sided p-value.
+
+    An end that the data do not limit is infinite.
+    """
 
     name: str
     estimate: float
@@ -47,9 +45,18 @@ class Term:
     @property
     def odds_ratio(self) -> OddsRatio | None:
         """For the intercept, the baseline odds. None if it is too large for a float."""
-        if self.high > 700:
+        if (self.high if self.high < math.inf else self.estimate) > 700:
             return None
         return OddsRatio(math.exp(self.estimate), math.exp(self.low), math.exp(self.high))
+
+    def as_json(self) -> dict[str, Any]:
+        """An infinite end is null."""
+        ratio = self.odds_ratio
+        return _finite(asdict(self)) | {"odds_ratio": ratio and _finite(asdict(ratio))}
+
+
+def _finite(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: None if v in (math.inf, -math.inf) else v for name, v in fields.items()}
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,8 @@ class Regression:
     """`references` gives each categorical predictor's reference group.
 
     `log_likelihood` is there when the fit is the maximum-likelihood one, whose errors come from
-    the observed information. Where it is None they are sandwich errors.
+    the observed information. Where it is None they are sandwich errors. `intervals` is "wald"
+    or "profile", and goes for the p-values too.
     """
 
     responses: int
@@ -65,53 +73,13 @@ class Regression:
     terms: list[Term]
     references: dict[str, str]
     log_likelihood: float | None
+    intervals: str
 
 
-class _Objective:
-    def __init__(self, rows: Rows, yes: int, no: int) -> None:
-        self.count = rows.count
-        z_yes, z_no = rows.debiased(yes), rows.debiased(no)
-        self.answered = float(self.count @ (z_yes + z_no) / self.count.sum())
-        noise = rows.design.square_terms()[0][rows.level]
-        at_0, at_1 = (float(self.count @ noise[:, v] / self.count.sum()) for v in (yes, no))
-        # V(0) = at_0 and V(1) = at_1; these forms of its roots are exact when either is zero.
-        tilt = at_1 - at_0
-        self.width = math.sqrt((1 + tilt) ** 2 + 4 * at_0)
-        self.below = 2 * at_0 / (self.width + 1 + tilt) if at_0 else 0.0
-        self.above = 2 * at_1 / (self.width + 1 - tilt) if at_1 else 0.0
-        self.width = 1 + self.below + self.above
-        self.hits = (z_yes + self.below * (z_yes + z_no)) / self.width
-        self.misses = (z_no + self.above * (z_yes + z_no)) / self.width
-
-    @staticmethod
-    def _chances(odds: Floats) -> tuple[Floats, Floats]:
-        bounded = np.clip(odds, -300, 300)
-        return expit(bounded), expit(-bounded)
-
-    def at(self, odds: Floats) -> float:
-        m, rest = self._chances(odds)
-        up, down = (m + self.below) / self.width, (rest + self.above) / self.width
-        return float(self.count @ (self.hits * np.log(up) + self.misses * np.log(down)))
-
-    def derivatives(self, odds: Floats) -> tuple[Floats, Floats, Floats]:
-        """For one person of each row: the score, and the observed and expected information."""
-        m, rest = self._chances(odds)
-        up, down = m * rest / (m + self.below), m * rest / (rest + self.above)
-        score = self.hits * up - self.misses * down
-        observed = self.hits * up**2 + self.misses * down**2 - score * (rest - m)
-        return score, observed, self.answered * up * down
-
-
-def _gram(basis: Floats, weights: Floats) -> Floats:
-    return (basis.T * weights) @ basis
-
-
-def _refuse_separation(matrix: ModelMatrix, odds: Floats, count: Floats) -> None:
+def _refuse_separation(matrix: ModelMatrix, objective: Objective, place: Floats) -> None:
     """Refuse if the rows with a chance inside (0, 1) no longer determine the coefficients."""
-    inside = np.abs(odds) < _SATURATED
-    if inside.all():
-        return
-    values, vectors = np.linalg.eigh(_gram(matrix.basis, inside * count / count.sum()))
+    inside = objective.gram(place, lambda people: np.where(abs(people.odds) < SATURATED, 1.0, 0))
+    values, vectors = np.linalg.eigh(inside / matrix.people)
     if values[0] > 1e-13:
         return
     if inside.any():
@@ -127,37 +95,45 @@ def _refuse_separation(matrix: ModelMatrix, odds: Floats, count: Floats) -> None
     )
 
 
-def _solve(matrix: ModelMatrix, objective: _Objective) -> Floats:
+def _solve(matrix: ModelMatrix, objective: Objective) -> Point:
     """Newton's method, with Fisher scoring wherever the objective is not concave."""
-    basis, count = matrix.basis, objective.count
-    found, odds = np.zeros(basis.shape[1]), np.zeros(len(count))
-    height = objective.at(odds)
+    point = objective.at(np.zeros(len(matrix.names)))
     for _ in range(_MOST_STEPS):
-        score, observed, expected = objective.derivatives(odds)
-        values, vectors = np.linalg.eigh(_gram(basis, count * observed))
+        values, vectors = np.linalg.eigh(point.information)
         concave = values[0] > 0
         if not concave:
-            values, vectors = np.linalg.eigh(_gram(basis, count * expected))
+            expected = objective.gram(point.place, lambda people: people.expected)
+            values, vectors = np.linalg.eigh(expected)
             values = np.maximum(values, 1e-15 * values[-1] + 1e-200)
-        step = vectors @ ((count * score) @ basis @ vectors / values)
-        change = basis @ step
-        if concave and (np.abs(change) < 1e-6 * (1 + np.abs(odds))).all():
-            return np.asarray(found + step)
+        step = vectors @ (point.gradient @ vectors / values)
+        relative, stride = objective.stride(point.place, step)
+        if concave and relative < 1e-6:
+            return objective.at(point.place + step)
+        least = point.height - 1e-13 * abs(point.height)
         for _ in range(200):
             # A long stride could land on the flat far side of a maximum and pass for separation.
-            stride = np.abs(np.clip(odds + change, -10, 10) - np.clip(odds, -10, 10)).max()
-            if stride <= 3 and (new := objective.at(odds + change)) >= height - 1e-13 * abs(height):
+            if stride <= 3 and (new := objective.at(point.place + step)).height >= least:
                 break
-            step, change = step / 2, change / 2
+            step = step / 2
+            _, stride = objective.stride(point.place, step)
         else:
             break
-        found, odds, height = found + step, odds + change, new
-        _refuse_separation(matrix, odds, count)
+        point = new
+        if point.saturated:
+            _refuse_separation(matrix, objective, point.place)
     raise no_fit(
         "no_convergence",
         "the fit did not converge: the reports are too noisy for this many terms. Use fewer "
         "predictors, or collect more responses",
     )
+
+
+def _term(name: str, estimate: float, se: float, profile: Profile | None) -> Term:
+    if profile:
+        down, up, z = float(profile.reach(-1)), float(profile.reach(1)), profile.z_at(-estimate)
+    else:
+        down, up, z = Z95 * se, Z95 * se, abs(estimate) / se
+    return Term(name, estimate, se, estimate - down, estimate + up, float(2 * ndtr(-z)))
 
 
 def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: int) -> Regression:
@@ -168,24 +144,41 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
     used = np.logical_and.reduce([rows.count > 0, *(p.known for p in predictors)])
     if not used.any():
         raise no_fit("too_few", "no row has a report and a value for every predictor")
-    missing, rows = round(float(rows.count[~used].sum())), rows.where(used)
-    matrix, objective = model_matrix(predictors, used, rows.count), _Objective(rows, yes, no)
+    tally, matrix = (
+        replace(rows, count=rows.count * used).tally(),
+        ModelMatrix(predictors, used, rows.count),
+    )
+    objective = Objective(matrix, rows, tally, yes, no)
     if objective.answered <= 1e-9:
         raise no_fit("too_few", "the reports suggest that nobody answered yes or no")
 
-    found = _solve(matrix, objective)
-    odds = matrix.basis @ found
-    score, observed, _ = objective.derivatives(odds)
-    inverse = matrix.to_terms @ np.linalg.inv(_gram(matrix.basis, rows.count * observed))
-    is_mle = rows.design.outcomes == 2 and rows.level.min() == rows.level.max()
-    middle = _gram(matrix.basis, rows.count * (observed if is_mle else score**2))
-    variances = ((inverse @ middle) * inverse).sum(axis=1)
+    top = _solve(matrix, objective)
+    covariance = np.linalg.inv(top.information)
+    is_mle = rows.design.outcomes == 2 and np.count_nonzero(tally.sizes) == 1
+    if not is_mle:
+        covariance = covariance @ objective.gram(top.place, lambda p: p.score**2) @ covariance
+    variances = ((matrix.to_terms @ covariance) * matrix.to_terms).sum(axis=1)
     if not (np.isfinite(variances) & (variances > 0)).all():
         raise no_fit("too_few", "there are too few responses to give standard errors")
-    estimates, errors = (matrix.to_terms @ found).tolist(), np.sqrt(variances).tolist()
+    profiled = (
+        np.linalg.eigvalsh(covariance)[-1] > _WALD_UP_TO**2
+        and objective.is_small
+        and len(matrix.names) <= _MOST_PROFILED_TERMS
+    )
     terms = [
-        Term(name, b, se, b - Z95 * se, b + Z95 * se, float(2 * ndtr(-abs(b) / se)))
-        for name, b, se in zip(matrix.names, estimates, errors, strict=True)
+        _term(
+            name,
+            float(row @ top.place),
+            math.sqrt(variance),
+            Profile(objective, top, row, variance) if profiled else None,
+        )
+        for name, row, variance in zip(matrix.names, matrix.to_terms, variances, strict=True)
     ]
-    likelihood = objective.at(odds) if is_mle else None
-    return Regression(round(float(rows.count.sum())), missing, terms, matrix.references, likelihood)
+    return Regression(
+        responses=tally.people,
+        missing=round(float(rows.count.sum(where=~used))),
+        terms=terms,
+        references=matrix.references,
+        log_likelihood=top.height if is_mle else None,
+        intervals="profile" if profiled else "wald",
+    )

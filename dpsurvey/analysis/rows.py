@@ -60,8 +60,3 @@ class Rows:
             used, level = np.unique(part.level, return_inverse=True)
             found.append(Rows(self.design.select(used), level, part.outcome, part.count).tally())
         return found
-
-    def debiased(self, outcome: int) -> Floats:
-        """z: for each row, an unbiased stand-in for "the true answer is `outcome`"."""
-        floor, slope = self.design.floor[self.level, outcome], self.design.slope[self.level]
-        return np.asarray(((self.outcome == outcome) - floor) / slope)

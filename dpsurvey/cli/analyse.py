@@ -126,7 +126,7 @@ def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
     name. A file of reports exported by dpsurvey needs none of these.
     """
     # Imported here so that `dpsurvey --help` does not wait for SciPy.
-    from dpsurvey.cli._analysis_text import describe
+    from dpsurvey.cli.analyse_text import describe
     from dpsurvey.service.analyse import Request, analyse
     from dpsurvey.service.tables.source import ReadOptions
 

@@ -89,11 +89,7 @@ class FileAnalysis:
                 for d in table.differences
             ]
         if fit := self.regression:
-            terms = [
-                asdict(term) | {"odds_ratio": term.odds_ratio and asdict(term.odds_ratio)}
-                for term in fit.terms
-            ]
-            found["regression"] = asdict(fit) | {"terms": terms}
+            found["regression"] = asdict(fit) | {"terms": [term.as_json() for term in fit.terms]}
         return found
 
 
@@ -171,6 +167,12 @@ def _categorical(
                 raise InvalidInput.at(option, f"{quoted(name)} is not among the --regress terms")
             found[place] = reference
     return found
+
+
+def column_names(stream: BinaryIO, reading: ReadOptions, answer: str | None = None) -> list[str]:
+    """The file's header, without reading its rows."""
+    with open_table(stream, reading, answer) as reader:
+        return list(dict.fromkeys(filter(None, reader.header)))
 
 
 def analyse(stream: BinaryIO, request: Request, progress: Progress | None = None) -> FileAnalysis:

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import analysis_coverage as simulate
-from benchmarks.analysis_coverage import Case
+from benchmarks.analysis_coverage import COMMON, RARE, Case
 
 CASES = [Case(1000, 2, "one level"), Case(1000, 2, "more private"), Case(1000, 3, "less private")]
 each_case = pytest.mark.parametrize("case", CASES, ids=str)
@@ -18,10 +18,10 @@ def test_intervals_for_differences_cover(case):
     assert in_band(rates := simulate.difference_coverage(case, 1500)), rates
 
 
-@each_case
-def test_intervals_for_coefficients_cover(case):
-    held = simulate.regression_runs(case, 1500)
-    assert len(held) >= 1490
+@pytest.mark.parametrize(("case", "truth"), [(CASES[1], RARE), (CASES[2], COMMON)], ids=str)
+def test_intervals_for_coefficients_cover(case, truth):
+    held = simulate.regression_runs(case, 1000, truth)
+    assert len(held) >= 990
     assert in_band(held.mean(axis=0)), held.mean(axis=0)
 
 

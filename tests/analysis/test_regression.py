@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import optimize
+from scipy import optimize, stats
 from scipy.special import expit, logit
 
 import dpsurvey
@@ -131,7 +131,7 @@ def test_fit_that_runs_out_of_steps_gets_a_message(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
-def test_small_noisy_samples_give_finite_numbers_or_a_message():
+def test_small_noisy_samples_give_numbers_or_a_message():
     rng, fitted = np.random.default_rng(0), 0
     for _ in range(200):
         people = rng.integers(4, 120)
@@ -142,5 +142,34 @@ def test_small_noisy_samples_give_finite_numbers_or_a_message():
         except NoFit:
             continue
         fitted += 1
-        assert np.isfinite(numbers(fit, "high")).all() and (numbers(fit, "se") > 0).all()
+        assert np.isfinite(numbers(fit, "estimate")).all() and (numbers(fit, "se") > 0).all()
+        assert all(term.low < term.estimate < term.high and 0 <= term.p <= 1 for term in fit.terms)
     assert 0 < fitted < 200
+
+
+def test_profile_intervals_end_where_the_likelihood_has_fallen_by_1_92():
+    x, counts = np.array([0, 0, 1, 1]), np.array([170, 330, 210, 290])
+    design = dpsurvey.design("warner", p=0.75)
+    fit = dpsurvey.regress([1, 0, 1, 0], design, {"x": x}, counts=counts)
+    slope, intercepts = fit.terms[1], np.linspace(-6, 2, 20_001)[:, None]
+
+    def fall(held):
+        yes = 0.25 + 0.5 * expit(intercepts + held * x)
+        return fit.log_likelihood - (np.log(np.where([1, 0, 1, 0], yes, 1 - yes)) @ counts).max()
+
+    assert fit.intervals == "profile"
+    assert [fall(slope.low), fall(slope.high)] == pytest.approx([3.8415 / 2] * 2, abs=1e-3)
+    assert slope.p == pytest.approx(stats.chi2.sf(2 * fall(0), 1), rel=1e-3)
+
+
+def test_fit_in_blocks_is_the_fit_in_one(monkeypatch):
+    rng = np.random.default_rng(1)
+    design = dpsurvey.design(epsilon=rng.choice([2, 3], 3000))
+    given = {"x": np.r_[[np.nan] * 300, rng.normal(size=2700)], "g": rng.choice(list("abc"), 3000)}
+    reports = rng.random(3000) < 0.4
+    whole = dpsurvey.regress(reports, design, given)
+    monkeypatch.setattr("dpsurvey.analysis.predictors._BLOCK_CELLS", 500)
+    monkeypatch.setattr("dpsurvey.analysis.objective._MOST_KEPT_CELLS", 0)
+    parts = dpsurvey.regress(reports, design, given)
+    assert whole.intervals == "wald"
+    assert numbers(parts, "high") == pytest.approx(numbers(whole, "high"))

@@ -139,10 +139,14 @@ def _regression(fit: Regression) -> list[str]:
         if fit.log_likelihood is None
         else f"Maximum likelihood; log-likelihood {fit.log_likelihood:.3f}."
     )
+    profiled = (
+        "Intervals and p-values are from the profile likelihood; 0 or inf is an end that the data "
+        "do not limit."
+    ) * (fit.intervals == "profile")
     references = (
         f"The reference for {name} is {group!r}." for name, group in fit.references.items()
     )
-    return [title, _table(rows), _prose(method, *references)]
+    return [title, _table(rows), _prose(method, profiled, *references)]
 
 
 def describe(request: Request, result: FileAnalysis) -> str:

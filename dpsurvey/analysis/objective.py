@@ -1,0 +1,133 @@
+"""The function that a logistic regression climbs.
+
+With z the debiased yes, t the debiased "yes or no" (1 when there is no other outcome) and m
+the logistic mean, the fit solves  sum x m(1 - m) / V(m) (z - t m) = 0,  where
+V(m) = m(1 - m) + A + B m. A and B are averaged over everyone, not taken from each person's
+level, so the fit stays consistent when the choice of level depends on the answer. With extra
+outcomes, such as a skip, m is the chance of a yes among those whose true answer is yes or no.
+
+V factors as (m + below)(1 - m + above), which gives the equation an objective to climb. With one
+design and two outcomes that objective is the log-likelihood.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpsurvey.analysis.predictors import ModelMatrix
+from dpsurvey.analysis.rows import Rows
+from dpsurvey.analysis.tally import Floats, Tally
+
+# Beyond these log-odds a fitted chance is 0 or 1 for all purposes.
+SATURATED = 18
+# A larger matrix is made again for each pass, which keeps memory steady.
+_MOST_KEPT_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class _Block:
+    basis: Floats
+    count: Floats
+    hits: Floats
+    misses: Floats
+
+
+@dataclass(frozen=True)
+class People:
+    """For one person of each row of a block, at some coefficients."""
+
+    odds: Floats
+    height: Floats
+    score: Floats
+    observed: Floats
+    expected: Floats
+
+
+@dataclass(frozen=True)
+class Point:
+    """The objective and its derivatives at the coefficients `place` of the basis."""
+
+    place: Floats
+    height: float
+    gradient: Floats
+    information: Floats
+    saturated: bool
+
+
+class Objective:
+    def __init__(self, matrix: ModelMatrix, rows: Rows, tally: Tally, yes: int, no: int) -> None:
+        """`tally` is of the rows that the matrix uses."""
+        self._matrix, self._rows, design = matrix, rows, rows.design
+        reported = np.eye(design.outcomes)
+        z_yes, z_no = (
+            (reported[v] - design.floor[:, v, None]) * design.weight[:, None] for v in (yes, no)
+        )
+        self.answered = float((tally.counts * (z_yes + z_no)).sum() / tally.counts.sum())
+        noise = tally.sizes @ design.square_terms()[0] / tally.counts.sum()
+        at_0, at_1 = float(noise[yes]), float(noise[no])
+        # V(0) = at_0 and V(1) = at_1; these forms of its roots are exact when either is zero.
+        tilt = at_1 - at_0
+        root = math.sqrt((1 + tilt) ** 2 + 4 * at_0)
+        self._below = 2 * at_0 / (root + 1 + tilt) if at_0 else 0.0
+        self._above = 2 * at_1 / (root + 1 - tilt) if at_1 else 0.0
+        self._width = 1 + self._below + self._above
+        self._hits = (z_yes + self._below * (z_yes + z_no)) / self._width
+        self._misses = (z_no + self._above * (z_yes + z_no)) / self._width
+        self.is_small = matrix.rows * len(matrix.names) <= _MOST_KEPT_CELLS
+        self._kept = list(self._made()) if self.is_small else None
+
+    def _made(self) -> Iterator[_Block]:
+        for numbers, basis in self._matrix.blocks():
+            rows = self._rows.where(numbers)
+            cell = rows.level, rows.outcome
+            yield _Block(basis, rows.count, self._hits[cell], self._misses[cell])
+
+    def _blocks(self) -> Iterable[_Block]:
+        return self._kept or self._made()
+
+    def _people(self, block: _Block, place: Floats) -> People:
+        odds = block.basis @ place
+        against = np.exp(-np.minimum(np.maximum(odds, -300), 300))
+        m = 1 / (1 + against)
+        rest = against * m
+        yes, no = m + self._below, rest + self._above
+        up, down = m * rest / yes, m * rest / no
+        score = block.hits * up - block.misses * down
+        return People(
+            odds,
+            block.hits * np.log(yes / self._width) + block.misses * np.log(no / self._width),
+            score,
+            block.hits * up**2 + block.misses * down**2 - score * (rest - m),
+            self.answered * up * down,
+        )
+
+    def at(self, place: Floats) -> Point:
+        height, saturated = 0.0, False
+        gradient, information = np.zeros(len(place)), np.zeros((len(place), len(place)))
+        for block in self._blocks():
+            people, weighted = self._people(block, place), block.basis.T * block.count
+            height += float(block.count @ people.height)
+            gradient += weighted @ people.score
+            information += (weighted * people.observed) @ block.basis
+            saturated |= bool(np.abs(people.odds).max() >= SATURATED)
+        return Point(place, height, gradient, information, saturated)
+
+    def gram(self, place: Floats, weight: Callable[[People], Floats]) -> Floats:
+        """The sum over people of their `weight` times x x'."""
+        total = np.zeros((len(place), len(place)))
+        for block in self._blocks():
+            weights = block.count * weight(self._people(block, place))
+            total += (block.basis.T * weights) @ block.basis
+        return total
+
+    def stride(self, place: Floats, step: Floats) -> tuple[float, float]:
+        """The most that a step moves anyone's log-odds: relatively, and between -10 and 10."""
+        relative = absolute = 0.0
+        for block in self._blocks():
+            odds, change = block.basis @ place, block.basis @ step
+            inside = np.minimum(np.maximum([odds + change, odds], -10), 10)
+            relative = max(relative, (np.abs(change) / (1 + np.abs(odds))).max())
+            absolute = max(absolute, np.abs(inside[0] - inside[1]).max())
+        return relative, absolute
