@@ -5,11 +5,11 @@ the group. P-values are adjusted by Holm's method over all the comparisons of on
 """
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from dpsurvey.analysis.shares import adjusted, estimate_shares, moments
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
@@ -110,26 +110,55 @@ def holm(p: Floats) -> Floats:
     return result
 
 
+def _pairs(sizes: Mapping[int, float]) -> list[tuple[int, int]]:
+    if len(sizes) <= ALL_PAIRS_UP_TO:
+        return [(later, earlier) for earlier, later in itertools.combinations(sizes, 2)]
+    largest = max(sizes, key=sizes.__getitem__)
+    return [(number, largest) for number in sizes if number != largest]
+
+
+def with_holm(differences: Sequence[Difference]) -> list[Difference]:
+    """Adjust p-values that stand alone for being one family of comparisons."""
+    adjusted_p = holm(np.array([d.p for d in differences], dtype=float))
+    return [
+        replace(difference, p=None if np.isnan(p) else float(p))
+        for difference, p in zip(differences, adjusted_p, strict=True)
+    ]
+
+
+def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list[Difference]:
+    """Of disjoint groups, given one tally for each. The p-values are not adjusted yet."""
+    groups = {number: _Group(tally) for number, tally in enumerate(tallies) if tally.people}
+    found = []
+    for i, j in _pairs({number: group.people for number, group in groups.items()}):
+        p = [None if np.isnan(p) else float(p) for p in _p_values(groups[i], groups[j])]
+        found += [Difference(i, j, v, _difference(groups[i], groups[j], v), p[v]) for v in outcomes]
+    return found
+
+
+def mean_differences(means: Sequence[Estimate | None], sizes: Sequence[int]) -> list[Difference]:
+    """Welch's comparisons of means on a scale of 0 to 1. The p-values are not adjusted yet."""
+    known = {number: mean for number, mean in enumerate(means) if mean and sizes[number] > 1}
+    found = []
+    for i, j in _pairs({number: sizes[number] for number in known}):
+        gap, se = known[i].estimate - known[j].estimate, float(np.hypot(known[i].se, known[j].se))
+        freedom = 1 / sum((known[n].se / se) ** 4 / (sizes[n] - 1) for n in (i, j))
+        margin = float(stdtrit(freedom, 0.975)) * se
+        difference = Estimate(gap, se, max(gap - margin, -1), min(gap + margin, 1))
+        p = float(2 * stdtr(freedom, -abs(gap) / se))
+        testable = min(sizes[i], sizes[j]) >= LEAST_TO_TEST
+        found.append(Difference(i, j, 0, difference, p if testable else None))
+    return found
+
+
 def break_down(tallies: Sequence[Tally], yes: int = 0) -> Breakdown:
     """Compare disjoint groups, given one tally for each.
 
     Of two outcomes only `yes` is compared, since the other is its mirror image.
     """
-    groups = {number: _Group(tally) for number, tally in enumerate(tallies) if tally.people}
-    if len(groups) <= ALL_PAIRS_UP_TO:
-        pairs = [(later, earlier) for earlier, later in itertools.combinations(groups, 2)]
-    else:
-        largest = max(groups, key=lambda number: groups[number].people)
-        pairs = [(number, largest) for number in groups if number != largest]
     count = tallies[0].design.outcomes if tallies else 2
-    outcomes = [yes] if count == 2 else list(range(count))
-    raw = np.array([_p_values(groups[i], groups[j])[outcomes] for i, j in pairs]).ravel()
-    differences = [
-        Difference(i, j, v, _difference(groups[i], groups[j], v), None if np.isnan(p) else float(p))
-        for ((i, j), v), p in zip(itertools.product(pairs, outcomes), holm(raw), strict=True)
-    ]
     return Breakdown(
         [tally.people for tally in tallies],
-        [groups[number].shares if number in groups else None for number in range(len(tallies))],
-        differences,
+        [estimate_shares(tally) if tally.people else None for tally in tallies],
+        with_holm(share_differences(tallies, [yes] if count == 2 else range(count))),
     )

@@ -61,6 +61,7 @@ class Summary(Frozen):
         default=None, description="Among those who were asked and answered, where some were not."
     )
     mean: Interval | None = Field(default=None, description="Of a number, among those who gave it.")
+    withheld: bool = Field(default=False, description="Given where a seal keeps the numbers back.")
 
 
 class Group(Frozen):

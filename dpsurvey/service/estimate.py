@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from dpsurvey.analysis.means import estimate_mean
+from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
 from dpsurvey.analysis.ratios import estimate_answered
 from dpsurvey.analysis.shares import estimate_shares
@@ -22,9 +20,9 @@ from dpsurvey.model.estimates import (
 )
 from dpsurvey.model.questions import Number, Question
 from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
-from dpsurvey.service import subgroups
+from dpsurvey.service import seal, subgroups
 from dpsurvey.store import Store
 
 # Below this p-value the levels are said to disagree. The headline never depends on it.
@@ -36,22 +34,21 @@ def refuse_under_seal(stored: StoredSurvey) -> None:
         raise Conflict("sealed: this survey shows only its count until it is closed")
 
 
+def _plain_mean(question: Number, sums: Sums) -> dict[str, Any]:
+    return {"shares": [], "mean": mean_of(question, estimate_mean(sums, question.span))}
+
+
+def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
+    return summarise(Snapshot(survey, {}), question) | {"withheld": True}
+
+
 def summarise(
     snapshot: Snapshot, question: Question, levels: Sequence[int] | None = None
 ) -> dict[str, Any]:
     """The fields of a `Summary`, for the people at these levels or at all."""
     levels = range(len(snapshot.survey.levels)) if levels is None else levels
     if isinstance(question, Number) and not question.randomized:
-        (item,) = snapshot.survey.item_numbers[question.id]
-        given = [
-            (position / question.span, count)
-            for (level, position), count in snapshot.cells.get(item, {}).items()
-            if level in levels and position <= question.span
-        ]
-        return {
-            "shares": [],
-            "mean": mean_of(question, estimate_mean(*np.reshape(given, (-1, 2)).T)),
-        }
+        return _plain_mean(question, subgroups.sums_of(snapshot, question, levels))
     tallies = [tally.select(levels) for tally in snapshot.tallies(question)]
     found = [estimate_shares(tally) if tally.people else None for tally in tallies]
     summary: dict[str, Any] = {"shares": shares_of(question, found)}
@@ -74,16 +71,31 @@ def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
 
 
 def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
-    levels, sizes = snapshot.survey.levels, snapshot.sizes
+    survey, sizes = snapshot.survey, snapshot.sizes
+    groups = partition([level.epsilon for level in survey.levels], sizes)
+    reached = [seal.reached(snapshot, question, group) for group in groups]
+    hidden = seal.withheld(reached) if survey.sealed and sum(reached) < sum(sizes) else set()
     return [
         GroupEstimates(
-            levels=[levels[number].id for number in group],
-            responses=sum(sizes[number] for number in group),
-            epsilon=min(levels[number].epsilon for number in group),
-            **summarise(snapshot, question, group),
+            levels=[survey.levels[level].id for level in group],
+            responses=sum(sizes[level] for level in group),
+            epsilon=min(survey.levels[level].epsilon for level in group),
+            **(
+                _withheld(survey, question) if n in hidden else summarise(snapshot, question, group)
+            ),
         )
-        for group in partition([level.epsilon for level in levels], sizes)
+        for n, group in enumerate(groups)
     ]
+
+
+def subgroup(part: subgroups.Part, question: Question) -> Subgroup:
+    if question.id in part.withheld:
+        fields = _withheld(part.snapshot.survey, question)
+    elif isinstance(question, Number) and not question.randomized:
+        fields = _plain_mean(question, part.sums[question.id])
+    else:
+        fields = summarise(part.snapshot, question)
+    return Subgroup(value=part.value, responses=part.responses, **fields)
 
 
 def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Estimates:
@@ -91,17 +103,19 @@ def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Esti
     survey = stored.survey
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
-        parts = None if by is None else subgroups.split(transaction, stored, by)
-    questions = {}
+        parts = None if by is None else subgroups.split(transaction, stored, by, survey.questions)
+    return of_snapshot(snapshot, parts)
+
+
+def of_snapshot(snapshot: Snapshot, parts: list[subgroups.Part] | None = None) -> Estimates:
+    survey, questions = snapshot.survey, {}
     for question in survey.questions:
-        fields = summarise(snapshot, question) | _pooled(snapshot, question)
+        if seal.keeps_back(snapshot, question):
+            fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
+        else:
+            fields = summarise(snapshot, question) | _pooled(snapshot, question)
         if parts is not None:
-            fields["by"] = [
-                Subgroup(
-                    value=part.value, responses=part.responses, **summarise(part.snapshot, question)
-                )
-                for part in parts
-            ]
+            fields["by"] = [subgroup(part, question) for part in parts]
         questions[question.id] = QuestionEstimates(groups=_groups(snapshot, question), **fields)
     counts = [
         LevelCount(id=level.id, epsilon=level.epsilon, responses=size)

@@ -1,0 +1,67 @@
+"""Breakdowns, associations and regressions. Like all estimates, they are private."""
+
+from pydantic import Field
+
+from dpsurvey.model.base import Frozen
+from dpsurvey.model.estimates import Interval, Subgroup
+from dpsurvey.model.items import Value
+
+
+class Difference(Interval):
+    """The subgroup `first` minus the subgroup `second`. The interval is for this pair alone."""
+
+    first: Value
+    second: Value
+    value: Value = Field(default=None, description="Whose share it is; left out for a mean.")
+    p: float | None = Field(description="Holm-adjusted; null where a subgroup is under 10.")
+
+
+class Breakdown(Frozen):
+    question: str
+    by: str
+    subgroups: list[Subgroup]
+    differences: list[Difference]
+    p: float | None = Field(description="That all subgroups are alike: the least of the p-values.")
+
+
+class Pair(Frozen):
+    """An answer to the first question with an answer to the second."""
+
+    first: Value
+    second: Value
+    joint: Interval = Field(description="The share of everybody who truly gave both.")
+    correlation: Interval = Field(description="Phi; null where either share may be 0 or 1.")
+
+
+class Association(Frozen):
+    first: str
+    second: str
+    responses: int
+    pairs: list[Pair]
+    p: float | None = Field(description="That the two true answers are independent.")
+
+
+class OddsRatio(Frozen):
+    estimate: float
+    low: float
+    high: float | None
+
+
+class Term(Interval):
+    """In log-odds. An end that the data do not limit is null."""
+
+    name: str
+    label: str
+    p: float
+    odds_ratio: OddsRatio | None
+
+
+class Regression(Frozen):
+    question: str
+    value: str = Field(description="The answer whose odds are modelled.")
+    responses: int
+    missing: int = Field(description="People left out: not asked, withheld, or with no predictor.")
+    terms: list[Term]
+    references: dict[str, str] = Field(description="Each categorical predictor's baseline.")
+    log_likelihood: float | None = Field(description="Null where the errors are sandwich errors.")
+    intervals: str = Field(description="`wald` or `profile`.")
