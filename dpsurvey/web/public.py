@@ -39,5 +39,12 @@ def results_json(slug: str) -> dict[str, Any]:
     return {"survey": survey, "releases": list(map(dump, releases)), "budget": dump(budget)}
 
 
+@blueprint.get("/s/<slug>/report")
+def report(slug: str) -> str:
+    stored = surveys.get_public(store(), slug)
+    releases, budget = publish.published(store(), stored)
+    return render_template("report.html", stored=stored, releases=releases, budget=budget)
+
+
 def install(app: Flask) -> None:
     app.register_blueprint(blueprint)

@@ -3,7 +3,7 @@
 from flask import redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.service import estimate, surveys
+from dpsurvey.service import estimate, seal, surveys
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
 
@@ -17,4 +17,10 @@ def dashboard(slug: str) -> ResponseReturnValue:
     if stored.under_seal:
         return survey_page("sealed", stored, responses=surveys.count_responses(store(), stored))
     found = estimate.estimates(store(), stored)
-    return survey_page("dashboard", stored, estimates=found, disagreement=estimate.DISAGREEMENT_P)
+    return survey_page(
+        "dashboard",
+        stored,
+        estimates=found,
+        splitting=list(filter(seal.can_split_by, stored.survey.questions)),
+        disagreement=estimate.DISAGREEMENT_P,
+    )

@@ -1,0 +1,66 @@
+"""Breakdowns, associations and regressions of a survey's answers."""
+
+from typing import Any
+
+from flask import redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.errors import Conflict, InvalidInput, NotFound
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service import regress, seal, surveys
+from dpsurvey.web import downloads
+from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
+from dpsurvey.web.context import store
+from dpsurvey.web.problems import status_of
+
+# Each analysis, with the field whose presence says that its form was sent.
+_ASKED_BY = {"breakdown": "question", "association": "first", "regression": "answer"}
+
+
+def _regression(stored: StoredSurvey) -> dict[str, Any]:
+    """One list offers the question and its option together, as QUESTION=OPTION."""
+    question, _, value = request.args["answer"].partition("=")
+    predictors = downloads.predictors()
+    references = {n: option for n, option in downloads.references().items() if n in predictors}
+    found = regress.regression(store(), stored, question, predictors, value or None, references)
+    pairs = [f"{name}={option}" for name, option in references.items()]
+    query = {"question": question, "value": value, "predictors": predictors, "reference": pairs}
+    return {"found": found, "query": query}
+
+
+def _analyse(stored: StoredSurvey, show: str) -> dict[str, Any]:
+    if show == "regression":
+        return _regression(stored)
+    names = ("question", "by", "first", "second")
+    query = {name: request.args.get(name) for name in names}
+    return {"found": downloads.ANALYSES[show](stored), "query": query}
+
+
+@blueprint.get("/s/<slug>/compare")
+@tab(15, "Compare", STARTED)
+def compare(slug: str) -> ResponseReturnValue:
+    stored, show = surveys.get(store(), slug), request.args.get("show", "breakdown")
+    if show not in _ASKED_BY:
+        raise NotFound("there is no such analysis")
+    if stored.state == "draft":
+        return redirect(url_for(".edit_survey", slug=slug))
+    responses = surveys.count_responses(store(), stored)
+    if stored.under_seal:
+        return survey_page("sealed", stored, responses=responses)
+    results, status = {}, 200
+    if responses and _ASKED_BY[show] in request.args:
+        try:
+            results = _analyse(stored, show)
+        except (InvalidInput, Conflict) as refusal:
+            results, status = {"refusal": refusal}, status_of(refusal)
+    questions = stored.survey.questions
+    page = survey_page(
+        "compare",
+        stored,
+        show=show,
+        responses=responses,
+        splitting=list(filter(seal.can_split_by, questions)),
+        targets=[(question, row) for question in questions for row in regress.targets(question)],
+        **results,
+    )
+    return page, status

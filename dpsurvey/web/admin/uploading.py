@@ -1,0 +1,120 @@
+"""Analysing a file of reports that were collected elsewhere. The file is not kept."""
+
+from typing import Any, BinaryIO, cast
+
+from flask import render_template, request
+from flask.typing import ResponseReturnValue
+from flask_login import current_user
+
+from dpsurvey.analysis.designs import CLASSICS
+from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.service import analyse
+from dpsurvey.service.tables.source import MOST_BYTES, ReadOptions
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import blueprint, viewers_too
+
+_FORM_BYTES = 512 << 10
+# What the form's list of designs offers, with the parameters of each.
+DESIGNS = {
+    "": (),
+    **{name: classic.required + classic.optional for name, classic in CLASSICS.items()},
+    "epsilon": ("epsilon",),
+    "a-and-b": ("p_yes_if_yes", "p_yes_if_no"),
+}
+
+
+@blueprint.url_value_preprocessor
+def _raise_the_limit(endpoint: str | None, _: Any) -> None:
+    """This runs before the CSRF check reads the form. A stranger keeps the usual limit."""
+    if endpoint == "admin.analyse_file" and current_user.is_authenticated:
+        request.max_content_length = MOST_BYTES + _FORM_BYTES
+
+
+def _text(name: str) -> str | None:
+    return request.form.get(name, "").strip() or None
+
+
+def _lines(name: str) -> tuple[str, ...]:
+    lines = (line.strip() for text in request.form.getlist(name) for line in text.splitlines())
+    return tuple(dict.fromkeys(filter(None, lines)))
+
+
+def _row(name: str) -> int | None:
+    if (typed := _text(name)) is None:
+        return None
+    number = fields.whole_number(typed)
+    if isinstance(number, str) or not 0 < number <= 2**31:
+        raise InvalidInput.at(name, "must be the number of a row")
+    return number
+
+
+def _reading() -> ReadOptions:
+    decimal, delimiter = _text("decimal"), _text("delimiter")
+    if decimal not in (None, "point", "comma"):
+        raise InvalidInput.at("decimal", "must be point or comma")
+    return ReadOptions(
+        encoding=_text("encoding"),
+        delimiter="\t" if delimiter in ("tab", "\\t") else delimiter,
+        decimal=cast(Any, decimal),
+        sheet=_text("sheet"),
+        header_row=_row("header_row"),
+        first_row=_row("first_row"),
+        last_row=_row("last_row"),
+        missing=_lines("missing"),
+    )
+
+
+def _request(reading: ReadOptions) -> analyse.Request:
+    answer, design = _text("answer"), _text("design") or ""
+    if answer is None:
+        raise InvalidInput.at("answer", "choose the column of yes/no reports")
+    if design not in DESIGNS:
+        raise InvalidInput.at("design", "must be one of those in the list")
+    if not all("=" in pair for pair in _lines("reference")):
+        raise InvalidInput.at("reference", "must be COLUMN=GROUP")
+    # With no design chosen, anything typed counts, so that it is refused and not passed over.
+    names = DESIGNS[design] or [name for own in DESIGNS.values() for name in own]
+    return analyse.Request(
+        answer=answer,
+        design=design if design in CLASSICS else None,
+        parameters={name: value for name in names if (value := _text(name))},
+        by=_text("by"),
+        regress=_lines("regress") + _lines("terms"),
+        categorical=_lines("categorical"),
+        references=dict(pair.split("=", 1) for pair in _lines("reference")),
+        yes=_lines("yes"),
+        no=_lines("no"),
+        reading=reading,
+    )
+
+
+def _with_flags(error: InvalidInput) -> InvalidInput:
+    """Name each field as its label does."""
+    return InvalidInput(
+        *(
+            p
+            if p.field in ("file", "regression")
+            else Problem("--" + p.field.replace("_", "-"), p.message)
+            for p in error.problems
+        )
+    )
+
+
+@blueprint.route("/analyse", methods=["GET", "POST"])
+@viewers_too
+def analyse_file() -> ResponseReturnValue:
+    shown: dict[str, Any] = {"columns": _lines("columns"), "designs": DESIGNS}
+    if request.method == "POST":
+        try:
+            if not (file := request.files.get("file")):
+                raise InvalidInput.at("file", "choose a file; it is not kept between two tries")
+            stream, reading = cast(BinaryIO, file.stream), _reading()
+            shown["columns"] = analyse.column_names(stream, reading, _text("answer"))
+            if request.form.get("action") != "columns":
+                shown["asked"] = _request(reading)
+                result = analyse.analyse(stream, shown["asked"])
+                shown |= {"result": result, "found": result.as_json()}
+        except InvalidInput as error:
+            shown["problem"] = _with_flags(error)
+    page = render_template("admin/analyse.html", limit=MOST_BYTES >> 20, **shown)
+    return page, 422 if "problem" in shown else 200

@@ -1,0 +1,83 @@
+import pytest
+
+from dpsurvey.store import Store
+from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
+from tests.support.studies import open_study
+
+
+@pytest.fixture
+def page(server, new_page):
+    return sign_in(new_page(viewport=DESKTOP), server)
+
+
+def test_researcher_compares_exports_and_reads_the_export_back(server, page, tmp_path):
+    api, store = server.api(), Store(server.data)
+    open_study(api, store)
+    store.close()
+    api.release(share=0.5).raise_for_status()
+    api.release("drinks", "exponential").raise_for_status()
+    page.goto(f"{server.url}/admin/s/campus")
+    follow(page, "Compare")
+    press(page, "Compare")
+    assert "Some subgroups differ" in page.inner_text("#result")
+    check_page(page, "breakdown")
+
+    follow(page, "Two sensitive answers")
+    page.get_by_label("Second question").select_option("used")
+    press(page, "Compare")
+    assert "These answers go together" in page.inner_text("#result")
+    check_page(page, "association")
+
+    follow(page, "Regression")
+    for name in ("Your school", "Your year", "Your age"):
+        page.get_by_role("checkbox", name=name).check()
+    press(page, "Fit")
+    assert "Science, against Arts and Letters higher odds" in " ".join(
+        page.inner_text("#result").split()
+    )
+    check_page(page, "regression")
+
+    follow(page, "Export")
+    check_page(page, "export")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Reports as Excel").click()
+    download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Estimates as CSV").click()
+    assert download.value.suggested_filename == "campus-estimates.csv"
+    page.get_by_label("Also split by").select_option("school")
+    press(page, "Open the internal report")
+    check_page(page, "internal-report")
+    page.emulate_media(media="print")
+    assert page.get_by_text("not covered by the publication promise").first.is_visible()
+    page.emulate_media(media="screen")
+    follow(page, "Export")
+    follow(page, "Open the public report")
+    check_page(page, "public-report")
+
+    page.goto(f"{server.url}/admin/analyse")
+    page.get_by_label("File", exact=True).set_input_files(saved)
+    page.get_by_label("Column of yes/no reports").select_option("copied")
+    page.get_by_label("Compare the subgroups of").select_option("school")
+    page.get_by_text("Regression", exact=True).click()
+    page.get_by_role("checkbox", name="age", exact=True).check()
+    press(page, "Analyse")
+    share = api.read("/estimates")["questions"]["copied"]["shares"][0]["estimate"]
+    page.get_by_text(f"Share of yes: {share:.6f}").wait_for()
+    check_page(page, "analysed")
+
+
+def test_upload_keeps_its_file_while_a_message_is_settled(server, page, tmp_path):
+    (path := tmp_path / "coded.csv").write_text("q;town\n" + "1;Jyväskylä\n" * 40 + "2;Åbo\n" * 60)
+    page.goto(f"{server.url}/admin/analyse")
+    page.get_by_label("File", exact=True).set_input_files(path)
+    page.get_by_label("Column of yes/no reports").select_option("q")
+    page.get_by_label("How the answers were randomized").select_option("warner")
+    assert not page.get_by_label("Chance of a forced yes").is_visible()
+    page.get_by_label("Main chance").fill("3/4")
+    press(page, "Analyse")
+    assert "--yes 1 --no 2" in page.get_by_role("alert").inner_text()
+    check_page(page, "analyse-refused")
+    page.get_by_label("Means yes --yes").fill("1")
+    press(page, "Analyse")
+    page.get_by_text("Share of yes: 0.300000").wait_for()
