@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from dpsurvey import personalized
     from dpsurvey.analysis.arrays import associate, compare, design, estimate, regress
     from dpsurvey.errors import InvalidInput
 
-__all__ = ["InvalidInput", "associate", "compare", "design", "estimate", "regress"]
+__all__ = ["InvalidInput", "associate", "compare", "design", "estimate", "personalized", "regress"]
 
 # Every command and worker imports this file, so a name is loaded only when it is first used.
 _HOMES = {
@@ -21,6 +22,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "personalized":
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
