@@ -14,7 +14,7 @@ from dpsurvey.service.exports import results, xlsx
 from dpsurvey.service.exports.files import Chunks
 from dpsurvey.web.context import store
 
-_MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "xlsx": xlsx.MEDIA_TYPE}
+MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "xlsx": xlsx.MEDIA_TYPE}
 
 
 def _required(name: str) -> str:
@@ -58,8 +58,8 @@ def regression(stored: StoredSurvey) -> Regression:
 
 def _format() -> str:
     kind = request.args.get("format") or "json"
-    if kind not in _MEDIA_TYPES:
-        raise InvalidInput.at("format", f"must be one of {', '.join(_MEDIA_TYPES)}")
+    if kind not in MEDIA_TYPES:
+        raise InvalidInput.at("format", f"must be one of {', '.join(MEDIA_TYPES)}")
     return kind
 
 
@@ -68,7 +68,7 @@ def _file(stored: StoredSurvey, name: str, content: Frozen | Chunks) -> Response
     if isinstance(content, Frozen):
         response = jsonify(content.model_dump(mode="json", exclude_unset=True))
     else:
-        response = Response(content, mimetype=_MEDIA_TYPES[kind])
+        response = Response(content, mimetype=MEDIA_TYPES[kind])
     if "format" in request.args:
         filename = f"{stored.survey.slug}-{name}.{kind}"
         response.headers.set("Content-Disposition", "attachment", filename=filename)

@@ -12,6 +12,7 @@ PUBLIC = {
     "public.home",
     "public.health",
     "public.results",
+    "public.report",
     "public.results_json",
     "respondent.start",
     "respondent.step",
