@@ -191,3 +191,17 @@ def test_methods_name_a_mechanism_that_they_do_not_know(api, store, app):
         releases = [{"mechanism": "novel", "responses": 5}]
         text = macros.publication(surveys.get(store, "campus").survey, releases)
     assert "novel" in text and "Laplace" not in text
+
+
+def test_public_report_describes_each_kind_of_release(api, store, app):
+    open_study(api, store, 600, delta=1e-6)
+    for question, mechanism, more in [
+        ("copied", "gaussian", {"by": "school"}),
+        ("drinks", "median", {}),
+        ("copied", "above_threshold", {"by": "school", "threshold": 0.3}),
+        ("age", "mean", {}),
+    ]:
+        assert api.release(question, mechanism, 0.2, **more).status_code == 201
+    text = Visitor(app).visit("/s/campus/report").text
+    for words in ("discrete Gaussian", "A median was", "sparse vector", "A mean was", "every cell"):
+        assert words in text
