@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: $(VENV)/.installed
 	$(BIN)/dpsurvey serve --demo $(ARGS)
 
 test: $(VENV)/.installed
 	$(BIN)/pytest -n auto $(ARGS)
+
+bench: $(VENV)/.installed
+	@$(BIN)/python -m benchmarks.serving $(ARGS)
 
 lint: $(VENV)/.linters
 	$(BIN)/ruff check .

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import count
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Unavailable
 from dpsurvey.model.survey import MAX_SURVEY_BYTES, StoredSurvey, Survey
@@ -69,8 +68,7 @@ def create(store: Store, survey: Survey, simulated: bool = False) -> StoredSurve
 def free_slug(store: Store, wanted: str) -> str:
     """`wanted`, or that with the first number that no survey has."""
     with store.read() as transaction:
-        slugs = (f"{wanted[:58]}-{number}" if number > 1 else wanted for number in count(1))
-        return next(slug for slug in slugs if not transaction.surveys.find(slug))
+        return transaction.surveys.free_slug(wanted)
 
 
 def create_copy(store: Store, survey: Survey) -> StoredSurvey:
@@ -151,8 +149,16 @@ def _rewrite(store: Store) -> None:
         store.rewrite_if_owed()
 
 
-def catch_up(store: Store) -> None:
-    """Close what is due although nobody has looked at it, and finish any rewrite that is owed."""
-    with suppress(Unavailable, NotFound):
-        get_all(store)
-    _rewrite(store)
+def catch_up(store: Store) -> bool:
+    """Close what is due although nobody has looked at it, and finish any rewrite that is owed.
+
+    False if something is left for next time.
+    """
+    try:
+        with store.read() as transaction:
+            dated = transaction.surveys.open_with_closing_date()
+        for stored in filter(_is_due, dated):
+            _close(store, stored.survey.slug, _is_due)
+        return store.rewrite_if_owed(patience=1)
+    except (Unavailable, NotFound):
+        return False

@@ -1,112 +1,164 @@
-"""The SQLite file in the data folder: connections, transactions and the rewrite."""
+"""The SQLite file in the data folder: its transactions, and the rewrite that closing owes."""
 
 import sqlite3
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database
 
-from dpsurvey.errors import Unavailable
-from dpsurvey.store.migrations import migrations
+from dpsurvey.errors import Conflict, Unavailable
+from dpsurvey.store import connections, migrations
+from dpsurvey.store.folder import FILE_NAME, create_private, flush, make_private
+from dpsurvey.store.group_commit import GroupCommit
 from dpsurvey.store.responses import Arrival, Receipt
+from dpsurvey.store.settings import Settings
 from dpsurvey.store.transaction import Transaction
+from dpsurvey.store.turns import Turns
 
-FILE_NAME = "dpsurvey.db"
-LOCK_WAIT_SECONDS = 10
+READER_WAIT_SECONDS = 10.0
+_IDLE_READERS = 32
 _REWRITE_OWED = "rewrite_owed"
+_FILE_AND_LOG, _LOG = "file and log", "log"
 
 
 class Store:
-    """Safe to share between threads; each process makes its own."""
+    """Safe to share between threads. Close it before a fork; it opens again when next used."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / FILE_NAME
-        self._idle: deque[Database] = deque()
+        self.path = folder.absolute() / FILE_NAME
+        self._readers: deque[Database] = deque()
+        self._writer: Database | None = None
+        self._inode: int | None = None
+        self._turns = Turns(self.path.parent)
+        self._group_commit = GroupCommit()
 
     @classmethod
     def prepare(cls, folder: Path) -> "Store":
-        """Create or migrate the data folder. Call it before any worker starts."""
+        """Create or migrate the data folder. Several processes may do so at once."""
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        store = cls(folder)
-        if not store.path.exists():
-            store.path.touch(mode=0o600)
-        with store._connection() as db:
-            db.enable_wal()
-            migrations.apply(db)
+        with closing(cls(folder)) as store:
+            with store._turns.take():
+                with suppress(FileExistsError):
+                    create_private(store.path)
+                    flush(folder)
+                found = migrations.inspect(store.path)
+                if found.is_backup:
+                    raise Conflict(
+                        f"{store.path} is a backup, and using it as it is could give budget back; "
+                        "move it out of the folder and run `dpsurvey restore` on it"
+                    )
+                make_private(folder)
+            with store.writer() as db:
+                deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
+                connections.execute_when_free(db, "PRAGMA journal_mode = WAL", deadline)
+                if found.version < migrations.FORMAT:
+                    migrations.apply(db)
         return store
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-
-    def _connect(self) -> Database:
-        connection = sqlite3.connect(
-            self.path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        db = Database(connection, execute_plugins=False)
-        for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-            db.execute(f"PRAGMA {pragma}")
-        return db
+        while self._readers:
+            self._readers.pop().close()
+        if self._writer:
+            self._writer.close()
+            self._writer = None
+        self._turns.close()
 
     @contextmanager
-    def _connection(self) -> Iterator[Database]:
-        """One that no other thread is using."""
+    def read(self) -> Iterator[Transaction]:
+        """One snapshot, which holds up no writer."""
         try:
             try:
-                db = self._idle.pop()
+                db = self._readers.pop()
             except IndexError:
-                db = self._connect()
+                db = connections.connect(self.path)
+            transaction = Transaction(db, reads_only=True)
             try:
-                yield db
+                db.conn.execute("BEGIN")
+                yield transaction
             finally:
-                db.conn.rollback()
-                self._idle.append(db)
-        except sqlite3.OperationalError as error:
-            raise Unavailable(f"the database cannot be used just now ({error})") from error
+                if transaction.responses.has_copies or len(self._readers) >= _IDLE_READERS:
+                    db.close()
+                else:
+                    db.conn.rollback()
+                    self._readers.append(db)
+        except sqlite3.Error as error:
+            connections.refuse_if_unavailable(error)
+            raise
+
+    @contextmanager
+    def writer(self) -> Iterator[Database]:
+        """For this package: the one connection that writes, while no other writer has a turn."""
+        try:
+            with self._turns.take():
+                self._check_same_file()
+                db = self._writer = self._writer or connections.connect_writer(self.path)
+                try:
+                    yield db
+                finally:
+                    db.conn.rollback()
+        except sqlite3.Error as error:
+            connections.refuse_if_unavailable(error)
+            raise
+
+    def _check_same_file(self) -> None:
+        """SQLite would go on writing to a deleted file, and we would say that all was saved."""
+        with suppress(FileNotFoundError):
+            inode = self.path.stat().st_ino
+            if self._inode is None:
+                self._inode = inode
+            if inode == self._inode:
+                return
+        raise Unavailable("the database file was moved or replaced; the server needs a restart")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._connection() as db:
-            db.execute(begin)
+        deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
+        with self.writer() as db:
+            connections.execute_when_free(db, begin, deadline)
             yield Transaction(db)
-            db.execute("COMMIT")
-
-    def read(self) -> AbstractContextManager[Transaction]:
-        """One snapshot, which holds up no writer."""
-        return self._transaction("BEGIN")
+            db.conn.commit()
 
     def write(self) -> AbstractContextManager[Transaction]:
         """All or nothing, and on disk when the block ends."""
-        # Under a plain BEGIN, reading and then writing fails at once if another writer is active.
+        # Under a plain BEGIN, reading and then writing fails if another writer came between.
         return self._transaction("BEGIN IMMEDIATE")
 
     def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
         """Count responses. Returns once they are on disk."""
-        with self.write() as transaction:
-            return [transaction.responses.add(arrival) for arrival in arrivals]
+        return self._group_commit.submit(arrivals, self.write)
 
     @staticmethod
     def owe_rewrite(transaction: Transaction) -> None:
         """Note that the file must be rewritten, so that a crash cannot make us forget."""
-        owed = int(transaction.settings.get(_REWRITE_OWED) or 0)
-        transaction.settings.set(_REWRITE_OWED, str(owed + 1))
+        transaction.settings.set(_REWRITE_OWED, _FILE_AND_LOG)
 
-    def rewrite_if_owed(self) -> None:
-        """Rewrite the file in key order and empty its log.
+    def rewrite_if_owed(self, patience: float = READER_WAIT_SECONDS) -> bool:
+        """Rewrite the file in key order and empty its log. False if that is still owed.
 
         Until then, the position of bytes in both shows the order in which reports, submission
-        ids and invitations arrived, which is enough to pair them.
+        ids and invitations arrived, which is enough to pair them. The old bytes must stay while
+        a reader may need them; we wait `patience` seconds for that, and let others write.
         """
         with self.read() as transaction:
-            owed = transaction.settings.get(_REWRITE_OWED)
-        if not owed:
-            return
-        with self._connection() as db:
-            db.execute("VACUUM")
-            still_in_use, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if not still_in_use:
-            with self.write() as transaction:
-                if transaction.settings.get(_REWRITE_OWED) == owed:
-                    transaction.settings.remove(_REWRITE_OWED)
+            if not transaction.settings.get(_REWRITE_OWED):
+                return True
+        with self.writer() as db:
+            if Settings(db).get(_REWRITE_OWED) == _FILE_AND_LOG:
+                db.execute("VACUUM")
+                Settings(db).set(_REWRITE_OWED, _LOG)
+        deadline = time.monotonic() + patience
+        while not (is_done := self._empty_log()) and time.monotonic() < deadline:
+            time.sleep(2 * connections.WRITER_STEP_SECONDS)
+        return is_done
+
+    def _empty_log(self) -> bool:
+        with self.writer() as db:
+            if (owed := Settings(db).get(_REWRITE_OWED)) != _LOG:
+                return owed is None
+            ((still_read, _, _),) = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            if not still_read:
+                Settings(db).remove(_REWRITE_OWED)
+            return not still_read

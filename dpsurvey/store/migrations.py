@@ -1,6 +1,21 @@
 """The schema. A change to it is a new migration at the end; released ones are never edited."""
 
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
 from sqlite_utils import Database, Migrations
+
+from dpsurvey.errors import Conflict
+from dpsurvey.store import connections
+
+# SQLite's `user_version`. Each migration ends by setting it to its own number.
+FORMAT = 1
+# SQLite's `application_id`, for a live file and for a backup.
+LIVE_ID = int.from_bytes(b"DPSv")
+BACKUP_ID = int.from_bytes(b"DPSb")
 
 migrations = Migrations("dpsurvey")
 
@@ -37,12 +52,15 @@ _FIRST_FORMAT = (
         action TEXT NOT NULL,
         subject TEXT NOT NULL
     )""",
+    # The two random marks let a restore know a survey, whatever its id and slug are elsewhere.
     """CREATE TABLE surveys (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         slug TEXT NOT NULL UNIQUE,
         state TEXT NOT NULL CHECK (state IN ('draft', 'open', 'closed')),
         simulated INTEGER NOT NULL,
-        definition TEXT NOT NULL
+        definition TEXT NOT NULL,
+        created_as BLOB NOT NULL DEFAULT (randomblob(16)),
+        opened_as BLOB
     )""",
     """CREATE TABLE reports (
         survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
@@ -99,3 +117,40 @@ _FIRST_FORMAT = (
 def first_format(db: Database) -> None:
     for statement in _FIRST_FORMAT:
         db.execute(statement)
+    db.execute(f"PRAGMA application_id = {LIVE_ID}")
+    db.execute("PRAGMA user_version = 1")
+
+
+def apply(db: Database) -> None:
+    """All that are pending, or none."""
+    deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
+    connections.execute_when_free(db, "BEGIN IMMEDIATE", deadline)
+    migrations.apply(db)
+    db.conn.commit()
+
+
+@dataclass(frozen=True)
+class Found:
+    version: int  # 0 for a file with nothing in it
+    is_backup: bool
+
+
+def inspect(path: Path) -> Found:
+    """Refuses a file that is not ours or is from a newer release, and changes nothing."""
+    path.stat()  # for a missing file, its error says more than SQLite's
+    try:
+        with closing(connections.connect_unchanging(path)) as db:
+            ((owner, version, tables),) = db.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id, pragma_user_version"
+            ).fetchall()
+    except sqlite3.DatabaseError as error:
+        raise Conflict(f"{path} cannot be read as a database ({error})") from error
+    if owner not in (LIVE_ID, BACKUP_ID) and (owner or version or tables):
+        raise Conflict(f"{path} is not a dpsurvey database")
+    if version > FORMAT:
+        raise Conflict(
+            f"{path} is from a newer release of dpsurvey (format {version}, and this release "
+            f"reads up to {FORMAT}); upgrade dpsurvey. The file has not been changed"
+        )
+    return Found(version, owner == BACKUP_ID)

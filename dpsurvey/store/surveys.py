@@ -2,6 +2,7 @@
 
 import json
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 from dpsurvey.model.survey import State, StoredSurvey, Survey
@@ -29,6 +30,15 @@ class Surveys(Tables):
         """Newest first."""
         return [_stored(row) for row in self._db.execute(f"{_SELECT} ORDER BY id DESC")]
 
+    def open_with_closing_date(self) -> list[StoredSurvey]:
+        sql = f"{_SELECT} WHERE state = 'open' AND json_extract(definition, '$.closes_at') NOT NULL"
+        return [_stored(row) for row in self._db.execute(sql)]
+
+    def free_slug(self, wanted: str) -> str:
+        """`wanted`, or that with the first number that no survey has."""
+        slugs = (f"{wanted[:58]}-{number}" if number > 1 else wanted for number in count(1))
+        return next(slug for slug in slugs if not self.find(slug))
+
     def add(self, survey: Survey, simulated: bool) -> StoredSurvey:
         ((key,),) = self._db.execute(
             "INSERT INTO surveys (slug, state, simulated, definition)"
@@ -44,7 +54,11 @@ class Surveys(Tables):
         )
 
     def set_state(self, key: int, state: State) -> None:
-        self._db.execute("UPDATE surveys SET state = ? WHERE id = ?", [state, key])
+        self._db.execute(
+            "UPDATE surveys SET state = ?, opened_as = coalesce(opened_as, randomblob(16))"
+            " WHERE id = ?",
+            [state, key],
+        )
 
     def delete(self, key: int) -> None:
         """With its reports, invitations, releases and ledger."""

@@ -11,10 +11,10 @@ from dpsurvey.store.surveys import Surveys
 
 
 class Transaction:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, reads_only: bool = False) -> None:
         self.accounts = Accounts(db)
         self.invitations = Invitations(db)
         self.ledger = Ledger(db)
-        self.responses = Responses(db)
+        self.responses = Responses(db, reads_only)
         self.settings = Settings(db)
         self.surveys = Surveys(db)

@@ -12,17 +12,24 @@ from flask_wtf import CSRFProtect
 from dpsurvey.service import accounts
 from dpsurvey.store import Store
 from dpsurvey.web import admin, api, assets, formatting, headers, problems, public, respondent
+from dpsurvey.web.bodies import WholeBodyRequest
+from dpsurvey.web.proxy import Proxy
 
 DEFAULT_DATA = "dpsurvey-data"
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
-    """`config` is Flask's, plus `DATA`: the data folder, by default from DPSURVEY_DATA."""
+    """`config` is Flask's, plus `DATA`, `PUBLIC_URL` and `PROXY_ADDRESS`.
+
+    Those mean what the options of `dpsurvey serve` do, and come from the same variables.
+    """
     app = problems.DiscreetFlask(
         "dpsurvey", template_folder=assets.TEMPLATES, static_folder=assets.STATIC
     )
     app.config.update(
         DATA=os.environ.get("DPSURVEY_DATA") or DEFAULT_DATA,
+        PUBLIC_URL=os.environ.get("DPSURVEY_PUBLIC_URL"),
+        PROXY_ADDRESS=os.environ.get("DPSURVEY_PROXY_ADDRESS"),
         # A builder's form is larger than the survey in it. Routes for respondents lower this.
         MAX_CONTENT_LENGTH=8 << 20,
         MAX_FORM_MEMORY_SIZE=8 << 20,
@@ -34,8 +41,12 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
         WTF_I18N_ENABLED=False,
     )
     app.config.update(config or {})
+    app.request_class = WholeBodyRequest
+    if proxy := Proxy.parse(app.config["PUBLIC_URL"], app.config["PROXY_ADDRESS"]):
+        app.wsgi_app = proxy.in_front_of(app.wsgi_app)  # type: ignore[method-assign,assignment]
     store = app.extensions["store"] = Store.prepare(Path(app.config["DATA"]))
     app.secret_key = accounts.secret_key(store)
+    store.close()  # a WSGI server may fork next, and a connection must not cross a fork
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.policies["ext.i18n.trimmed"] = True

@@ -1,10 +1,12 @@
 """Refusals as pages or as problem+json, and faults logged without their data."""
 
+import sys
 import traceback
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-from flask import Flask, Response, jsonify, make_response, render_template, request
+from flask import Flask, Response, current_app, jsonify, make_response, render_template, request
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -14,13 +16,45 @@ _STATUSES = {InvalidInput: 422, Forbidden: 403, NotFound: 404, Conflict: 409, Un
 RETRY_AFTER_SECONDS = 5
 
 
+class HeldFaults:
+    """Faults in respondents' requests, kept back to be logged once each and at a set time.
+
+    A service manager stamps every line that we log with the time, which would be a person's.
+    """
+
+    MOST = 100
+
+    def __init__(self) -> None:
+        self._held: set[str] = set()
+
+    def hold(self, text: str) -> None:
+        if len(self._held) < self.MOST:
+            self._held.add(text)
+
+    def write_out(self) -> None:
+        held, self._held = self._held, set()
+        with suppress(OSError):
+            sys.stderr.writelines(f"At some time since the last report: {t}" for t in sorted(held))
+            sys.stderr.flush()
+
+
+def _log(text: str) -> None:
+    held: HeldFaults | None = current_app.extensions.get("held_faults")
+    is_organiser = request.blueprint == "admin" or "Authorization" in request.headers
+    if held and not is_organiser:
+        held.hold(text)
+        return
+    # Straight to the error stream, which may be on the disk that is full. Flask's logger would
+    # add the time of the request.
+    with suppress(OSError):
+        request.environ["wsgi.errors"].write(text)
+
+
 class DiscreetFlask(Flask):
     def log_exception(self, exc_info: Any) -> None:
         """Log where it went wrong, but not the error's message, which could quote an answer."""
         kind, _, frames = exc_info
-        where = "".join(traceback.format_tb(frames))
-        # Straight to the error stream: Flask's logger would add the time of the request.
-        request.environ["wsgi.errors"].write(f"{kind.__name__} in {request.endpoint}\n{where}")
+        _log(f"{kind.__name__} in {request.endpoint}\n{''.join(traceback.format_tb(frames))}")
 
 
 def status_of(refusal: Refusal) -> int:
@@ -43,6 +77,8 @@ def _respond(status: int, detail: str) -> Response:
 
 
 def _refused(refusal: Refusal) -> Response:
+    if isinstance(refusal, Unavailable):
+        _log(f"{refusal}\n")
     return _respond(status_of(refusal), str(refusal))
 
 

@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 import httpx
 
@@ -24,8 +25,8 @@ def free_port():
 
 
 class Server:
-    def __init__(self, data, *flags, command=COMMAND, **process_options):
-        self.data, self.command, self.port = data, command, free_port()
+    def __init__(self, data, *flags, command=COMMAND, port=None, **process_options):
+        self.data, self.command, self.port = data, command, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._log = data.parent / f"server-{self.port}.log"
         arguments = ["serve", "--data", data, "--port", str(self.port), "--workers", "2", *flags]
@@ -56,6 +57,12 @@ class Server:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+    @property
+    def workers(self):
+        """Their process ids. Linux only."""
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(child) for task in tasks for child in task.read_text().split()]
 
     @property
     def log(self):

@@ -1,0 +1,1 @@
+"""What `dpsurvey serve` adds to granian."""

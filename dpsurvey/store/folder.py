@@ -1,0 +1,46 @@
+"""The data folder, which only its user may read."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+FILE_NAME = "dpsurvey.db"
+_OURS = "dpsurvey."  # how the name of every file that we make there starts
+_OTHER_USERS = 0o077
+
+
+def create_private(path: Path) -> None:
+    """Make an empty file, or raise FileExistsError. SQLite gives a file's log the same mode."""
+    # Never open a database that exists: closing it would drop this process's SQLite locks.
+    path.touch(mode=0o600, exist_ok=False)
+
+
+def make_private(folder: Path) -> None:
+    """Shut other users out of our files, and out of the folder unless it has another use too."""
+    entries = list(folder.iterdir())
+    ours = [path for path in entries if path.name.startswith(_OURS) and path.is_file()]
+    has_other_use = len(ours) < len(entries) or folder.stat().st_mode & stat.S_ISVTX
+    for path in ours:
+        with suppress(FileNotFoundError):  # SQLite's log comes and goes
+            _shut_others_out(path)
+    if not has_other_use:
+        with suppress(PermissionError):  # a mounted volume may be root's; the files are private
+            _shut_others_out(folder)
+
+
+def _shut_others_out(path: Path) -> None:
+    mode = stat.S_IMODE(path.stat().st_mode)
+    if mode & _OTHER_USERS and os.name == "posix":
+        path.chmod(mode & ~_OTHER_USERS)
+
+
+def flush(path: Path) -> None:
+    """Put a file that SQLite has closed, or a folder's list of names, on disk."""
+    if path.is_dir() and os.name != "posix":
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
