@@ -6,7 +6,8 @@ from pathlib import Path
 from dpsurvey.service import surveys
 from dpsurvey.store import Store, restoring
 from dpsurvey.store.backups import back_up
-from dpsurvey.store.restoring import Outcome, Restored
+from dpsurvey.store.merging import Outcome
+from dpsurvey.store.restoring import Restored
 
 __all__ = ["Outcome", "back_up", "restore"]
 

@@ -4,17 +4,14 @@ The backup is merged into the live file in one transaction. No file is swapped, 
 server sees all of it or none, and what the folder knows and the backup does not is kept.
 """
 
-import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from fractions import Fraction
 from itertools import count
 from pathlib import Path
-from typing import Literal
 
 from sqlite_utils import Database
 
@@ -22,51 +19,60 @@ from dpsurvey.errors import Conflict
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.store import backups, connections, migrations
 from dpsurvey.store.database import Store
+from dpsurvey.store.folder import FILE_NAME
+from dpsurvey.store.merging import Merge, Outcome
 from dpsurvey.store.surveys import Surveys
 from dpsurvey.store.transaction import Transaction
-
-WRITTEN_OFF = "written_off"  # the mechanism of a ledger entry that pays for no known release
-
-Outcome = Literal["draft", "left_alone", "ledger_kept", "ledger_trusted", "written_off"]
 
 
 @dataclass(frozen=True)
 class Restored:
     surveys: list[tuple[str, Outcome]]  # by the slug that each has now
-    replaced: Path | None  # a backup of what the folder held before
+    replaced: Path | None  # what the folder held before
     has_accounts: bool
 
 
 def restore(folder: Path, file: Path, trust_ledger: bool) -> Restored:
+    live = folder / FILE_NAME
     if not migrations.inspect(file).version:
         raise Conflict(f"{file} is empty, and no backup")
-    with closing(Store.prepare(folder)) as store:
-        if file.samefile(store.path):
-            raise Conflict(f"{file} is the data folder's own database, not a backup")
-        with _staged(file, store) as (path, saved), store.writer() as db:
-            db.execute("ATTACH ? AS backup", [str(path)])
-            replaced = _save_present_state(db, store)
+    if live.exists() and file.samefile(live):
+        raise Conflict(f"{file} is the data folder's own database; move it out first")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with _staged(file, live) as (staged, saved):
+        damaged = _set_aside(live) if live.exists() and not _is_sound(live) else None
+        with closing(Store.prepare(folder)) as store, store.writer() as db:
+            db.execute("ATTACH ? AS backup", [str(staged)])
+            replaced = damaged or _save_present_state(db, live)
             deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
             connections.execute_when_free(db, "BEGIN IMMEDIATE", deadline)
-            outcomes = [_Merge(db, stored).run(trust_ledger) for stored in saved]
+            outcomes = [Merge(db, stored).run(trust_ledger) for stored in saved]
             _merge_actions(db)
-            transaction = Transaction(db)
             has_accounts = db.execute("SELECT 1 FROM main.accounts").fetchall() != []
-            store.owe_rewrite(transaction)
+            store.owe_rewrite(Transaction(db))
             db.conn.commit()
-            db.execute("DETACH backup")
     return Restored(outcomes, replaced, has_accounts)
 
 
+def _is_sound(path: Path) -> bool:
+    try:
+        with closing(connections.connect_unchanging(path)) as db:
+            return db.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
+    except sqlite3.OperationalError as error:  # locked or unreadable, which is not damage
+        raise Conflict(f"{path} cannot be read ({error})") from error
+    except sqlite3.DatabaseError:
+        return False
+
+
 @contextmanager
-def _staged(file: Path, store: Store) -> Iterator[tuple[Path, list[StoredSurvey]]]:
+def _staged(file: Path, live: Path) -> Iterator[tuple[Path, list[StoredSurvey]]]:
     """A checked copy in the current format, and its surveys, oldest first."""
+    if not _is_sound(file):
+        raise Conflict(f"{file} is damaged; nothing was restored")
     with ExitStack() as stack:
         try:
             with closing(connections.connect_unchanging(file)) as source:
-                if source.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
-                    raise Conflict(f"{file} is damaged; nothing was restored")
-                path = stack.enter_context(backups.partial_copy(source, store.path))
+                path = stack.enter_context(backups.partial_copy(source, live))
             with closing(connections.connect(path)) as db:
                 migrations.apply(db)
                 saved = Surveys(db).all()[::-1]
@@ -75,12 +81,24 @@ def _staged(file: Path, store: Store) -> Iterator[tuple[Path, list[StoredSurvey]
         yield path, saved
 
 
-def _save_present_state(db: Database, store: Store) -> Path | None:
+def _free_name(live: Path, what: str) -> Path:
+    stem = f"dpsurvey.{what}-{datetime.now(UTC):%Y-%m-%d}"
+    paths = (live.with_name(f"{stem}-{number}.db") for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def _set_aside(live: Path) -> Path:
+    target = _free_name(live, "damaged")
+    for ending in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{live}{ending}").rename(f"{target}{ending}")
+    return target
+
+
+def _save_present_state(db: Database, live: Path) -> Path | None:
     if not db.execute("SELECT 1 FROM main.surveys").fetchall():
         return None
-    stem = f"dpsurvey.before-restore-{datetime.now(UTC):%Y-%m-%d}"
-    paths = (store.path.with_name(f"{stem}-{number}.db") for number in count(1))
-    backups.save(db, path := next(path for path in paths if not path.exists()))
+    backups.save(db, path := _free_name(live, "before-restore"))
     return path
 
 
@@ -90,103 +108,3 @@ def _merge_actions(db: Database) -> None:
         f"INSERT INTO main.actions ({columns}) SELECT {columns} FROM backup.actions"
         f" WHERE ({columns}) NOT IN (SELECT {columns} FROM main.actions) ORDER BY id"
     )
-
-
-class _Merge:
-    """One survey of the backup. A table that has no prefix here is the live file's."""
-
-    def __init__(self, db: Database, saved: StoredSurvey) -> None:
-        self._db, self._saved, self._live = db, saved, Transaction(db)
-
-    def run(self, trust_ledger: bool) -> tuple[str, Outcome]:
-        # A draft that is restored in two places and opened in both is two surveys from then on.
-        mark = "created_as" if self._saved.state == "draft" else "opened_as"
-        sql = f"SELECT slug FROM surveys WHERE {mark} = (SELECT {mark} FROM backup.surveys"
-        rows = self._db.execute(f"{sql} WHERE id = ?)", [self._saved.key]).fetchall()
-        known = self._live.surveys.find(rows[0][0]) if rows else None
-        if self._saved.state == "draft":
-            return self._restore_draft(known)
-        key, slug = (known.key, known.survey.slug) if known else self._add()
-        self._live.surveys.set_state(key, "closed")
-        for table in ("reports", "tallies", "submissions"):
-            self._db.execute(f"DELETE FROM {table} WHERE survey = ?", [key])
-            self._copy(table, key)
-        self._copy("invitations", key, "ON CONFLICT DO UPDATE SET spent = spent OR excluded.spent")
-        # A ledger that lacks a release of the backup is not the newer one, and may lack others.
-        is_newer = not self._add_missing_releases(key) and known
-        if self._is_written_off("backup", self._saved.key) or not (is_newer or trust_ledger):
-            self._write_off(key)
-        if self._is_written_off("main", key):
-            return slug, "written_off"
-        return slug, "ledger_kept" if is_newer else "ledger_trusted"
-
-    def _restore_draft(self, known: StoredSurvey | None) -> tuple[str, Outcome]:
-        """Its invitations are left behind: they may have been spent since."""
-        if known is None:
-            return self._add()[1], "draft"
-        if known.state != "draft":
-            return known.survey.slug, "left_alone"
-        self._live.surveys.replace(known.key, self._saved.survey.changed(slug=known.survey.slug))
-        return known.survey.slug, "draft"
-
-    def _add(self) -> tuple[int, str]:
-        surveys, survey = self._live.surveys, self._saved.survey
-        if holder := surveys.find(survey.slug):
-            free = surveys.free_slug(survey.slug)
-            if holder.state == "draft" and self._saved.state != "draft":
-                # The address belongs to the one that the public has been given.
-                surveys.replace(holder.key, holder.survey.changed(slug=free))
-            else:
-                survey = survey.changed(slug=free)
-        key = surveys.add(survey, self._saved.simulated).key
-        self._db.execute(
-            "UPDATE surveys SET (created_as, opened_as) ="
-            " (SELECT created_as, opened_as FROM backup.surveys WHERE id = ?) WHERE id = ?",
-            [self._saved.key, key],
-        )
-        return key, survey.slug
-
-    def _copy(self, table: str, key: int, on_conflict: str = "") -> None:
-        rest = ", ".join(column.name for column in self._db.table(table).columns[1:])
-        self._db.execute(
-            f"INSERT INTO {table} SELECT ?, {rest} FROM backup.{table} WHERE survey = ?"
-            f" {on_conflict}",
-            [key, self._saved.key],
-        )
-
-    def _add_missing_releases(self, key: int) -> int:
-        """Each with its charge, after those that the folder has. Gives how many there were."""
-        content = "json_remove(body, '$.id')"
-        missing = self._db.execute(
-            "SELECT number FROM backup.releases WHERE survey = ?"
-            f" AND {content} NOT IN (SELECT {content} FROM main.releases WHERE survey = ?)"
-            " ORDER BY number",
-            [self._saved.key, key],
-        ).fetchall()
-        for (number,) in missing:
-            values = [key, self._live.ledger.next_number(key), self._saved.key, number]
-            self._db.execute(
-                "INSERT INTO releases SELECT ?1, ?2, json_set(body, '$.id', ?2), request,"
-                " idempotency_key FROM backup.releases WHERE survey = ?3 AND number = ?4",
-                values,
-            )
-            self._db.execute(
-                "INSERT INTO ledger SELECT ?1, ?2, costs, mechanism, noise, items"
-                " FROM backup.ledger WHERE survey = ?3 AND release = ?4",
-                values,
-            )
-        return len(missing)
-
-    def _is_written_off(self, schema: str, key: int) -> bool:
-        sql = f"SELECT 1 FROM {schema}.ledger WHERE survey = ? AND mechanism = ?"
-        return self._db.execute(sql, [key, WRITTEN_OFF]).fetchall() != []
-
-    def _write_off(self, key: int) -> None:
-        """Charge all that is left, as release 0: whatever was published after the backup."""
-        spent = self._live.ledger.spent(key)
-        levels = range(len(self._saved.survey.levels))
-        costs = {level: str(max(1 - spent[level], Fraction())) for level in levels}
-        self._db.execute(
-            "INSERT OR IGNORE INTO ledger VALUES (?, 0, ?, ?, '{}', '[]')",
-            [key, json.dumps(costs), WRITTEN_OFF],
-        )

@@ -1,0 +1,83 @@
+import resource
+import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+import pytest
+from bs4 import BeautifulSoup
+
+from tests.support.api import COPIED, HOURS, assert_refused
+from tests.support.stored import assert_consistent, eventually, query
+
+ANSWERS = {"copied": "yes", "hours": 31.37}
+FORM = {"submission_id": "f" * 16, "level": "light", "send": "1"}
+FORM |= {"q.copied": "yes", "q.hours": "31.37"}
+
+
+@contextmanager
+def full_disk(server, size=None):
+    """The kernel refuses to let the workers' files grow, part of the way through a write."""
+    size = size or (server.data / "dpsurvey.db-wal").stat().st_size + 1000
+    for worker in server.workers:
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    yield
+    for worker in server.workers:
+        resource.prlimit(worker, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+
+
+@contextmanager
+def locked_database(server):
+    with closing(sqlite3.connect(server.data / "dpsurvey.db")) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        yield
+
+
+@pytest.mark.parametrize("trouble", [full_disk, locked_database])
+def test_trouble_gives_503_keeps_the_answers_and_passes_by_itself(server, trouble):
+    api = server.api()
+    api.open(COPIED, HOURS)
+    api.respond(ANSWERS, submission_id="a" * 16)
+    log_before = server.log
+    with trouble(server), ThreadPoolExecutor(20) as pool:
+        started = time.monotonic()
+        refused = [pool.submit(api.respond, ANSWERS) for _ in range(16)]
+        refused.append(pool.submit(api.release))
+        page = api.public.post("/s/campus", data=FORM)
+        for response in (future.result() for future in refused):
+            assert_refused(response, 503, "database")
+            assert response.headers["Retry-After"]
+        assert time.monotonic() - started < 30  # together, not one wait after another
+        assert api.public.get("/s/campus").status_code == 200
+        assert api.read("/count")["responses"] == 1
+    form = BeautifulSoup(page.text, "html.parser")
+    assert (page.status_code, page.headers["Cache-Control"]) == (503, "no-store")
+    assert form.select_one("[name='q.copied'][checked]")["value"] == "yes"
+    assert form.select_one("[name='q.hours']")["value"] == "31.37"
+    assert len(server.log.removeprefix(log_before).splitlines()) <= 1  # the organiser's release
+
+    assert api.public.post("/s/campus", data=FORM).status_code == 303
+    assert api.read("/count")["responses"] == 2
+    assert api.results()["releases"] == []
+    assert_consistent(server.data)
+
+    server.process.terminate()
+    server.process.wait()
+    assert "since the last report: the database cannot be used" in server.log
+    assert "31.37" not in server.log
+
+
+def test_closing_on_a_nearly_full_disk_works_and_the_rewrite_follows(server):
+    api = server.api()
+    api.open()
+    with full_disk(server, (server.data / "dpsurvey.db-wal").stat().st_size + 20_000):
+        assert api.post("/close").status_code == 200
+        assert query(server.data, "SELECT 1 FROM settings WHERE name = 'rewrite_owed'")
+    eventually(lambda: not query(server.data, "SELECT 1 FROM settings WHERE name = 'rewrite_owed'"))
+
+
+def test_nothing_is_acknowledged_into_a_deleted_file(api, data):
+    api.open()
+    (data / "dpsurvey.db").unlink()
+    assert_refused(api.respond({"copied": "no"}), 503, "moved or replaced")
+    assert not (data / "dpsurvey.db").exists()
