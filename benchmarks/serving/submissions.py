@@ -11,7 +11,7 @@ from statistics import median
 
 from benchmarks.serving import load
 from benchmarks.serving.tables import duration, print_table
-from dpsurvey.cli._serving.slow_clients import RUNNING_AT_ONCE
+from dpsurvey.cli._serving.bridge import THREADS
 from tests.support.server import Server
 
 SECONDS = 3
@@ -33,7 +33,7 @@ def _wait_until_idle(server: Server) -> None:
 def _rounds(folder: Path, rounds: int, variables: dict[str, str]) -> dict[str, list[load.Run]]:
     folder.mkdir()
     env = os.environ | {"DPSURVEY_RATE_LIMIT": "off"} | variables
-    threads = ("--threads", str(RUNNING_AT_ONCE))
+    threads = ("--threads", str(THREADS))
     runs = defaultdict(list)
     with (
         Server(folder / "ours", env=env) as ours,

@@ -10,7 +10,7 @@ import pytest
 
 from dpsurvey.store.tables import fingerprint
 from tests.support.api import COPIED, HOURS, Api
-from tests.support.server import Server
+from tests.support.quick_server import QuickServer
 from tests.support.stored import assert_consistent, eventually, query
 
 KILLS, PEOPLE_AT_ONCE = 20, 8
@@ -60,13 +60,13 @@ class Crowd:
 
 
 def test_kill_9_under_load_loses_nothing_and_counts_nothing_twice(data):
-    with Server(data) as server:
+    with QuickServer(data) as server:
         server.api().open(COPIED, MARK)
     crowd = Crowd(Api(server.url, server.token))
     crowd.api.slug, delays = "campus", random.Random(9)
     for _ in range(KILLS):
         # Nothing but the next server opens the file, so it is the one that recovers the log.
-        with Server(data, port=server.port):
+        with QuickServer(data, port=server.port):
             enough, threads = len(crowd.acknowledged) + 20, crowd.start()
             eventually(lambda: len(crowd.acknowledged) >= enough)  # noqa: B023
             time.sleep(delays.uniform(0, 0.1))
@@ -77,7 +77,7 @@ def test_kill_9_under_load_loses_nothing_and_counts_nothing_twice(data):
         rows = query(data, "SELECT outcomes, count FROM reports")
         return Counter(int(o.split(",")[1]) // 100 for o, count in rows for _ in range(count))
 
-    with Server(data, port=server.port):
+    with QuickServer(data, port=server.port):
         marks = stored_marks()
         assert not crowd.surprises
         assert crowd.acknowledged <= marks.keys()

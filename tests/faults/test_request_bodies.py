@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from dpsurvey.cli._serving.slow_clients import PIECE_WAIT_SECONDS, RUNNING_AT_ONCE
+from dpsurvey.cli._serving.bridge import THREADS, TRANSFER_THREADS
+from dpsurvey.cli._serving.uploads import PIECE_WAIT_SECONDS
 from dpsurvey.cli._serving.workers import STOP_WAIT_SECONDS
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from tests.support.api import COPIED, DRINKS, assert_refused
@@ -32,14 +33,15 @@ def test_stalled_bodies_hold_up_nobody_and_are_dropped_in_time(shared_server):
         started = time.monotonic()
         stalled = [
             stack.enter_context(begin_post(shared_server, api.path("/responses"), 100))
-            for _ in range(8 * RUNNING_AT_ONCE)
+            for _ in range(8 * THREADS)
         ]
         stalled += [
-            stack.enter_context(begin_post(shared_server, "/admin/login", 100, b"a", FORM))
-            for _ in range(4 * RUNNING_AT_ONCE)
+            stack.enter_context(begin_post(shared_server, "/admin/login", 1 << 20, b"a", FORM))
+            for _ in range(4 * TRANSFER_THREADS)
         ]
         for _ in range(20):
-            assert shared_server.api().public.get("/s/stalled").status_code == 200
+            fresh = {"Connection": "close"}  # so that both workers are asked
+            assert api.public.get("/s/stalled", headers=fresh).status_code == 200
             assert api.respond({"copied": "no"}).status_code == 201
         assert time.monotonic() - started < PIECE_WAIT_SECONDS
         for connection in stalled:

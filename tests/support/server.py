@@ -25,13 +25,15 @@ def free_port():
 
 
 class Server:
+    start_process = subprocess.Popen
+
     def __init__(self, data, *flags, command=COMMAND, port=None, **process_options):
         self.data, self.command, self.port = data, command, port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._log = data.parent / f"server-{self.port}.log"
         arguments = ["serve", "--data", data, "--port", str(self.port), "--workers", "2", *flags]
         with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
+            self.process = self.start_process(
                 [*command, *arguments],
                 stdout=log,
                 stderr=log,
@@ -43,7 +45,8 @@ class Server:
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx.TransportError):
-                httpx.get(f"{self.url}/healthz", trust_env=False).raise_for_status()
+                # Plain HTTP: loading the certificates would take longer than the request.
+                httpx.get(f"{self.url}/healthz", trust_env=False, verify=False).raise_for_status()
                 return self
             time.sleep(0.05)
         self.kill()

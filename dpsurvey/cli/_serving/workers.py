@@ -10,14 +10,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from wsgiref.types import WSGIApplication
 
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
-from dpsurvey.cli._serving.slow_clients import SlowClients
+from dpsurvey.cli._serving.bridge import Bridge
 from dpsurvey.service import surveys
 from dpsurvey.store import Store
 from dpsurvey.web import create_app
@@ -26,11 +25,11 @@ from dpsurvey.web.problems import HeldFaults
 if sys.platform != "win32":
     import resource
 
-CONNECTIONS = 1024  # for each worker; more wait in the kernel's queue
+CONNECTIONS = 4096  # for each worker; more wait in the kernel's queue
 STOP_WAIT_SECONDS = 5
 CATCH_UP_SECONDS = 2
 FAULTS_HELD_SECONDS = 3600
-_OPEN_FILES = 4 * CONNECTIONS
+_OPEN_FILES = 2 * CONNECTIONS
 
 
 def _end_with_parent(faults: HeldFaults) -> None:
@@ -64,14 +63,14 @@ def _keep_catching_up(store: Store, faults: HeldFaults) -> None:
             writing_time += FAULTS_HELD_SECONDS
 
 
-def _load(config: Mapping[str, Any]) -> WSGIApplication:
+def _load(config: Mapping[str, Any]) -> Bridge:
     app = create_app(config)
     faults = app.extensions["held_faults"] = HeldFaults()
     multiprocessing.util.Finalize(None, faults.write_out, exitpriority=0)
     threading.Thread(target=_end_with_parent, args=[faults], daemon=True).start()
     store = app.extensions["store"]
     threading.Thread(target=_keep_catching_up, args=[store, faults], daemon=True).start()
-    return SlowClients(app)
+    return Bridge(app)
 
 
 def _set_limits() -> None:
@@ -90,12 +89,11 @@ def run(address: str, port: int, workers: int, config: Mapping[str, Any]) -> Non
         "dpsurvey",
         address=address,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         workers=workers,
         backlog=4096,
         backpressure=CONNECTIONS,
-        blocking_threads=CONNECTIONS,  # started as they are needed; see slow_clients
-        http=HTTPModes.http1,  # with HTTP/2, one connection could take many threads
+        http=HTTPModes.http1,  # with HTTP/2, the limit on connections would limit nothing
         http1_settings=HTTP1Settings(max_buffer_size=128 << 10),
         websockets=False,
         respawn_failed_workers=True,
@@ -104,4 +102,5 @@ def run(address: str, port: int, workers: int, config: Mapping[str, Any]) -> Non
         log_access=False,  # it would hold each respondent's address and time
         log_level=LogLevels.error,
     )
-    server.serve(target_loader=partial(_load, config), wrap_loader=False)
+    load: Any = partial(_load, config)
+    server.serve(target_loader=load, wrap_loader=False)
