@@ -11,7 +11,7 @@ from dpsurvey.model.base import MAX_PROBLEMS, Frozen, explained
 from dpsurvey.model.items import NOT_ASKED
 from dpsurvey.model.questions import Question, Unacceptable
 from dpsurvey.model.survey import Survey
-from dpsurvey.privacy.randomized_response import randomizer
+from dpsurvey.privacy.randomized_response import randomizer, report_each
 
 MAX_RESPONSE_BYTES = 64 << 10
 
@@ -84,13 +84,10 @@ class Answers:
         if self._on_device:
             return Report(level, tuple(self._outcomes))
         epsilon = self._survey.levels[level].epsilon
-        return Report(
-            level,
-            tuple(
-                randomizer(epsilon, item.outcomes).report(truth) if item.randomized else truth
-                for item, truth in zip(self._survey.items, self._outcomes, strict=True)
-            ),
-        )
+        pairs = list(zip(self._survey.items, self._outcomes, strict=True))
+        secret = [(randomizer(epsilon, i.outcomes), truth) for i, truth in pairs if i.randomized]
+        reports = iter(report_each(secret))
+        return Report(level, tuple(next(reports) if i.randomized else plain for i, plain in pairs))
 
 
 def asked_questions(survey: Survey, given: Mapping[str, Any]) -> set[str]:

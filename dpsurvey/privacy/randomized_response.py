@@ -6,6 +6,7 @@ e^epsilon times as likely as each other.
 
 import math
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from functools import lru_cache
@@ -34,10 +35,22 @@ class Randomizer:
 
     def report(self, truth: int) -> int:
         """Draw from the operating system's generator, which nothing can seed."""
+        return self._report(truth, secrets.randbits(DRAW_BITS))
+
+    def _report(self, truth: int, draw: int) -> int:
         if not 0 <= truth < self.outcomes:
             raise ValueError("the outcome is not one of this item's")
-        step = secrets.randbits(DRAW_BITS) // self.slot + 1
+        step = draw // self.slot + 1
         return (truth + step) % self.outcomes if step < self.outcomes else truth
+
+
+def report_each(items: Sequence[tuple[Randomizer, int]]) -> list[int]:
+    """`report` for each randomizer and its truth, on bits of its own from one system call."""
+    bits, reports = secrets.randbits(DRAW_BITS * len(items)), []
+    for item, truth in items:
+        reports.append(item._report(truth, bits & (DRAW_RANGE - 1)))
+        bits >>= DRAW_BITS
+    return reports
 
 
 @lru_cache(maxsize=4096)

@@ -68,7 +68,7 @@ def test_no_answer_address_browser_or_time_is_in_the_folder_the_log_or_a_cookie(
 
 
 def test_only_what_the_randomizer_returns_is_stored(api, data, monkeypatch):
-    monkeypatch.setattr(Randomizer, "report", lambda self, truth: 1 - truth)
+    monkeypatch.setattr(Randomizer, "_report", lambda self, truth, draw: 1 - truth)
     api.open()
     api.respond({"copied": "yes"})
     assert api.read("/reports")["reports"] == [
