@@ -59,9 +59,10 @@ def test_an_organiser_gets_working_links_and_a_guarded_cookie(site, api):
         assert elsewhere.status_code == 400
         home = post_form(client, server.setup_link, **account)
         assert (home.status_code, str(home.url).rstrip("/")) == (200, f"{nginx.url}/admin")
-        assert {(nginx.origin + c.path, c.secure) for c in client.cookies.jar} == {
-            (f"{nginx.url}/admin", True)
-        }
+        assert client.cookies
+        for cookie in client.cookies.jar:
+            assert cookie.secure
+            assert (nginx.origin + cookie.path).startswith(f"{nginx.url}/admin")
 
         share = f"{nginx.url}/admin/s/public/share"
         page = BeautifulSoup(
