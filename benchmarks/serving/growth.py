@@ -105,8 +105,14 @@ def _compare(sites: list[Site], rounds: tuple[int, int], action: Callable[[Site]
     times: list[list[float]] = [[], []]
     for number in range(max(rounds)):
         for side, site in enumerate(sites):
-            if number < rounds[side]:
-                times[side].append(_timed(action, site))
+            try:
+                if number < rounds[side]:
+                    times[side].append(_timed(action, site))
+            except httpx.HTTPStatusError as error:
+                if not error.response.is_client_error:
+                    raise
+                measured = duration(median(times[0])) if times[0] else ""
+                return [measured, f"refused ({error.response.status_code})", "", ""]
     small, large = map(median, times)
     peaks = " / ".join(f"{site.peak_megabytes():.0f}" for site in sites)
     return [duration(small), duration(large), f"{large / small:.2f}", peaks]
