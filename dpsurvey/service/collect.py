@@ -3,6 +3,7 @@
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput
 from dpsurvey.model.responses import Answers, Report, Submission
 from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service import surveys
 from dpsurvey.store import Arrival, Receipt, Store
 
 _CLOSED = "state: this survey is closed"
@@ -31,8 +32,23 @@ def _report(survey: Survey, submission: Submission) -> Report:
 
 def submit(store: Store, stored: StoredSurvey, body: object) -> bool:
     """Randomize and count a submission. False if it had been counted before."""
-    if isinstance(body, dict) and has_counted(store, stored, body.get("submission_id")):
-        return False
+    return not has_counted(store, stored, _id_in(body)) and _count(store, stored, body)
+
+
+def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, bool]:
+    """`surveys.get_public` and `submit`, with one reading transaction for both."""
+    with store.read() as transaction:
+        stored, given = surveys.find(transaction, slug), _id_in(body)
+        is_repeat = isinstance(given, str) and transaction.responses.has_counted(stored.key, given)
+    stored = surveys.as_public(store, stored)
+    return stored, not is_repeat and _count(store, stored, body)
+
+
+def _id_in(body: object) -> object:
+    return body.get("submission_id") if isinstance(body, dict) else None
+
+
+def _count(store: Store, stored: StoredSurvey, body: object) -> bool:
     if stored.state != "open":
         raise Conflict(_CLOSED)
     submission = Submission.parse(body)

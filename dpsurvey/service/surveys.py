@@ -29,20 +29,27 @@ def get(store: Store, slug: str) -> StoredSurvey:
     """The survey, closed first if its closing date has passed."""
     with store.read() as transaction:
         stored = find(transaction, slug)
-    return _close(store, slug, _is_due) if _is_due(stored) else stored
+    return _closed_if_due(store, stored)
+
+
+def _closed_if_due(store: Store, stored: StoredSurvey) -> StoredSurvey:
+    return _close(store, stored.survey.slug, _is_due) if _is_due(stored) else stored
+
+
+def as_public(store: Store, stored: StoredSurvey) -> StoredSurvey:
+    if stored.state == "draft":
+        raise NotFound("slug: there is no such survey")
+    return _closed_if_due(store, stored)
 
 
 def get_public(store: Store, slug: str) -> StoredSurvey:
-    stored = get(store, slug)
-    if stored.state == "draft":
-        raise NotFound("slug: there is no such survey")
-    return stored
+    return as_public(store, get(store, slug))
 
 
 def get_all(store: Store) -> list[StoredSurvey]:
     with store.read() as transaction:
         found = transaction.surveys.all()
-    return [_close(store, s.survey.slug, _is_due) if _is_due(s) else s for s in found]
+    return [_closed_if_due(store, stored) for stored in found]
 
 
 def count_responses(store: Store, stored: StoredSurvey) -> int:
@@ -157,8 +164,8 @@ def catch_up(store: Store) -> bool:
     try:
         with store.read() as transaction:
             dated = transaction.surveys.open_with_closing_date()
-        for stored in filter(_is_due, dated):
-            _close(store, stored.survey.slug, _is_due)
+        for stored in dated:
+            _closed_if_due(store, stored)
         return store.rewrite_if_owed(patience=1)
     except (Unavailable, NotFound):
         return False

@@ -21,9 +21,7 @@ from dpsurvey.web.respondent.completion import last_page_url
 )
 def submit_response(slug: str) -> ResponseReturnValue:
     """Answer a survey: 201 once it is on disk, 200 if this submission_id was counted before."""
-    body = json_body()
-    stored = surveys.get_public(store(), slug)
-    is_new = collect.submit(store(), stored, body)
+    stored, is_new = collect.submit_to(store(), slug, json_body())
     return {"next": last_page_url(stored)}, 201 if is_new else 200
 
 
