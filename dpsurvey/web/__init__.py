@@ -11,7 +11,17 @@ from flask_wtf import CSRFProtect
 
 from dpsurvey.service import accounts
 from dpsurvey.store import Store
-from dpsurvey.web import admin, api, assets, formatting, headers, problems, public, respondent
+from dpsurvey.web import (
+    admin,
+    api,
+    assets,
+    formatting,
+    headers,
+    problems,
+    public,
+    respondent,
+    sessionless,
+)
 from dpsurvey.web.bodies import WholeBodyRequest
 from dpsurvey.web.proxy import Proxy
 
@@ -58,4 +68,5 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     csrf.exempt(api.blueprint)
     for part in (assets, formatting, headers, problems, public, respondent, admin, api):
         part.install(app)
+    sessionless.install(app)
     return app
