@@ -1,19 +1,27 @@
 """Backing up the data folder, and restoring surveys from a backup."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from dpsurvey.service import surveys
-from dpsurvey.store import Store, restoring
-from dpsurvey.store.backups import back_up
+from dpsurvey.errors import Unavailable
+from dpsurvey.service import activity, surveys
+from dpsurvey.store import Store, backups, restoring
 from dpsurvey.store.merging import Outcome
 from dpsurvey.store.restoring import Restored
 
 __all__ = ["Outcome", "back_up", "restore"]
 
 
+def back_up(folder: Path, file: Path) -> None:
+    backups.back_up(folder, file)
+    # A full disk is a reason to take a backup, and must not make it look failed.
+    with closing(Store(folder)) as store, suppress(Unavailable):
+        activity.record(store, "backup")
+
+
 def restore(folder: Path, file: Path, trust_ledger: bool = False) -> Restored:
     restored = restoring.restore(folder, file, trust_ledger)
     with closing(Store(folder)) as store:
         surveys.catch_up(store)
+        activity.record(store, "restore, trusting its ledger" if trust_ledger else "restore")
     return restored

@@ -103,6 +103,12 @@ def budget(store: Store, stored: StoredSurvey) -> Balances:
         return offers.balances(stored.survey, transaction.ledger.spent(stored.key))
 
 
+def is_written_off(store: Store, stored: StoredSurvey) -> bool:
+    """Whether a restore has counted the whole budget as spent."""
+    with store.read() as transaction:
+        return transaction.ledger.is_written_off(stored.key)
+
+
 def published(store: Store, stored: StoredSurvey) -> tuple[list[Release], Balances]:
     """All that is public about a survey's data. Reading it draws no noise."""
     with store.read() as transaction:

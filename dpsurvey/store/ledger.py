@@ -7,6 +7,8 @@ from fractions import Fraction
 from dpsurvey.model.releases import LedgerEntry, Release
 from dpsurvey.store.tables import Tables
 
+WRITTEN_OFF = "written_off"  # the mechanism of a ledger entry that pays for no known release
+
 
 class Ledger(Tables):
     def spent(self, survey: int, start: int = 1) -> defaultdict[int, Fraction]:
@@ -22,6 +24,10 @@ class Ledger(Tables):
         for (level, denominator), total in numerators.items():
             totals[int(level)] += Fraction(total, int(denominator or 1))
         return totals
+
+    def is_written_off(self, survey: int) -> bool:
+        sql = "SELECT 1 FROM ledger WHERE survey = ? AND mechanism = ?"
+        return self._db.execute(sql, [survey, WRITTEN_OFF]).fetchone() is not None
 
     def releases(self, survey: int) -> list[Release]:
         """Oldest first."""

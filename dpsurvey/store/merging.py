@@ -7,9 +7,9 @@ from typing import Literal
 from sqlite_utils import Database
 
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.store.ledger import WRITTEN_OFF
 from dpsurvey.store.transaction import Transaction
 
-WRITTEN_OFF = "written_off"  # the mechanism of a ledger entry that pays for no known release
 _AFTER_EVERY_RELEASE = 2**31 - 1  # its number
 
 Outcome = Literal["draft", "left_alone", "ledger_kept", "ledger_trusted", "written_off"]

@@ -164,6 +164,16 @@ def test_a_draft_opened_twice_shares_no_ledger(api, back_up, tmp_path):
     assert twin.read()["state"] == "open"
 
 
+def test_a_write_off_is_explained_and_logged(campus, organiser, data, back_up):
+    file = back_up()
+    assert "restored from a backup" not in organiser.visit("/admin/s/campus/publish").text
+    campus.http.delete(campus.path())
+    restore(file, data)
+    assert "restored from a backup" in organiser.visit("/admin/s/campus/publish").text
+    logged = {action for (action,) in query(data, "SELECT action FROM actions")}
+    assert {"backup", "restore"} <= logged
+
+
 def test_no_invitation_works_again(api, data, back_up, tmp_path):
     api.draft(access="invitation")
     code = api.post("/invitations", {"count": 1}).json()["invitations"][0]["code"]

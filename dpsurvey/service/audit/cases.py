@@ -6,12 +6,13 @@ mechanism's own sensitivity or scale, which are under test.
 
 import math
 from collections.abc import Callable, Hashable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
-from dpsurvey.privacy.randomized_response import randomizer, round_at_random
+from dpsurvey.privacy.randomized_response import randomizer, report_each, round_at_random
 from dpsurvey.privacy.sparse_vector import SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT
 from dpsurvey.service.audit.in_app import BY, EPSILON, InApp, choice
@@ -23,12 +24,16 @@ WEIGHTS = (3, 2)
 
 def _randomized_response() -> Iterator[Case]:
     epsilon = math.log(3)
+
+    def report(outcomes: int, truth: int) -> int:
+        return report_each([(randomizer(epsilon, outcomes), truth)])[0]
+
     for name, outcomes in (("yes/no", 2), ("7 options", 7)):
-        report = randomizer(epsilon, outcomes).report
-        yield Case(f"randomized response, {name}", epsilon, report, (0, 1), effort=15)
+        run = partial(report, outcomes)
+        yield Case(f"randomized response, {name}", epsilon, run, (0, 1), effort=15)
 
     def number(position: int) -> int:
-        return randomizer(epsilon, 2).report(round_at_random(position, 100))
+        return report(2, round_at_random(position, 100))
 
     yield Case("randomized response, number", epsilon, number, (0, 100), effort=15)
 

@@ -25,6 +25,7 @@ def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
         stored,
         releases=releases,
         budget=budget,
+        written_off=publish.is_written_off(store(), stored),
         responses=surveys.count_responses(store(), stored),
         suggested_share=plan.suggested_share(survey),
         offered=mechanisms.offered(survey),
