@@ -9,8 +9,10 @@ import math
 import sys
 import zlib
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -109,19 +111,25 @@ ESTIMATORS = {
 }
 
 
+def _measure(name: str, runs: int, seed: int, case: Case) -> Outcome:
+    return measure(case, ESTIMATORS[name], runs, seed)
+
+
 def main(runs: int) -> None:
-    print(f"{len(list(cases()))} cases of {runs} runs; the extremes again with {10 * runs}\n")
-    print("| Interval | Lowest coverage | Highest, away from the ends |\n|---|---|---|")
-    for name, estimator in ESTIMATORS.items():
-        found = {case: measure(case, estimator, runs) for case in cases()}
-        ranked = sorted(found, key=lambda case: found[case].coverage)
-        interior = [case for case in ranked if found[case].interior]
-        # The extremes of many noisy figures are mostly noise, so they are measured afresh.
-        lowest, highest = (
-            [measure(case, estimator, 10 * runs, seed=1).coverage for case in extremes]
-            for extremes in (ranked[:6], interior[-6:])
-        )
-        print(f"| {name} | {min(lowest):.1%} | {max(highest):.1%} |", flush=True)
+    grid = list(cases())
+    print("| Interval | Runs | Lowest coverage | Highest, away from the ends |\n|---|---|---|---|")
+    with ProcessPoolExecutor() as pool:
+        for name in ESTIMATORS:
+            count = 4 * runs if name == "headline" else runs
+            found = dict(zip(grid, pool.map(partial(_measure, name, count, 0), grid), strict=True))
+            ranked = sorted(grid, key=lambda case: found[case].coverage)
+            interior = [case for case in ranked if found[case].interior]
+            # The extremes of many noisy figures are mostly noise, so they are measured afresh.
+            lowest, highest = (
+                [o.coverage for o in pool.map(partial(_measure, name, 10 * count, 1), extremes)]
+                for extremes in (ranked[:6], interior[-6:])
+            )
+            print(f"| {name} | {count:,} | {min(lowest):.1%} | {max(highest):.1%} |", flush=True)
 
 
 if __name__ == "__main__":

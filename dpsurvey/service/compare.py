@@ -107,7 +107,7 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
     survey = stored.survey
     one, other = _randomized(stored, first, "first"), _randomized(stored, second, "second")
     if first == second:
-        raise InvalidInput.at("second", "must be another question than the first")
+        raise InvalidInput.at("second", "choose two different questions")
     left, right = survey.item_numbers[first], survey.item_numbers[second]
     shape = (len(survey.levels), one.items[0].outcomes, other.items[0].outcomes)
     tables = {pair: np.zeros(shape) for pair in itertools.product(left, right)}

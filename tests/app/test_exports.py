@@ -66,6 +66,7 @@ def test_codebook_explains_every_column(api, store):
     header = table(api.get("/reports", format="csv"))[0]
     entries = api.read("/codebook")["columns"]
     assert [entry["column"] for entry in entries if entry["column"]] == header
+    assert "its mean is 0 + 40 x the mean of z" in entries[header.index("hours")]["meaning"]
     assert "arts = Arts and Letters" in entries[header.index("school")]["meaning"]
     book = openpyxl.load_workbook(io.BytesIO(api.get("/reports", format="xlsx").content))
     assert book["Codebook"].max_row == len(entries) + 1

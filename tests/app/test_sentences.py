@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.api import SCHOOL, store_reports
+from tests.support.api import SCHOOL, USED, store_reports
 
 
 @pytest.mark.parametrize(
@@ -18,3 +18,19 @@ def test_leader_gets_an_interval_only_when_it_clearly_leads(
     text = organiser.visit("/admin/s/campus").text
     assert said in text
     assert unsaid not in text
+
+
+def test_leading_box_is_not_called_the_most_common_answer(api, store, organiser):
+    api.open(USED | {"randomized": False})
+    store_reports(store, "campus", {(1, 0, 1): 30, (1, 1, 1): 70})
+    text = organiser.visit("/admin/s/campus").text
+    assert "About 30% of respondents ticked “Notes”" in text
+    assert "most common answer" not in text
+
+
+def test_one_response_gets_no_confident_sentence(api, store, organiser):
+    api.open()
+    store_reports(store, "campus", {(1, 0): 1})
+    text = organiser.visit("/admin/s/campus").text
+    assert "too uncertain to say much" in text
+    assert "About" not in text

@@ -80,7 +80,9 @@ def test_enumeration_names_each_wrong_sensitivity(monkeypatch):
 
 
 def test_command_fails_when_the_randomizer_keeps_the_truth_too_often(monkeypatch):
-    monkeypatch.setattr(randomized_response, "DRAW_BITS", randomized_response.DRAW_BITS + 1)
+    kind = randomized_response.Randomizer
+    real = kind._report
+    monkeypatch.setattr(kind, "_report", lambda self, truth, draw: real(self, truth, 2 * draw))
     monkeypatch.setattr(audit, "cases", lambda: cases()[:1])
     monkeypatch.setattr(audit, "sensitivities", list)
     result = CliRunner().invoke(main, ["audit"])

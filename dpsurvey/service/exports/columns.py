@@ -24,6 +24,14 @@ _WARNING = (
 )
 
 
+def _rounding_note(question: Number) -> str:
+    among = " First divide that mean of z by the share who answered." if question.silences else ""
+    return (
+        " The number was first rounded at random to one of its bounds, so its mean is "
+        f"{question.min:.12g} + {question.max - question.min:.12g} x the mean of z.{among}"
+    )
+
+
 class _Names:
     """Each name comes with its _a and _b, so that `analyse` cannot take a stranger for those."""
 
@@ -121,7 +129,10 @@ class Layout:
         for name, outcome, label in marks:
             columns.marked.append(outcome)
             kind = "randomized report" if item.randomized else "answer"
-            self._note(name, question, f"1 if the {kind} is “{label}”, 0 if any other.{empty}")
+            meaning = f"1 if the {kind} is “{label}”, 0 if any other.{empty}"
+            if isinstance(question, Number) and outcome == 0:
+                meaning += _rounding_note(question)
+            self._note(name, question, meaning)
             self._note(f"{name}_a", question, f"a: the chance of a 1 in {name} if it is true")
             self._note(f"{name}_b", question, f"b: the chance of a 1 in {name} if it is not true")
         return columns
