@@ -120,3 +120,12 @@ def test_qr_code_holds_the_link(page, live):
     segno.make_qr(link).save(expected, "png", scale=16)
     file = downloaded(page, page.get_by_role("link", name="Download the QR code"))
     assert file.read_bytes() == expected.getvalue()
+
+
+def test_leaving_the_builder_with_unsaved_text_asks_first(page):
+    follow(page, "New survey")
+    page.get_by_label("Title").press_sequentially("Unsaved")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Surveys").click(no_wait_after=True)
+    expect(page.get_by_label("Title")).to_have_value("Unsaved")
