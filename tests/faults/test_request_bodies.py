@@ -1,12 +1,16 @@
+import asyncio
+import gc
 import json
 import socket
 import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from dpsurvey.cli._serving.bridge import THREADS, TRANSFER_THREADS
-from dpsurvey.cli._serving.uploads import PIECE_WAIT_SECONDS
+from dpsurvey.cli._serving.uploads import PIECE_WAIT_SECONDS, Upload
 from dpsurvey.cli._serving.workers import STOP_WAIT_SECONDS
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from tests.support.api import COPIED, DRINKS, assert_refused
@@ -90,3 +94,25 @@ def test_a_form_that_breaks_off_is_not_counted_as_far_as_it_got(shared_server):
         time.sleep(0.3)
     time.sleep(0.5)
     assert api.read("/count")["responses"] == 0
+
+
+def test_a_stalled_upload_lets_go_of_its_body_so_that_the_connection_can_close():
+    class Body:
+        def __aiter__(self):
+            return self
+
+        async def __anext__(self):
+            await asyncio.Event().wait()
+
+    async def give_up():
+        held = weakref.ref(body := Body())
+        upload = Upload(body)
+        del body
+        assert not await asyncio.to_thread(upload.skip_rest)
+        return upload, held
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright may have a loop running in this thread
+        upload, held = pool.submit(asyncio.run, give_up()).result()
+    gc.collect()
+    assert held() is None
+    assert not upload.has_ended

@@ -57,6 +57,11 @@ class Upload:
         """Whether the end came soon. A client that is cut off while sending may miss the reply."""
         if not (self.has_ended or self._has_timed_out):
             asyncio.run_coroutine_threadsafe(self._skip(), self._loop).result()
+        if not self.has_ended:
+            # The connection stays open for as long as its body is held, and a timeout's
+            # traceback can keep this object alive until the next garbage collection.
+            self._has_timed_out = True
+            del self._chunks
         return self.has_ended
 
     async def _skip(self) -> None:
