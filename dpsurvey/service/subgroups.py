@@ -13,10 +13,8 @@ from dpsurvey.model.questions import Number, Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service import scan, seal
-from dpsurvey.service.seal import MIN_SEALED_SUBGROUP, can_split_by, withheld
+from dpsurvey.service.seal import can_split_by, withheld
 from dpsurvey.store import Transaction
-
-__all__ = ["MIN_SEALED_SUBGROUP", "Part", "can_split_by", "split", "sums_of", "withheld"]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dpsurvey.service.subgroups import withheld
+from dpsurvey.service.seal import withheld
 from tests.support.api import COPIED, SCHOOL, assert_refused, store_reports
 from tests.support.organiser import Visitor
 

@@ -12,7 +12,7 @@ from dpsurvey.privacy.sparse_vector import AboveThreshold, Hits
 from dpsurvey.privacy.weighted_counts import UNIT
 from dpsurvey.service.mechanisms.crossing import Crossing, subgroups_question
 from dpsurvey.service.mechanisms.quote import OPTIONS, Fields, Mechanism, Order, Quote
-from dpsurvey.service.subgroups import MIN_SEALED_SUBGROUP, can_split_by
+from dpsurvey.service.seal import MIN_SEALED_SUBGROUP, can_split_by
 
 
 def _answer(question: Question, value: str | None) -> Row:

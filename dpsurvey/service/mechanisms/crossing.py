@@ -11,7 +11,7 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.model.questions import Question
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.subgroups import can_split_by
+from dpsurvey.service.seal import can_split_by
 
 Table = NDArray[np.int64]  # item x level x subgroup x outcome
 

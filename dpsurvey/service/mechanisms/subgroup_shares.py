@@ -12,7 +12,7 @@ from dpsurvey.service.mechanisms.crossing import Crossing, Table, subgroups_ques
 from dpsurvey.service.mechanisms.noises import Noise
 from dpsurvey.service.mechanisms.quote import Fields, Order, Quote
 from dpsurvey.service.mechanisms.summaries import summary
-from dpsurvey.service.subgroups import MIN_SEALED_SUBGROUP
+from dpsurvey.service.seal import MIN_SEALED_SUBGROUP
 
 # For each level: subgroups x outcomes, over all the question's items.
 MAX_CELLS = 10_000

@@ -10,7 +10,7 @@ from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.service import mechanisms, plan, publish, surveys
-from dpsurvey.service.subgroups import can_split_by
+from dpsurvey.service.seal import can_split_by
 from dpsurvey.web.admin import release_form
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
