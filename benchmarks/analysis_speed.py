@@ -19,7 +19,7 @@ from multi_freq_ldpy.pure_frequency_oracles.GRR import GRR_Aggregator_MI
 from scipy.special import expit
 
 import dpsurvey
-from dpsurvey.service.analyse import Request, analyse
+from dpsurvey.datafiles.analyse import Request, analyse
 
 COLUMNS = ["cov.asset.index", "cov.married", "cov.age", "cov.education", "cov.female"]
 

@@ -22,9 +22,9 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import Budget, as_decimal
 from dpsurvey.privacy.weighted_counts import integer_weight
-from dpsurvey.service.mechanisms import MECHANISMS
-from dpsurvey.service.mechanisms.noises import Gaussian, Laplace
-from dpsurvey.service.mechanisms.quote import Order
+from dpsurvey.service.publishing.mechanisms import MECHANISMS
+from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace
+from dpsurvey.service.publishing.mechanisms.quote import Order
 
 # The last has a third outcome, which 30% take, and the share is of those who answered.
 QUESTIONS = {"yes/no": 2, "5 options": 5, "plain yes/no": 2, "among answered": 3}

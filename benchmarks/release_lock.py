@@ -14,8 +14,9 @@ import numpy as np
 from dpsurvey.model.releases import BatchRequest, ReleaseRequest
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service import publish, surveys
-from dpsurvey.store import Arrival, Store, Transaction
+from dpsurvey.service.publishing import publish
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import Arrival, Store, Transaction, open_store
 
 QUESTIONS, OPTIONS, RELEASES = 6, 10, 3000
 
@@ -24,10 +25,10 @@ def _filled(store: Store, people: int) -> StoredSurvey:
     """Nearly every report differs from the others, which is the worst case for a scan."""
     question = {"type": "choice", "text": "?", "options": list(map(str, range(OPTIONS)))}
     questions = [question | {"id": f"q{n}", "randomized": n > 0} for n in range(QUESTIONS)]
-    surveys.create(
+    life_cycle.create(
         store, Survey.parse({"slug": "s", "title": "?", "delta": 1e-6, "questions": questions})
     )
-    stored, rng = surveys.open_survey(store, "s"), np.random.default_rng(0)
+    stored, rng = life_cycle.open_survey(store, "s"), np.random.default_rng(0)
     for start in range(0, people, 10_000):
         shape = (min(10_000, people - start), 1 + QUESTIONS)
         rows = rng.integers(0, [4, *[OPTIONS] * QUESTIONS], shape)
@@ -55,7 +56,7 @@ def _time(name: str, store: Store, stored: StoredSurvey, request: ReleaseRequest
 
 def main(people: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        store = Store.prepare(Path(folder))
+        store = open_store(Path(folder))
         stored = _filled(store, people)
         by = ReleaseRequest(question="q1", mechanism="laplace", share=0.1, by="q0")
         _time(f"By subgroup, {people:,} people", store, stored, by)

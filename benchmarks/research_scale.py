@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dpsurvey.service import surveys
-from dpsurvey.store import Store
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import open_store
 from tests.support.api import COPIED, DRINKS, SCHOOL
 from tests.support.server import Server
 
@@ -38,8 +38,8 @@ REQUESTS = [
 
 def fill(data: Path, people: int) -> None:
     """Straight into the tables, since a million submissions would take minutes."""
-    store = Store(data)
-    stored = surveys.get(store, "campus")
+    store = open_store(data)
+    stored = life_cycle.get(store, "campus")
     store.close()
     sizes = [len(stored.survey.levels), *(item.outcomes for item in stored.survey.items)]
     drawn = np.random.default_rng(0).integers(0, np.prod(sizes), people)

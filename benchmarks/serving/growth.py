@@ -18,8 +18,8 @@ from benchmarks.serving import load
 from benchmarks.serving.tables import duration, print_table
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import Survey
-from dpsurvey.service import surveys
-from dpsurvey.store import Arrival, Store
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import Arrival, open_store
 from tests.support.api import Api, definition
 from tests.support.organiser import NAME, PASSWORD
 from tests.support.server import Server
@@ -40,10 +40,10 @@ SCANS = {
 def _fill(data: Path, responses: int) -> None:
     """Invented reports, drawn evenly, so that as many as possible differ."""
     draws = np.random.default_rng(0)
-    with closing(Store.prepare(data)) as store:
+    with closing(open_store(data)) as store:
         for slug in ("live", "closing", "campus"):
-            surveys.create(store, Survey.parse(definition(*load.QUESTIONS, slug=slug)))
-            stored = surveys.open_survey(store, slug)
+            life_cycle.create(store, Survey.parse(definition(*load.QUESTIONS, slug=slug)))
+            stored = life_cycle.open_survey(store, slug)
         sizes = [len(stored.survey.levels), *(item.outcomes for item in stored.survey.items)]
         for start in range(0, responses, 100_000):
             rows = draws.integers(sizes, size=(min(100_000, responses - start), len(sizes)))
@@ -131,7 +131,7 @@ def _close_under_load(site: Site) -> tuple[float, load.Run]:
         time.sleep(1)
     finally:
         wrk.send_signal(signal.SIGINT)
-    with closing(Store(site.server.data)) as store, store.read() as transaction:
+    with closing(open_store(site.server.data)) as store, store.read() as transaction:
         if transaction.settings.get("rewrite_owed"):
             sys.exit("Closing left the rewrite undone.")
     return seconds, load.finish(wrk)

@@ -11,7 +11,7 @@ from statistics import median
 
 from benchmarks.serving import load
 from benchmarks.serving.tables import duration, print_table
-from dpsurvey.cli._serving.bridge import THREADS
+from dpsurvey.server.bridge import THREADS
 from tests.support.server import Server
 
 SECONDS = 3

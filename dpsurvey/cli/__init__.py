@@ -1,6 +1,5 @@
-"""The `dpsurvey` command. Each module here that has a `command` is a subcommand."""
+"""The `dpsurvey` command. It parses its arguments, calls a service and prints."""
 
-import pkgutil
 from importlib import import_module
 from typing import Any
 
@@ -8,26 +7,38 @@ import click
 
 from dpsurvey.errors import Refusal
 
+# Each is a module of this package, which has a `command`.
+COMMANDS = ["account", "analyse", "audit", "backup", "compose", "log", "plan", "restore"]
+COMMANDS += ["serve", "token"]
+
+
+def _flags(command: click.Command | None) -> dict[str | None, str]:
+    """Map each field to the flag that sets it, in this command or in its subcommands."""
+    commands = [command, *getattr(command, "commands", {}).values()]
+    options = (p for c in commands if c for p in c.params if isinstance(p, click.Option))
+    return {option.name: option.opts[0] for option in options}
+
 
 class _Commands(click.Group):
-    """Imports a subcommand only when it is used, so that none pays for the others."""
+    """Imports a subcommand only when it is used, and words its refusals with its flags."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = (module.name for module in pkgutil.iter_modules(__path__))
-        return [name for name in modules if self.get_command(ctx, name)]
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in {module.name for module in pkgutil.iter_modules(__path__)}:
-            return None
-        return getattr(import_module(f"{__name__}.{cmd_name}"), "command", None)
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (Refusal, OSError) as error:
+        except OSError as error:
             raise click.ClickException(str(error)) from None
+        except Refusal as refusal:
+            flags = _flags(self.get_command(ctx, ctx.invoked_subcommand or ""))
+            said = (p.worded(lambda field: flags.get(field, field)) for p in refusal.problems)
+            raise click.ClickException("; ".join(said)) from None
 
 
 @click.group(cls=_Commands)

@@ -7,11 +7,10 @@ from typing import get_args
 
 import click
 
-from dpsurvey.cli._existing import existing_store
 from dpsurvey.cli.options import data_folder
 from dpsurvey.model.accounts import Credentials, Named, NewPassword, Role
-from dpsurvey.service import accounts
-from dpsurvey.store import Store
+from dpsurvey.service.access import accounts
+from dpsurvey.store import open_store
 
 _ROLES = click.Choice(get_args(Role))
 
@@ -39,7 +38,7 @@ def add(name: str, role: Role, data: Path) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
     Named.parse({"name": name})
     credentials = Credentials.parse({"name": name, "password": _password()})
-    with closing(Store.prepare(data)) as store:
+    with closing(open_store(data)) as store:
         click.echo(f"Added the {role} {accounts.add(store, credentials, role).name}.")
 
 
@@ -47,7 +46,7 @@ def add(name: str, role: Role, data: Path) -> None:
 @data_folder
 def list_accounts(data: Path) -> None:
     """Print each account's role and name."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         for account in accounts.get_all(store):
             click.echo(f"{account.role}\t{account.name}")
 
@@ -58,7 +57,7 @@ def list_accounts(data: Path) -> None:
 @data_folder
 def set_role(name: str, role: Role, data: Path) -> None:
     """Make an account an owner or a viewer."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         accounts.set_role(store, name, role)
     click.echo(f"The role of {name} is now {role}.")
 
@@ -68,7 +67,7 @@ def set_role(name: str, role: Role, data: Path) -> None:
 @data_folder
 def reset(name: str, data: Path) -> None:
     """Set a new password, asked for or read from standard input, and end the account's sessions."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         account = accounts.get(store, name)
         accounts.reset_password(store, name, NewPassword.parse({"password": _password()}))
     click.echo(f"{account.name} has a new password, and is signed out everywhere.")
@@ -79,6 +78,6 @@ def reset(name: str, data: Path) -> None:
 @data_folder
 def remove(name: str, data: Path) -> None:
     """Remove an account and end its sessions. Surveys and tokens stay."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         accounts.remove(store, name)
     click.echo(f"Removed {name}.")

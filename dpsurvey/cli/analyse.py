@@ -127,8 +127,8 @@ def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
     """
     # Imported here so that `dpsurvey --help` does not wait for SciPy.
     from dpsurvey.cli.analyse_text import describe
-    from dpsurvey.service.analyse import Request, analyse
-    from dpsurvey.service.tables.source import ReadOptions
+    from dpsurvey.datafiles.analyse import Request, analyse
+    from dpsurvey.datafiles.source import ReadOptions
 
     given = {name: _as_typed(value) for name, value in given.items()}
     if given["delimiter"] in ("tab", "\\t"):

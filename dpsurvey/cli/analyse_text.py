@@ -6,7 +6,7 @@ import unicodedata
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
 from dpsurvey.analysis.regression import Regression
 from dpsurvey.analysis.tally import Estimate
-from dpsurvey.service.analyse import NO, YES, FileAnalysis, Groups, Request
+from dpsurvey.datafiles.analyse import NO, YES, FileAnalysis, Groups, Request
 
 _SHARE_HEADS = ["Share", "SE", "95% interval"]
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from dpsurvey.service.audit import FALSE_ALARM, Audit, Loss, Sensitivity, audit
+from dpsurvey.audit import FALSE_ALARM, Audit, Loss, Sensitivity, audit
 
 
 def _row(row: Loss | Sensitivity) -> dict[str, object]:

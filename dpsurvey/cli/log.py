@@ -1,12 +1,13 @@
 """`dpsurvey log`."""
 
+from contextlib import closing
 from pathlib import Path
 
 import click
 
-from dpsurvey.cli._existing import existing_store
 from dpsurvey.cli.options import data_folder
-from dpsurvey.service import activity
+from dpsurvey.service.access import log
+from dpsurvey.store import open_store
 
 
 @click.command("log")
@@ -16,7 +17,7 @@ from dpsurvey.service import activity
 @data_folder
 def command(last: int, data: Path) -> None:
     """Print what organisers did, oldest first: when (UTC), who, what, and to what."""
-    with existing_store(data) as store:
-        for entry in reversed(activity.newest(store, last)):
+    with closing(open_store(data, create=False)) as store:
+        for entry in reversed(log.newest(store, last)):
             when = f"{entry.at:%Y-%m-%dT%H:%M:%SZ}"
             click.echo("\t".join((when, entry.actor, entry.action, entry.subject)))

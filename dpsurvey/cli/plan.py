@@ -8,9 +8,10 @@ import click
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.promise import odds_bound
 from dpsurvey.model.survey import Survey
-from dpsurvey.service import advice, definitions
-from dpsurvey.service.noise_advice import NoiseAdvice
-from dpsurvey.service.plan import MARGIN_RATIO, Forecast
+from dpsurvey.service.planning import advice
+from dpsurvey.service.planning.forecasts import MARGIN_RATIO, Forecast
+from dpsurvey.service.planning.noise_advice import NoiseAdvice
+from dpsurvey.service.surveys import definitions
 
 _ONE_QUESTION = {
     "slug": "example",

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import click
 
-from dpsurvey.cli._serving import workers as processes
-from dpsurvey.cli._serving.port import claim
 from dpsurvey.cli.options import data_folder
-from dpsurvey.service import accounts, demo, surveys
-from dpsurvey.store import Store
-from dpsurvey.web.proxy import Proxy
+from dpsurvey.server import workers as processes
+from dpsurvey.server.port import claim
+from dpsurvey.service import demo
+from dpsurvey.service.access import accounts
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import open_store
+from dpsurvey.web.http.proxy import Proxy
 
 
 def _own_url(host: str, port: int) -> str:
@@ -53,8 +55,8 @@ def command(
     # The port comes first: a server that cannot start must not replace another's setup link.
     with claim(host, port) as address:
         # Closed before the workers start: a connection must not cross a fork.
-        with closing(Store.prepare(data)) as store:
-            surveys.catch_up(store)
+        with closing(open_store(data)) as store:
+            life_cycle.catch_up(store)
             demo_slug = demo.add_once(store) if with_demo else None
             setup_code = accounts.new_setup_code(store)
         url = proxy.url if proxy else _own_url(host, port)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 
-from dpsurvey.cli._existing import existing_store
 from dpsurvey.cli.options import data_folder
-from dpsurvey.service import accounts
-from dpsurvey.store import Store
+from dpsurvey.service.access import accounts
+from dpsurvey.store import open_store
 
 
 @click.group("token")
@@ -21,7 +20,7 @@ def command() -> None:
 @data_folder
 def create(name: str, data: Path) -> None:
     """Print a new API token with an owner's rights. It is not shown again."""
-    with closing(Store.prepare(data)) as store:
+    with closing(open_store(data)) as store:
         click.echo(accounts.create_token(store, name))
 
 
@@ -29,7 +28,7 @@ def create(name: str, data: Path) -> None:
 @data_folder
 def list_tokens(data: Path) -> None:
     """Print each token's number, the time it was made (UTC) and its name."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         for token in accounts.tokens(store):
             click.echo(f"{token.key}\t{token.created:%Y-%m-%dT%H:%M:%SZ}\t{token.name}")
 
@@ -39,5 +38,5 @@ def list_tokens(data: Path) -> None:
 @data_folder
 def revoke(number: str, data: Path) -> None:
     """Stop a token from working, at once. NUMBER is from `dpsurvey token list`."""
-    with existing_store(data) as store:
+    with closing(open_store(data, create=False)) as store:
         click.echo(f"Revoked {accounts.revoke_token(store, number).actor}.")

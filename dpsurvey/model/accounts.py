@@ -71,7 +71,7 @@ class Token:
 
 
 @dataclass(frozen=True)
-class Action:
+class LogEntry:
     """One entry in the log."""
 
     key: int

@@ -1,7 +1,7 @@
 """The ground rules for every value that comes from outside."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -89,11 +89,6 @@ def first_repeat(names: Iterable[str]) -> int | None:
     return None
 
 
-def _path(parts: Sequence[str | int]) -> str:
-    path = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:64]}" for part in parts)
-    return path.removeprefix(".") or "body"
-
-
 def _problem(error: ErrorDetails) -> Problem:
     context, location = error.get("ctx", {}), list(error["loc"])
     if location[:1] == ["questions"]:
@@ -114,7 +109,7 @@ def _problem(error: ErrorDetails) -> Problem:
         "union_tag_invalid": f"must be one of {context.get('expected_tags')}; free text is not "
         "offered, because it cannot be randomized and it gives its writer away",
     }.get(error["type"], re.sub(r"^(Input|String) should", "must", error["msg"]))
-    return Problem(_path([*location, *context.get("where", ())]), message)
+    return Problem((*location, *context.get("where", ())) or "body", message)
 
 
 class Frozen(BaseModel):

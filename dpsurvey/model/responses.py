@@ -57,7 +57,7 @@ class Answers:
         """With `on_device`, the randomized questions' values are reports already."""
         field = "reports" if on_device else "answers"
         unknown = [name for name in given if name not in survey.item_numbers][:MAX_PROBLEMS]
-        problems = [Problem(f"{field}.{name[:64]}", "is not a question here") for name in unknown]
+        problems = [Problem((field, name), "is not a question here") for name in unknown]
         self._survey, self._on_device = survey, on_device
         self._outcomes: list[int] = []
         asked = asked_questions(survey, given)
@@ -70,7 +70,7 @@ class Answers:
                     self._outcomes += _true_outcomes(question, value, question.id in asked)
             except Unacceptable as error:
                 message, code = ("is required", "required") if value is None else (error, "invalid")
-                problems.append(Problem(f"{field}.{question.id}", str(message), code))
+                problems.append(Problem((field, question.id), str(message), code))
         if problems:
             raise InvalidInput(*problems)
 

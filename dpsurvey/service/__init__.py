@@ -1,1 +1,1 @@
-"""What users do, one module each. The pages, the API and the commands all call these."""
+"""What users do. The pages, the API and the commands all call these services."""

@@ -7,7 +7,8 @@ from dpsurvey.model.levels import DEFAULT_LEVELS
 from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.model.responses import Answers
 from dpsurvey.model.survey import Survey
-from dpsurvey.service import publish, surveys
+from dpsurvey.service.publishing import publish
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Arrival, Store
 
 _MADE = "demo_made"
@@ -56,9 +57,9 @@ def add_once(store: Store) -> str | None:
         if slug := transaction.settings.get(_MADE):
             kept = transaction.surveys.find(slug)
             return slug if kept and kept.simulated else None
-    survey = _definition(surveys.free_slug(store, "demo"))
-    surveys.create(store, survey, simulated=True)
-    stored = surveys.open_survey(store, survey.slug)
+    survey = _definition(life_cycle.free_slug(store, "demo"))
+    life_cycle.create(store, survey, simulated=True)
+    stored = life_cycle.open_survey(store, survey.slug)
     people = random.Random(0)  # invents the people only; their answers are randomized as anyone's
 
     def arrival() -> Arrival:

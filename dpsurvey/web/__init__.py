@@ -9,23 +9,13 @@ from flask import Flask
 from flask_babel import Babel
 from flask_wtf import CSRFProtect
 
-from dpsurvey.service import accounts
-from dpsurvey.store import Store
-from dpsurvey.web import (
-    admin,
-    api,
-    assets,
-    formatting,
-    headers,
-    problems,
-    public,
-    respondent,
-    sessionless,
-)
-from dpsurvey.web.bodies import WholeBodyRequest
-from dpsurvey.web.proxy import Proxy
-
-DEFAULT_DATA = "dpsurvey-data"
+from dpsurvey.service.access import accounts
+from dpsurvey.store import DEFAULT_FOLDER, open_store
+from dpsurvey.web import admin, api, assets, formatting, respondent
+from dpsurvey.web.http import headers, problems, sessionless
+from dpsurvey.web.http.bodies import WholeBodyRequest
+from dpsurvey.web.http.proxy import Proxy
+from dpsurvey.web.public import views as public
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
@@ -37,7 +27,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
         "dpsurvey", template_folder=assets.TEMPLATES, static_folder=assets.STATIC
     )
     app.config.update(
-        DATA=os.environ.get("DPSURVEY_DATA") or DEFAULT_DATA,
+        DATA=os.environ.get("DPSURVEY_DATA") or DEFAULT_FOLDER,
         PUBLIC_URL=os.environ.get("DPSURVEY_PUBLIC_URL"),
         PROXY_ADDRESS=os.environ.get("DPSURVEY_PROXY_ADDRESS"),
         # A builder's form is larger than the survey in it. Routes for respondents lower this.
@@ -54,7 +44,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     app.request_class = WholeBodyRequest
     if proxy := Proxy.parse(app.config["PUBLIC_URL"], app.config["PROXY_ADDRESS"]):
         app.wsgi_app = proxy.in_front_of(app.wsgi_app)  # type: ignore[method-assign,assignment]
-    store = app.extensions["store"] = Store.prepare(Path(app.config["DATA"]))
+    store = app.extensions["store"] = open_store(Path(app.config["DATA"]))
     app.secret_key = accounts.secret_key(store)
     store.close()  # a WSGI server may fork next, and a connection must not cross a fork
     app.json.sort_keys = False  # type: ignore[attr-defined]

@@ -9,9 +9,9 @@ from dpsurvey.model.base import Frozen
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service import compare, estimate, regress, reports
-from dpsurvey.service.exports import results, xlsx
-from dpsurvey.service.exports.files import Chunks
+from dpsurvey.service.results import compare, estimate, regress
+from dpsurvey.service.results.exports import reports, results, xlsx
+from dpsurvey.service.results.exports.files import Chunks
 from dpsurvey.web.context import store
 
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "xlsx": xlsx.MEDIA_TYPE}

@@ -10,7 +10,7 @@ from flask import Response, current_app, request
 from werkzeug.exceptions import HTTPException
 
 from dpsurvey.errors import Unavailable
-from dpsurvey.service import activity
+from dpsurvey.service.access import log
 from dpsurvey.web.context import store
 
 READING = ("GET", "HEAD", "OPTIONS")
@@ -40,7 +40,7 @@ def record(actor: str, response: Response) -> None:
     action = (request.endpoint or "").rpartition(".")[2].replace("_", " ")
     subject = _subject(response)
     try:
-        activity.record(store(), action, subject, actor)
+        log.record(store(), action, subject, actor)
     except Unavailable:
         # The thing is done. A 503 would deny that, and lose what is shown only once.
         request.environ["wsgi.errors"].write(f"Missing from the log: {actor}: {action} {subject}\n")

@@ -1,14 +1,14 @@
 import doctest
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import dpsurvey
+from tests.support.needs import ROOT
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+MANUAL = ROOT / "docs" / "python.md"
 WARNER = dpsurvey.design("warner", p=0.75)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dpsurvey.store import Store
+from dpsurvey.store import open_store
 from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
 from tests.support.studies import open_study
 
@@ -11,7 +11,7 @@ def page(server, new_page):
 
 
 def test_researcher_compares_exports_and_reads_the_export_back(server, page, tmp_path):
-    api, store = server.api(), Store(server.data)
+    api, store = server.api(), open_store(server.data)
     open_study(api, store)
     store.close()
     api.release(share=0.5).raise_for_status()

@@ -8,7 +8,7 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from dpsurvey.store.tables import fingerprint
+from dpsurvey.store.sqlite.tables import fingerprint
 from tests.support.api import COPIED, HOURS, Api
 from tests.support.quick_server import QuickServer
 from tests.support.stored import assert_consistent, eventually, query

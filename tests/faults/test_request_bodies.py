@@ -9,10 +9,10 @@ from contextlib import ExitStack
 
 import pytest
 
-from dpsurvey.cli._serving.bridge import THREADS, TRANSFER_THREADS
-from dpsurvey.cli._serving.uploads import PIECE_WAIT_SECONDS, Upload
-from dpsurvey.cli._serving.workers import STOP_WAIT_SECONDS
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
+from dpsurvey.server.bridge import THREADS, TRANSFER_THREADS
+from dpsurvey.server.uploads import PIECE_WAIT_SECONDS, Upload
+from dpsurvey.server.workers import STOP_WAIT_SECONDS
 from tests.support.api import COPIED, DRINKS, assert_refused
 
 FORM = "application/x-www-form-urlencoded"

@@ -6,7 +6,7 @@ import secrets
 import httpx
 
 from dpsurvey.model.responses import Report
-from dpsurvey.service import surveys
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Arrival
 
 COPIED = {"id": "copied", "type": "yes_no", "text": "Have you copied?"}
@@ -103,7 +103,7 @@ class Api:
 
 def store_reports(store, slug, counts):
     """Put known reports in: `counts` maps (level number, outcome, outcome, ...) to how many."""
-    key = surveys.get(store, slug).key
+    key = life_cycle.get(store, slug).key
     store.submit(
         [
             Arrival(key, secrets.token_hex(16), None, Report(level, tuple(outcomes)))

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from werkzeug.routing import AnyConverter, IntegerConverter
 
 from dpsurvey.model.accounts import Credentials
-from dpsurvey.service import accounts
+from dpsurvey.service.access import accounts
 from tests.support.api import EVERY_TYPE
 from tests.support.organiser import NAME, PASSWORD, Visitor, _filled_in
 

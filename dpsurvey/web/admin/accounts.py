@@ -6,11 +6,11 @@ from flask_login import current_user
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
-from dpsurvey.service import accounts, activity
+from dpsurvey.service.access import accounts, log
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import blueprint, logged_by_service, owners_only
 from dpsurvey.web.context import store
-from dpsurvey.web.problems import status_of
+from dpsurvey.web.http.problems import status_of
 
 ENTRIES_ON_A_PAGE = 100
 
@@ -113,6 +113,6 @@ def show_log() -> str:
     before = fields.whole_number(request.args["before"]) if "before" in request.args else None
     if isinstance(before, str):
         raise InvalidInput.at("before", "must be a whole number")
-    found = activity.newest(store(), ENTRIES_ON_A_PAGE + 1, before)
+    found = log.newest(store(), ENTRIES_ON_A_PAGE + 1, before)
     entries = found[:ENTRIES_ON_A_PAGE]
     return render_template("admin/log.html", entries=entries, has_older=len(found) > len(entries))

@@ -10,12 +10,12 @@ from dpsurvey.errors import Conflict, InvalidInput, Problem, Unavailable
 from dpsurvey.model.promise import times_in_100
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import keep_rate
-from dpsurvey.service import definitions, surveys
+from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.web.admin import draft_actions, fields
 from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
 from dpsurvey.web.admin.frame import DRAFT, blueprint, owners_only, survey_page, tab
 from dpsurvey.web.context import store
-from dpsurvey.web.problems import status_of
+from dpsurvey.web.http.problems import status_of
 
 _NAMES = {"slug": "address", "show_if": "skip logic", "min": "lowest", "max": "highest"}
 
@@ -48,11 +48,11 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
 
 
 def _save(stored: StoredSurvey | None, form: DraftForm) -> StoredSurvey:
-    slug = form.slug or surveys.free_slug(store(), slug_from(form.title))
+    slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
     survey = Survey.parse(form.definition() | {"slug": slug})
     if stored is None:
-        return surveys.create(store(), survey)
-    return surveys.edit(store(), stored.survey.slug, survey.with_plan_of)
+        return life_cycle.create(store(), survey)
+    return life_cycle.edit(store(), stored.survey.slug, survey.with_plan_of)
 
 
 def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
@@ -87,7 +87,7 @@ def new_survey() -> ResponseReturnValue:
 @tab(10, "Questions", DRAFT)
 @owners_only
 def edit_survey(slug: str) -> ResponseReturnValue:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     if request.method == "POST":
         return _submitted(stored)
     if stored.state != "draft":

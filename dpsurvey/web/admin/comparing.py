@@ -7,11 +7,12 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service import regress, seal, surveys
+from dpsurvey.service.results import regress, seal
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
-from dpsurvey.web.problems import status_of
+from dpsurvey.web.http.problems import status_of
 
 # Each analysis, with the field whose presence says that its form was sent.
 _ASKED_BY = {"breakdown": "question", "association": "first", "regression": "answer"}
@@ -39,12 +40,12 @@ def _analyse(stored: StoredSurvey, show: str) -> dict[str, Any]:
 @blueprint.get("/s/<slug>/compare")
 @tab(15, "Compare", STARTED)
 def compare(slug: str) -> ResponseReturnValue:
-    stored, show = surveys.get(store(), slug), request.args.get("show", "breakdown")
+    stored, show = life_cycle.get(store(), slug), request.args.get("show", "breakdown")
     if show not in _ASKED_BY:
         raise NotFound("there is no such analysis")
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
-    responses = surveys.count_responses(store(), stored)
+    responses = life_cycle.count_responses(store(), stored)
     if stored.under_seal:
         return survey_page("sealed", stored, responses=responses)
     results, status = {}, 200

@@ -3,7 +3,8 @@
 from flask import redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.service import estimate, seal, surveys
+from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
 
@@ -11,11 +12,11 @@ from dpsurvey.web.context import store
 @blueprint.get("/s/<slug>")
 @tab(10, "Estimates", STARTED)
 def dashboard(slug: str) -> ResponseReturnValue:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
     if stored.under_seal:
-        return survey_page("sealed", stored, responses=surveys.count_responses(store(), stored))
+        return survey_page("sealed", stored, responses=life_cycle.count_responses(store(), stored))
     found = estimate.estimates(store(), stored)
     return survey_page(
         "dashboard",

@@ -9,7 +9,7 @@ from flask_login import LoginManager, UserMixin, current_user
 
 from dpsurvey.errors import Forbidden
 from dpsurvey.model.accounts import Account
-from dpsurvey.service import sessions
+from dpsurvey.service.access import sessions
 from dpsurvey.web.admin.frame import blueprint, may
 from dpsurvey.web.context import store
 

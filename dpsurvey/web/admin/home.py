@@ -6,13 +6,13 @@ from flask import Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput
-from dpsurvey.service import definitions, surveys
+from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.web.admin.frame import DRAFT, STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
 
 
 def _home_page(refusal: InvalidInput | None = None) -> str:
-    found = [(s, surveys.count_responses(store(), s)) for s in surveys.get_all(store())]
+    found = [(s, life_cycle.count_responses(store(), s)) for s in life_cycle.get_all(store())]
     starters = definitions.starters()
     return render_template("admin/home.html", surveys=found, starters=starters, refusal=refusal)
 
@@ -27,7 +27,7 @@ def upload_survey() -> ResponseReturnValue:
     try:
         if not (file := request.files.get("definition")):
             raise InvalidInput.at("definition", "choose a file")
-        stored = surveys.create_copy(store(), definitions.read(file.stream))
+        stored = life_cycle.create_copy(store(), definitions.read(file.stream))
     except InvalidInput as refusal:
         return _home_page(refusal), 422
     flash(f"Uploaded as a draft, at the address {stored.survey.slug}.")
@@ -37,12 +37,12 @@ def upload_survey() -> ResponseReturnValue:
 @blueprint.get("/s/<slug>/manage")
 @tab(90, "Manage", DRAFT + STARTED)
 def manage_survey(slug: str) -> str:
-    return survey_page("manage", surveys.get(store(), slug))
+    return survey_page("manage", life_cycle.get(store(), slug))
 
 
 @blueprint.get("/s/<slug>/definition.json")
 def download_survey(slug: str) -> Response:
-    survey = surveys.get(store(), slug).survey
+    survey = life_cycle.get(store(), slug).survey
     return Response(
         json.dumps(survey.definition(), ensure_ascii=False, indent=1),
         mimetype="application/json",
@@ -52,17 +52,17 @@ def download_survey(slug: str) -> Response:
 
 @blueprint.post("/s/<slug>/copy")
 def copy_survey(slug: str) -> ResponseReturnValue:
-    copy = surveys.create_copy(store(), surveys.get(store(), slug).survey)
+    copy = life_cycle.create_copy(store(), life_cycle.get(store(), slug).survey)
     flash("This is the copy. It has no responses yet.")
     return redirect(url_for(".edit_survey", slug=copy.survey.slug), 303)
 
 
 @blueprint.post("/s/<slug>/delete")
 def delete_survey(slug: str) -> ResponseReturnValue:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     if request.form.get("confirm", "").strip() != slug:
         refusal = InvalidInput.at("confirm", f"type {slug} to delete this survey")
         return survey_page("manage", stored, refusal=refusal), 422
-    surveys.delete(store(), slug)
+    life_cycle.delete(store(), slug)
     flash(f"The survey {slug} is deleted.")
     return redirect(url_for(".home"), 303)

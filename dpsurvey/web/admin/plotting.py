@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
-from dpsurvey.service.seal import MIN_SEALED_SUBGROUP
+from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 from dpsurvey.web.admin.frame import blueprint
 
 _RATIO_AXES = (2, 5, 10, 20, 50, 100)

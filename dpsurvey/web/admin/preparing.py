@@ -10,7 +10,8 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.responses import Answers
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service import advice, plan, surveys
+from dpsurvey.service.planning import advice, forecasts
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import (
     DRAFT,
@@ -40,23 +41,23 @@ def _plan_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str
     typed = {name: f"{100 * getattr(intended, name):g}" for name in _PERCENTAGES}
     typed |= {"people": str(intended.people if stored.survey.plan else "")}
     typed |= {"rounds": str(intended.rounds)}
-    publish = [question.id for question in plan.to_publish(stored.survey, intended)]
+    publish = [question.id for question in forecasts.to_publish(stored.survey, intended)]
     if refusal:
         typed, publish = request.form.to_dict(), request.form.getlist("publish")
     forecast = advice.review(stored.survey).forecast
     values = {"typed": typed, "publish": publish, "refusal": refusal, "forecast": forecast}
-    return survey_page("plan", stored, ratio=plan.MARGIN_RATIO, **values)
+    return survey_page("plan", stored, ratio=forecasts.MARGIN_RATIO, **values)
 
 
 @blueprint.route("/s/<slug>/plan", methods=["GET", "POST"])
 @tab(20, "Plan", DRAFT)
 @owners_only
 def plan_survey(slug: str) -> ResponseReturnValue:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     if request.method == "GET":
         return _plan_page(stored)
     try:
-        surveys.edit(store(), slug, lambda survey: survey.with_plan(_typed_plan()))
+        life_cycle.edit(store(), slug, lambda survey: survey.with_plan(_typed_plan()))
     except InvalidInput as refusal:
         return _plan_page(stored, refusal), 422
     return redirect(url_for(".plan_survey", slug=slug, _anchor="margins"), 303)
@@ -64,14 +65,14 @@ def plan_survey(slug: str) -> ResponseReturnValue:
 
 @blueprint.post("/s/<slug>/plan/budget")
 def adopt_budget(slug: str) -> ResponseReturnValue:
-    plan.adopt_proposal(store(), slug)
+    forecasts.adopt_proposal(store(), slug)
     flash("The survey now has the proposed budget.")
     return redirect(url_for(".plan_survey", slug=slug), 303)
 
 
 def _preview_pages(slug: str) -> Pages:
     return Pages(
-        surveys.get(store(), slug),
+        life_cycle.get(store(), slug),
         action=url_for(".preview_survey", slug=slug),
         declined=url_for(".preview_survey", slug=slug, page="declined"),
         preview_end=url_for(".preview_survey", slug=slug, page="thanks"),
@@ -98,7 +99,7 @@ def preview_survey(slug: str) -> ResponseReturnValue:
 @blueprint.get("/s/<slug>/ethics")
 @tab(40, "Ethics pack", DRAFT)
 def ethics_pack(slug: str) -> str:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     review = advice.review(stored.survey)
     shown = Markup(_preview_pages(slug).render("printed"))
     return survey_page("ethics", stored, review=review, shown=shown)
@@ -108,9 +109,9 @@ def ethics_pack(slug: str) -> str:
 @tab(50, "Open", DRAFT)
 def open_survey(slug: str) -> ResponseReturnValue:
     if request.method == "POST":
-        surveys.open_survey(store(), slug)
+        life_cycle.open_survey(store(), slug)
         flash("The survey is open.")
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     if stored.state in STARTED:
         return redirect(url_for(".share_survey", slug=slug), 303)
     return survey_page("open", stored, review=advice.review(stored.survey))

@@ -9,12 +9,14 @@ from dpsurvey.errors import Conflict, InvalidInput, Refusal
 from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.accounting import MAX_ROUNDS
-from dpsurvey.service import mechanisms, plan, publish, surveys
-from dpsurvey.service.seal import can_split_by
+from dpsurvey.service.planning import forecasts
+from dpsurvey.service.publishing import mechanisms, publish
+from dpsurvey.service.results.seal import can_split_by
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import release_form
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
-from dpsurvey.web.problems import status_of
+from dpsurvey.web.http.problems import status_of
 
 
 def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
@@ -26,8 +28,8 @@ def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
         releases=releases,
         budget=budget,
         written_off=publish.is_written_off(store(), stored),
-        responses=surveys.count_responses(store(), stored),
-        suggested_share=plan.suggested_share(survey),
+        responses=life_cycle.count_responses(store(), stored),
+        suggested_share=forecasts.suggested_share(survey),
         offered=mechanisms.offered(survey),
         usual=mechanisms.for_shares(survey),
         splitters=list(filter(can_split_by, survey.questions)),
@@ -45,7 +47,7 @@ def _confirmation(stored: StoredSurvey, wanted: BatchRequest) -> str:
 @blueprint.route("/s/<slug>/publish", methods=["GET", "POST"])
 @tab(50, "Publish", STARTED)
 def publish_results(slug: str) -> ResponseReturnValue:
-    stored, form = surveys.get(store(), slug), request.form
+    stored, form = life_cycle.get(store(), slug), request.form
     if request.method == "GET" or "back" in form:
         return _page(stored)
     try:

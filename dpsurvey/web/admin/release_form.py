@@ -10,7 +10,7 @@ from werkzeug.datastructures import MultiDict
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.mechanisms import MECHANISMS, for_question
+from dpsurvey.service.publishing.mechanisms import MECHANISMS, for_question
 from dpsurvey.web.admin import fields
 
 _READERS: dict[str, Callable[[str], object]] = {
@@ -75,6 +75,6 @@ def in_form_words(
             label += f" (“{survey.question(questions[int(place[1])]).text}”)"
         is_range = problem.message.startswith("must be")
         message = _IN_PERCENT.get(name, problem.message) if is_range else problem.message
-        return replace(problem, field=label, message=message)
+        return replace(problem, where=label, message=message)
 
     return InvalidInput(*dict.fromkeys(map(worded, refusal.problems)))

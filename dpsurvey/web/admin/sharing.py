@@ -8,7 +8,7 @@ from flask import Response, flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput
-from dpsurvey.service import invitations, surveys
+from dpsurvey.service.surveys import invitations, life_cycle
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
 from dpsurvey.web.context import store
@@ -19,7 +19,7 @@ def _link(slug: str) -> str:
 
 
 def _page(slug: str, refusal: InvalidInput | None = None) -> str:
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     made, spent = invitations.count(store(), stored)
     return survey_page(
         "share",
@@ -42,7 +42,7 @@ def share_survey(slug: str) -> str:
 @blueprint.get("/s/<slug>/qr.png")
 def qr_code(slug: str) -> Response:
     picture = io.BytesIO()
-    segno.make_qr(_link(surveys.get(store(), slug).survey.slug)).save(picture, "png", scale=16)
+    segno.make_qr(_link(life_cycle.get(store(), slug).survey.slug)).save(picture, "png", scale=16)
     return Response(picture.getvalue(), mimetype="image/png")
 
 
@@ -62,7 +62,7 @@ def download_invitations(slug: str) -> ResponseReturnValue:
 @blueprint.post("/s/<slug>/closing-date")
 def set_closing_date(slug: str) -> ResponseReturnValue:
     try:
-        surveys.set_closing_date(store(), slug, fields.moment(request.form.get("closes_at", "")))
+        life_cycle.set_closing_date(store(), slug, fields.moment(request.form.get("closes_at", "")))
     except InvalidInput as refusal:
         return _page(slug, refusal), 422
     flash("The closing date is saved.")
@@ -73,6 +73,6 @@ def set_closing_date(slug: str) -> ResponseReturnValue:
 def close_survey(slug: str) -> ResponseReturnValue:
     if "confirm" not in request.form:
         return _page(slug, InvalidInput.at("confirm", "tick the box to close the survey")), 422
-    surveys.close_survey(store(), slug)
+    life_cycle.close_survey(store(), slug)
     flash("The survey is closed.")
     return redirect(url_for(".dashboard", slug=slug), 303)

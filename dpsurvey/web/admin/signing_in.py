@@ -8,13 +8,13 @@ from flask_login import current_user, login_user
 
 from dpsurvey.errors import Forbidden, InvalidInput, Refusal, Unavailable
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewPassword
-from dpsurvey.service import accounts, sessions
-from dpsurvey.service.throttle import Throttled
-from dpsurvey.web import rate_limits
+from dpsurvey.service.access import accounts, sessions
+from dpsurvey.service.access.throttle import Throttled
 from dpsurvey.web.admin.frame import blueprint, logged_by_service, viewers_too
 from dpsurvey.web.admin.guard import organiser_of
 from dpsurvey.web.context import store
-from dpsurvey.web.problems import RETRY_AFTER_SECONDS, status_of
+from dpsurvey.web.http import rate_limits
+from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS, status_of
 
 MARK_COOKIE = "dpsurvey_browser"
 

@@ -7,9 +7,9 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from dpsurvey.analysis.designs import CLASSICS
+from dpsurvey.datafiles import analyse
+from dpsurvey.datafiles.source import MOST_BYTES, ReadOptions
 from dpsurvey.errors import InvalidInput, Problem
-from dpsurvey.service import analyse
-from dpsurvey.service.tables.source import MOST_BYTES, ReadOptions
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import blueprint, viewers_too
 

@@ -2,9 +2,9 @@
 
 from flask import Flask
 
-from dpsurvey.web import rate_limits
 from dpsurvey.web.api.operations import blueprint
 from dpsurvey.web.context import import_views
+from dpsurvey.web.http import rate_limits
 
 __all__ = ["blueprint", "install"]
 

@@ -4,7 +4,8 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
-from dpsurvey.service import reports, surveys
+from dpsurvey.service.results.exports import reports
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads
 from dpsurvey.web.api.operations import Operation
 from dpsurvey.web.context import store
@@ -25,7 +26,7 @@ _REGRESSION = {
 @Operation("GET", "/surveys/<slug>/estimates", Estimates, query=_BY | _FORMAT, media_types=_FILES)
 def get_estimates(slug: str) -> ResponseReturnValue:
     """Estimates with 95% intervals. They are private and cost no budget."""
-    return downloads.analysis_file(surveys.get(store(), slug), "estimates")
+    return downloads.analysis_file(life_cycle.get(store(), slug), "estimates")
 
 
 @Operation(
@@ -33,7 +34,7 @@ def get_estimates(slug: str) -> ResponseReturnValue:
 )
 def get_breakdown(slug: str) -> ResponseReturnValue:
     """One question by the subgroups of a plain one, with their differences."""
-    return downloads.analysis_file(surveys.get(store(), slug), "breakdown")
+    return downloads.analysis_file(life_cycle.get(store(), slug), "breakdown")
 
 
 @Operation(
@@ -45,7 +46,7 @@ def get_breakdown(slug: str) -> ResponseReturnValue:
 )
 def get_association(slug: str) -> ResponseReturnValue:
     """How two randomized answers go together, corrected for the noise in both."""
-    return downloads.analysis_file(surveys.get(store(), slug), "association")
+    return downloads.analysis_file(life_cycle.get(store(), slug), "association")
 
 
 @Operation(
@@ -53,16 +54,16 @@ def get_association(slug: str) -> ResponseReturnValue:
 )
 def get_regression(slug: str) -> ResponseReturnValue:
     """Logistic regression of one answer on plain questions; 422 if there is no sound fit."""
-    return downloads.analysis_file(surveys.get(store(), slug), "regression")
+    return downloads.analysis_file(life_cycle.get(store(), slug), "regression")
 
 
 @Operation("GET", "/surveys/<slug>/reports", reports.Reports, query=_FORMAT, media_types=_FILES)
 def get_reports(slug: str) -> ResponseReturnValue:
     """Each distinct stored report with its count; as a table, one row for each person."""
-    return downloads.reports_file(surveys.get(store(), slug))
+    return downloads.reports_file(life_cycle.get(store(), slug))
 
 
 @Operation("GET", "/surveys/<slug>/codebook", reports.Codebook, query=_FORMAT, media_types=_FILES)
 def get_codebook(slug: str) -> ResponseReturnValue:
     """What each column of the table of reports means."""
-    return downloads.codebook_file(surveys.get(store(), slug))
+    return downloads.codebook_file(life_cycle.get(store(), slug))

@@ -12,9 +12,10 @@ from werkzeug.exceptions import Unauthorized
 
 from dpsurvey.model.base import parse_json
 from dpsurvey.model.survey import MAX_SURVEY_BYTES
-from dpsurvey.service import accounts
-from dpsurvey.web import rate_limits, recording
+from dpsurvey.service.access import accounts
+from dpsurvey.web import recording
 from dpsurvey.web.context import store
+from dpsurvey.web.http import rate_limits
 
 blueprint = Blueprint("api", __name__)
 

@@ -16,8 +16,9 @@ from dpsurvey.model.releases import (
     ReleaseGroup,
     ReleaseRequest,
 )
-from dpsurvey.service import publish, surveys
-from dpsurvey.service.offers import Offer, in_epsilon
+from dpsurvey.service.publishing import publish
+from dpsurvey.service.publishing.costs import Offer, in_epsilon
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.operations import Operation, json_body
 from dpsurvey.web.api.shapes import dump
 from dpsurvey.web.context import store
@@ -78,13 +79,15 @@ def _previewed(offer: Offer) -> dict[str, Any]:
 @Operation("GET", "/surveys/<slug>/budget", Balances)
 def get_budget(slug: str) -> ResponseReturnValue:
     """What each level has spent and has left."""
-    return dump(publish.budget(store(), surveys.get(store(), slug)))
+    return dump(publish.budget(store(), life_cycle.get(store(), slug)))
 
 
 @Operation("POST", "/surveys/<slug>/releases/preview", ReleasePreview, ReleaseRequest)
 def preview_release(slug: str) -> ResponseReturnValue:
     """What a release would be charged, and the margin to expect. Costs nothing."""
-    step = publish.preview(store(), surveys.get(store(), slug), ReleaseRequest.parse(json_body()))
+    step = publish.preview(
+        store(), life_cycle.get(store(), slug), ReleaseRequest.parse(json_body())
+    )
     return dump(ReleasePreview(budget_after=step.after, **_previewed(step.offers[0])))
 
 
@@ -98,14 +101,14 @@ def preview_release(slug: str) -> ResponseReturnValue:
 )
 def create_release(slug: str) -> ResponseReturnValue:
     """Publish, and charge the ledger. This cannot be undone."""
-    stored, wanted = surveys.get(store(), slug), ReleaseRequest.parse(json_body())
+    stored, wanted = life_cycle.get(store(), slug), ReleaseRequest.parse(json_body())
     return dump(publish.release(store(), stored, wanted, request.headers.get(_KEY))), 201
 
 
 @Operation("POST", "/surveys/<slug>/releases/batch/preview", BatchPreview, BatchRequest)
 def preview_batch(slug: str) -> ResponseReturnValue:
     """What several releases would be charged together, and their margins. Costs nothing."""
-    step = publish.preview(store(), surveys.get(store(), slug), BatchRequest.parse(json_body()))
+    step = publish.preview(store(), life_cycle.get(store(), slug), BatchRequest.parse(json_body()))
     each = [OfferPreview(**_previewed(offer)) for offer in step.offers]
     return dump(BatchPreview(releases=each, charged=step.charged, budget_after=step.after))
 
@@ -120,6 +123,6 @@ def preview_batch(slug: str) -> ResponseReturnValue:
 )
 def create_batch(slug: str) -> ResponseReturnValue:
     """Publish several releases, all or none. This cannot be undone."""
-    stored, wanted = surveys.get(store(), slug), BatchRequest.parse(json_body())
+    stored, wanted = life_cycle.get(store(), slug), BatchRequest.parse(json_body())
     made = publish.release_all(store(), stored, wanted, request.headers.get(_KEY))
     return dump(Batch(releases=made)), 201

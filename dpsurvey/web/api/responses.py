@@ -3,7 +3,7 @@
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
-from dpsurvey.service import collect, invitations, surveys
+from dpsurvey.service.surveys import collect, invitations, life_cycle
 from dpsurvey.web.api import shapes
 from dpsurvey.web.api.operations import Operation, json_body
 from dpsurvey.web.context import store
@@ -28,7 +28,7 @@ def submit_response(slug: str) -> ResponseReturnValue:
 @Operation("GET", "/surveys/<slug>/count", shapes.ResponseCount)
 def count_responses(slug: str) -> ResponseReturnValue:
     """How many have answered. This works under seal too."""
-    stored = surveys.get(store(), slug)
+    stored = life_cycle.get(store(), slug)
     made, spent = invitations.count(store(), stored)
-    responses = surveys.count_responses(store(), stored)
+    responses = life_cycle.count_responses(store(), stored)
     return {"responses": responses, "invitations": made, "invitations_spent": spent}

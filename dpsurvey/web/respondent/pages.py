@@ -14,7 +14,7 @@ from dpsurvey.errors import InvalidInput, Unavailable
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.randomized_response import randomizer
-from dpsurvey.web.problems import RETRY_AFTER_SECONDS
+from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
 from dpsurvey.web.respondent.form import read_answers
 
 PRACTICE_DRAWS = 20

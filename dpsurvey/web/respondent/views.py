@@ -7,9 +7,9 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, Forbidden
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
-from dpsurvey.service import collect, invitations, surveys
-from dpsurvey.web import rate_limits
+from dpsurvey.service.surveys import collect, invitations, life_cycle
 from dpsurvey.web.context import store
+from dpsurvey.web.http import rate_limits
 from dpsurvey.web.respondent import completion
 from dpsurvey.web.respondent.pages import Pages
 
@@ -23,7 +23,7 @@ def _limit_size() -> None:
 
 
 def _pages(slug: str) -> Pages:
-    stored = surveys.get_public(store(), slug)
+    stored = life_cycle.get_public(store(), slug)
     return Pages(stored, url_for(".start", slug=slug), url_for(".declined", slug=slug))
 
 

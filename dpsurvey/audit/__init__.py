@@ -1,0 +1,30 @@
+"""Checking the app's privacy claims by running its own mechanisms. No survey is read."""
+
+from dataclasses import dataclass
+
+from dpsurvey.audit.cases import cases
+from dpsurvey.audit.loss import FALSE_ALARM, Loss, measure
+from dpsurvey.audit.sensitivities import Sensitivity, sensitivities
+
+__all__ = ["FALSE_ALARM", "Audit", "Loss", "Sensitivity", "audit"]
+
+RUNS = 3000
+
+
+@dataclass(frozen=True)
+class Audit:
+    losses: list[Loss]
+    sensitivities: list[Sensitivity]
+
+    @property
+    def passed(self) -> bool:
+        return all(loss.passed for loss in self.losses) and all(
+            sensitivity.passed for sensitivity in self.sensitivities
+        )
+
+
+def audit() -> Audit:
+    """If every claim is true, this fails with chance below FALSE_ALARM."""
+    everything = cases()
+    losses = [measure(case, RUNS, FALSE_ALARM / len(everything)) for case in everything]
+    return Audit(losses, sensitivities())

@@ -1,0 +1,109 @@
+"""xlsx: choosing the sheet, and turning its cells into text."""
+
+import datetime
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, BinaryIO
+
+from dpsurvey.datafiles.source import (
+    MOST_BYTES,
+    SAMPLE_ROWS,
+    ReadOptions,
+    Row,
+    Source,
+    fold,
+    names,
+    quoted,
+    unreadable,
+)
+from dpsurvey.errors import InvalidInput
+
+# Sheets are streamed, but every other part of a workbook is held in memory once unpacked.
+_MOST_UNPACKED = 10 * MOST_BYTES
+_MOST_ROWS = 2**20
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    # openpyxl has no error class of its own for a damaged file: any exception may come out.
+    try:
+        yield
+    except (InvalidInput, MemoryError):
+        raise
+    except Exception:
+        raise unreadable(
+            "it is damaged, or is not an xlsx workbook. Save it as xlsx or CSV"
+        ) from None
+
+
+def _check_unpacked_size(stream: BinaryIO) -> None:
+    with zipfile.ZipFile(stream) as archive:
+        parts = archive.infolist()
+    held = sum(part.file_size for part in parts if "worksheets/" not in part.filename)
+    if held > MOST_BYTES or sum(part.file_size for part in parts) > _MOST_UNPACKED:
+        raise unreadable(
+            f"unpacked, it is over the limit of {_MOST_UNPACKED >> 20:,} MiB, or of "
+            f"{MOST_BYTES >> 20} MiB outside its sheets. Save it as CSV",
+            "too_large",
+        )
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+        # 1.234 could be taken for a thousand and more; 1.2340 cannot.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _rows(sheet: Any) -> Iterator[Row]:
+    with _as_refusal():
+        # The size that a sheet states is often wrong, and would cut rows off.
+        sheet.reset_dimensions()
+        for number, row in enumerate(sheet.iter_rows(values_only=True)):
+            if number >= _MOST_ROWS:
+                raise unreadable(f"a sheet can have at most {_MOST_ROWS:,} rows", "too_large")
+            yield [_text(value) for value in row]
+
+
+def _sheet(sheets: list[Any], wanted: str | None, column: str | None) -> Any:
+    if wanted is not None:
+        for sheet in sheets:
+            if fold(sheet.title) == fold(wanted):
+                return sheet
+        titles = ", ".join(quoted(sheet.title) for sheet in sheets)
+        raise InvalidInput.at("sheet", f"there is no such sheet; there are {titles}")
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+    if not visible:
+        raise unreadable("it has no sheet of cells", "empty")
+    naming = (s for s in visible if any(names(r, column) for r in islice(_rows(s), SAMPLE_ROWS)))
+    return next(naming, visible[0])
+
+
+@contextmanager
+def open_workbook(
+    stream: BinaryIO, size: int, options: ReadOptions, column: str | None
+) -> Iterator[Source]:
+    # Imported here so that reading a CSV file does not wait for it.
+    from openpyxl import load_workbook
+
+    # These warnings are of styles and extensions that would be lost on saving.
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
+    with _as_refusal():
+        _check_unpacked_size(stream)
+        book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    try:
+        sheet = _sheet(book.worksheets, options.sheet, column)
+        notes = []
+        if len(book.worksheets) > 1 and options.sheet is None:
+            notes.append(f"Read the sheet {quoted(sheet.title)}. For another, give --sheet.")
+        yield Source(_rows(sheet), lambda: stream.tell() / size, None, notes)
+    finally:
+        book.close()

@@ -1,0 +1,1 @@
+"""Making releases, which are public, and charging them to the ledger."""

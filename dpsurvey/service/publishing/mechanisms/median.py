@@ -1,0 +1,26 @@
+"""Publishing the median of a scale with the exponential mechanism."""
+
+from dpsurvey.errors import Problem
+from dpsurvey.model.questions import Question, Scale
+from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.weighted_counts import Median
+from dpsurvey.service.publishing.mechanisms import picking
+from dpsurvey.service.publishing.mechanisms.quote import Mechanism, Order, Quote
+
+
+def _quote(order: Order) -> Quote:
+    question, levels = order.question, order.levels
+    (item,), options = order.survey.item_numbers[question.id], len(question.choices)
+    return picking.quote(
+        order,
+        Median(order.weights(levels), picking.allowances(order), options),
+        question.rows[:options],
+        lambda snapshot: snapshot.counts(item)[levels].tolist(),
+    )
+
+
+def _objection(survey: Survey, question: Question) -> Problem | None:
+    return None if isinstance(question, Scale) else Problem("question", "only a scale has a median")
+
+
+MECHANISM = Mechanism(_quote, _objection)

@@ -1,0 +1,141 @@
+"""One question by the subgroups of a plain one, and two randomized questions with each other."""
+
+import itertools
+from dataclasses import asdict
+
+import numpy as np
+
+from dpsurvey.analysis import breakdown as method
+from dpsurvey.analysis.association import estimate_association
+from dpsurvey.analysis.means import estimate_mean
+from dpsurvey.analysis.p_values import bonferroni
+from dpsurvey.analysis.ratios import estimate_answered
+from dpsurvey.analysis.tally import Design, Estimate
+from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model.comparisons import Association, Breakdown, Difference, Pair
+from dpsurvey.model.estimates import Estimates, Interval
+from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.results import estimate, scan, seal, subgroups
+from dpsurvey.store import Store
+
+
+def _mean_differences(question: Number, parts: list[subgroups.Part]) -> list[method.Difference]:
+    if not question.randomized:
+        sums = [part.sums[question.id] for part in parts]
+        means = [estimate_mean(own, question.span) for own in sums]
+        return method.mean_differences(means, [own.people for own in sums])
+    tallies = [part.snapshot.tallies(question)[0] for part in parts]
+    if not question.silences:
+        return method.share_differences(tallies, [0])
+    found = [estimate_answered(tally, 2) if tally.people else None for tally in tallies]
+    means = [shares[0] if shares else None for shares in found]
+    return method.mean_differences(means, [tally.people for tally in tallies])
+
+
+def _differences(question: Question, parts: list[subgroups.Part]) -> list[Difference]:
+    """A multi_choice's options are one family of comparisons, as a choice's are."""
+    found: list[method.Difference] = []
+    if isinstance(question, Number):
+        found, scale = _mean_differences(question, parts), question.max - question.min
+        named: list[dict[str, str | None]] = [{} for _ in found]
+    else:
+        by_part, scale, named = [part.snapshot.tallies(question) for part in parts], 1, []
+        for number, item in enumerate(question.items):
+            values = {row.outcome: row.value for row in question.rows if row.item == number}
+            outcomes = [0] if item.outcomes == 2 else list(values)
+            own = method.share_differences([tallies[number] for tallies in by_part], outcomes)
+            found += own
+            named += [{"value": values[difference.outcome]} for difference in own]
+    return [
+        Difference(
+            first=parts[d.first].value,
+            second=parts[d.second].value,
+            p=d.p,
+            **{name: scale * number for name, number in asdict(d.difference).items()} | value,
+        )
+        for d, value in zip(method.with_holm(found), named, strict=True)
+    ]
+
+
+def _breakdown(question: Question, by: str, parts: list[subgroups.Part]) -> Breakdown:
+    differences = _differences(question, parts)
+    return Breakdown(
+        question=question.id,
+        by=by,
+        subgroups=[estimate.subgroup(part, question) for part in parts],
+        differences=differences,
+        p=min((d.p for d in differences if d.p is not None), default=None),
+    )
+
+
+def breakdown(store: Store, stored: StoredSurvey, question_id: str, by: str) -> Breakdown:
+    estimate.refuse_under_seal(stored)
+    question = stored.survey.question(question_id)
+    if by == question_id:
+        raise InvalidInput.at("by", "must be another question than the one that is split")
+    with store.read() as transaction:
+        parts = subgroups.split(transaction, stored, by, [question])
+    return _breakdown(question, by, parts)
+
+
+def overview(
+    store: Store, stored: StoredSurvey, by: str | None
+) -> tuple[Estimates, dict[str, Breakdown]]:
+    """Every question's estimates and, with `by`, its breakdown, all from one moment."""
+    estimate.refuse_under_seal(stored)
+    others = [question for question in stored.survey.questions if question.id != by]
+    with store.read() as transaction:
+        snapshot = transaction.responses.snapshot(stored)
+        parts = subgroups.split(transaction, stored, by, others) if by else []
+    found = {question.id: _breakdown(question, by, parts) for question in others if by}
+    return estimate.of_snapshot(snapshot), found
+
+
+def _interval(found: Estimate | None) -> Interval:
+    return Interval(**(asdict(found) if found else dict.fromkeys(Interval.model_fields)))
+
+
+def _randomized(stored: StoredSurvey, question_id: str, field: str) -> Question:
+    question = stored.survey.question(question_id, field)
+    if not question.randomized:
+        raise InvalidInput.at(field, "must be a randomized question; a plain one has a breakdown")
+    return question
+
+
+def association(store: Store, stored: StoredSurvey, first: str, second: str) -> Association:
+    estimate.refuse_under_seal(stored)
+    survey = stored.survey
+    one, other = _randomized(stored, first, "first"), _randomized(stored, second, "second")
+    if first == second:
+        raise InvalidInput.at("second", "choose two different questions")
+    left, right = survey.item_numbers[first], survey.item_numbers[second]
+    shape = (len(survey.levels), one.items[0].outcomes, other.items[0].outcomes)
+    tables = {pair: np.zeros(shape) for pair in itertools.product(left, right)}
+    gates = [gate for question in (one, other) if (gate := seal.gate(survey, question))]
+    items, people, asked = [*left, *right, *(n for gate in gates for n in gate.items)], 0, 0
+    with store.read() as transaction:
+        for block in scan.blocks(transaction, stored, items):
+            people += round(block.count.sum())
+            asked += round((block.count * np.all([g.passes(block) for g in gates], axis=0)).sum())
+            for (i, j), table in tables.items():
+                np.add.at(table, (block.level, block.outcomes[i], block.outcomes[j]), block.count)
+    if survey.sealed and gates and asked < min(seal.MIN_SEALED_SUBGROUP, people):
+        raise Conflict.at(
+            "sealed", f"under {seal.MIN_SEALED_SUBGROUP} people were asked both of these questions"
+        )
+
+    designs = [
+        Design.of_epsilons(survey.epsilons(q.items[0]), q.items[0].outcomes) for q in (one, other)
+    ]
+    found = {p: estimate_association(table, *designs) for p, table in tables.items() if people}
+    pairs = []
+    for x, y in itertools.product(one.rows, other.rows):
+        own = found.get((left[x.item], right[y.item]))
+        joint = own.joint[x.outcome][y.outcome] if own else None
+        phi = own.correlation[x.outcome][y.outcome] if own else None
+        pairs.append(
+            Pair(first=x.value, second=y.value, joint=_interval(joint), correlation=_interval(phi))
+        )
+    p = bonferroni(own.p for own in found.values())
+    return Association(first=first, second=second, responses=people, pairs=pairs, p=p)

@@ -1,0 +1,123 @@
+"""What the reports say, for the organiser's eyes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from dpsurvey.analysis.means import Sums, estimate_mean
+from dpsurvey.analysis.p_values import bonferroni
+from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
+from dpsurvey.analysis.ratios import estimate_answered
+from dpsurvey.analysis.shares import estimate_shares
+from dpsurvey.errors import Conflict
+from dpsurvey.model.estimates import (
+    Estimates,
+    GroupEstimates,
+    LevelCount,
+    QuestionEstimates,
+    Subgroup,
+    answered_shares_of,
+    mean_of,
+    shares_of,
+)
+from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.snapshot import Snapshot
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.privacy.partition import partition
+from dpsurvey.service.results import seal, subgroups
+from dpsurvey.store import Store
+
+# Below this p-value the levels are said to disagree. The headline never depends on it.
+DISAGREEMENT_P = 0.05
+
+
+def refuse_under_seal(stored: StoredSurvey) -> None:
+    if stored.under_seal:
+        raise Conflict.at("sealed", "this survey shows only its count until it is closed")
+
+
+def _plain_mean(question: Number, sums: Sums) -> dict[str, Any]:
+    return {"shares": [], "mean": mean_of(question, estimate_mean(sums, question.span))}
+
+
+def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
+    return summarise(Snapshot(survey, {}), question) | {"withheld": True}
+
+
+def summarise(
+    snapshot: Snapshot, question: Question, levels: Sequence[int] | None = None
+) -> dict[str, Any]:
+    """The fields of a `Summary`, for the people at these levels or at all."""
+    levels = range(len(snapshot.survey.levels)) if levels is None else levels
+    if isinstance(question, Number) and not question.randomized:
+        return _plain_mean(question, subgroups.sums_of(snapshot, question, levels))
+    tallies = [tally.select(levels) for tally in snapshot.tallies(question)]
+    found = [estimate_shares(tally) if tally.people else None for tally in tallies]
+    summary: dict[str, Any] = {"shares": shares_of(question, found)}
+    if question.silences:
+        answers = question.items[0].answers
+        found = [estimate_answered(tally, answers) if tally.people else None for tally in tallies]
+        summary["answered"] = answered_shares_of(question, found)
+    if isinstance(question, Number):
+        summary["mean"] = mean_of(question, found[0][0] if found[0] else None)
+    return summary
+
+
+def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
+    tallies = snapshot.tallies(question) if question.rows else []
+    pooled = [estimate_pooled(tally) if tally.people else None for tally in tallies]
+    agree = bonferroni(map(levels_agree_p, tallies))
+    return {"pooled": shares_of(question, pooled), "levels_agree_p": agree}
+
+
+def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
+    survey, sizes = snapshot.survey, snapshot.sizes
+    groups = partition([level.epsilon for level in survey.levels], sizes)
+    reached = [seal.reached(snapshot, question, group) for group in groups]
+    hidden = seal.withheld(reached) if survey.sealed and sum(reached) < sum(sizes) else set()
+    return [
+        GroupEstimates(
+            levels=[survey.levels[level].id for level in group],
+            responses=sum(sizes[level] for level in group),
+            epsilon=min(survey.levels[level].epsilon for level in group),
+            **(
+                _withheld(survey, question) if n in hidden else summarise(snapshot, question, group)
+            ),
+        )
+        for n, group in enumerate(groups)
+    ]
+
+
+def subgroup(part: subgroups.Part, question: Question) -> Subgroup:
+    if question.id in part.withheld:
+        fields = _withheld(part.snapshot.survey, question)
+    elif isinstance(question, Number) and not question.randomized:
+        fields = _plain_mean(question, part.sums[question.id])
+    else:
+        fields = summarise(part.snapshot, question)
+    return Subgroup(value=part.value, responses=part.responses, **fields)
+
+
+def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Estimates:
+    refuse_under_seal(stored)
+    survey = stored.survey
+    with store.read() as transaction:
+        snapshot = transaction.responses.snapshot(stored)
+        parts = None if by is None else subgroups.split(transaction, stored, by, survey.questions)
+    return of_snapshot(snapshot, parts)
+
+
+def of_snapshot(snapshot: Snapshot, parts: list[subgroups.Part] | None = None) -> Estimates:
+    survey, questions = snapshot.survey, {}
+    for question in survey.questions:
+        if seal.keeps_back(snapshot, question):
+            fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
+        else:
+            fields = summarise(snapshot, question) | _pooled(snapshot, question)
+        if parts is not None:
+            fields["by"] = [subgroup(part, question) for part in parts]
+        questions[question.id] = QuestionEstimates(groups=_groups(snapshot, question), **fields)
+    counts = [
+        LevelCount(id=level.id, epsilon=level.epsilon, responses=size)
+        for level, size in zip(survey.levels, snapshot.sizes, strict=True)
+    ]
+    return Estimates(responses=sum(snapshot.sizes), levels=counts, questions=questions)

@@ -1,0 +1,125 @@
+"""Estimates, breakdowns, associations and regressions as tables."""
+
+from collections.abc import Iterator
+
+from dpsurvey.model.comparisons import Association, Breakdown, Regression
+from dpsurvey.model.estimates import Estimates, Interval, Share, Subgroup, Summary
+from dpsurvey.model.items import Value
+from dpsurvey.model.questions import Question
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.results.exports.files import Chunks, Run, Table, write_csv
+from dpsurvey.service.results.exports.xlsx import write_xlsx
+
+Result = Estimates | Breakdown | Association | Regression
+
+_NUMBERS = ["estimate", "se", "low", "high"]
+_ESTIMATES = ["question", "text", "by", "subgroup", "responses", "measure", "value", "label"]
+
+
+def _numbers(found: Interval) -> Run:
+    return found.estimate, found.se, found.low, found.high
+
+
+def _label(question: Question, value: Value) -> str:
+    return next(row.label for row in question.rows if row.value == value)
+
+
+def _shares(question: Question, measure: str, shares: list[Share] | None) -> Iterator[Run]:
+    for share in shares or ():
+        yield measure, share.value, _label(question, share.value), *_numbers(share)
+
+
+def _summary(question: Question, found: Summary) -> Iterator[Run]:
+    if found.mean:
+        yield "mean", None, None, *_numbers(found.mean)
+    else:
+        yield from _shares(question, "share", found.shares)
+        yield from _shares(question, "share_of_answered", found.answered)
+
+
+def _subgroups(question: Question, by: Question, parts: list[Subgroup]) -> Iterator[Run]:
+    for part in parts:
+        start = question.id, question.text, by.id, _label(by, part.value), part.responses
+        yield from (start + rest for rest in _summary(question, part))
+
+
+def _estimates(survey: Survey, found: Estimates, by: str | None) -> Table:
+    rows: list[Run] = []
+    for question in survey.questions:
+        own = found.questions[question.id]
+        start = question.id, question.text, None, None, found.responses
+        pooled = _shares(question, "pooled_share", None if own.mean else own.pooled)
+        rows += [start + rest for rest in (*_summary(question, own), *pooled)]
+        if by and own.by and by != question.id:
+            rows += _subgroups(question, survey.question(by), own.by)
+    return Table.of("Estimates", _ESTIMATES + _NUMBERS, rows)
+
+
+def _breakdown(survey: Survey, found: Breakdown) -> Table:
+    question, by = survey.question(found.question), survey.question(found.by)
+    rows = [(*row, None) for row in _subgroups(question, by, found.subgroups)]
+    for d in found.differences:
+        pair = f"{_label(by, d.first)} minus {_label(by, d.second)}"
+        what = (d.value, _label(question, d.value) if question.categorical else None)
+        rows.append(
+            (question.id, question.text, by.id, pair, None, "difference", *what, *_numbers(d), d.p)
+        )
+    return Table.of("Breakdown", [*_ESTIMATES, *_NUMBERS, "p"], rows)
+
+
+def _association(survey: Survey, found: Association) -> Table:
+    first, second = survey.question(found.first), survey.question(found.second)
+    rows = [
+        (
+            first.id,
+            _label(first, pair.first),
+            second.id,
+            _label(second, pair.second),
+            found.responses,
+            measure,
+            *_numbers(interval),
+            found.p,
+        )
+        for pair in found.pairs
+        for measure, interval in (("joint_share", pair.joint), ("correlation", pair.correlation))
+    ]
+    header = ["first", "first_answer", "second", "second_answer", "responses", "measure"]
+    return Table.of("Association", [*header, *_NUMBERS, "independence_p"], rows)
+
+
+def _regression(found: Regression) -> Table:
+    rows: list[Run] = []
+    for term in found.terms:
+        odds = term.odds_ratio
+        ratio = (odds.estimate, odds.low, odds.high) if odds else (None,) * 3
+        start = found.question, found.value, found.responses, term.name, term.label
+        rows.append((*start, *_numbers(term), term.p, *ratio))
+    header = ["question", "value", "responses", "term", "label", *_NUMBERS, "p"]
+    return Table.of(
+        "Regression", [*header, "odds_ratio", "odds_ratio_low", "odds_ratio_high"], rows
+    )
+
+
+def about(stored: StoredSurvey) -> Table:
+    notes = [
+        stored.survey.title,
+        "Internal: not covered by the publication promise.",
+        "The columns low and high are a 95% interval. It covers sampling and randomization, not "
+        "misreporting or who took part. An empty cell could not be estimated, or is withheld.",
+        *["This is a demo. Its respondents are simulated."] * stored.simulated,
+    ]
+    return Table.of("About", ["about"], [(note,) for note in notes])
+
+
+def write(stored: StoredSurvey, found: Result, kind: str, by: str | None = None) -> Chunks:
+    """As `csv` or `xlsx`. `by` is what estimates were split by."""
+    match found:
+        case Estimates():
+            table = _estimates(stored.survey, found, by)
+        case Breakdown():
+            table = _breakdown(stored.survey, found)
+        case Association():
+            table = _association(stored.survey, found)
+        case Regression():
+            table = _regression(found)
+    return write_csv(table) if kind == "csv" else write_xlsx([table, about(stored)])

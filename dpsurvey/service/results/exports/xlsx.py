@@ -1,0 +1,134 @@
+"""Writing tables as a workbook, in one pass.
+
+openpyxl and XlsxWriter either hold a sheet in memory or put it in a temporary file, where a
+respondent's level must never be. So the few parts that a plain workbook needs are written here.
+"""
+
+import re
+import zipfile
+from collections.abc import Iterator, Sequence
+from html import escape
+from itertools import chain
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.service.results.exports.files import Cell, Chunks, Run, Table, in_chunks
+
+MOST_ROWS, MOST_COLUMNS = 2**20 - 1, 2**14
+# Past this a sheet would need ZIP64, which not every spreadsheet program reads.
+MOST_BYTES = 2_000_000_000
+
+_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
+_SCHEMAS = "http://schemas.openxmlformats.org"
+_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
+_RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
+_TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+MEDIA_TYPE = f"{_TYPES}.sheet"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_STYLES = (
+    f'<styleSheet {_MAIN}><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>'
+    '<fills count="2"><fill><patternFill patternType="none"/></fill>'
+    '<fill><patternFill patternType="gray125"/></fill></fills>'
+    '<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>'
+    '<cellXfs count="1"><xf xfId="0"/></cellXfs><cellStyles count="1">'
+    '<cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>'
+)
+_SHEET_START = (
+    f'{_XML}<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">'
+    '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView>'
+    '</sheetViews><sheetFormatPr defaultColWidth="16" defaultRowHeight="15"/><sheetData>'
+).encode()
+
+
+def _cell(cell: Cell) -> str:
+    if cell is None:
+        return "<c/>"
+    if isinstance(cell, str):
+        # An inline string is never taken for a formula.
+        text = escape(_NOT_XML.sub("", cell), quote=False)
+        return f'<c t="inlineStr"><is><t>{text}</t></is></c>'
+    return f"<c><v>{cell}</v></c>"
+
+
+def _cells(run: Run) -> bytes:
+    return "".join(map(_cell, run)).encode()
+
+
+def check_size(rows: int, runs: Sequence[Sequence[Run]]) -> None:
+    """Refuse a table that no sheet can hold. `runs` lists what each part of a row may be."""
+    columns = sum(len(possible[0]) for possible in runs)
+    longest = len(b"<row></row>") + sum(max(len(_cells(run)) for run in own) for own in runs)
+    if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * longest > MOST_BYTES:
+        raise InvalidInput.at(
+            "format",
+            f"this table has {rows:,} rows and {columns:,} columns; the limits for xlsx are "
+            f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_BYTES // 10**9} GB unpacked. "
+            "Export it as CSV",
+        )
+
+
+def _relations(targets: Sequence[tuple[str, str]]) -> str:
+    listed = "".join(
+        f'<Relationship Id="rId{n}" Type="{_RELATIONS}/{kind}" Target="{target}"/>'
+        for n, (kind, target) in enumerate(targets, 1)
+    )
+    return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
+
+
+def _parts(titles: Sequence[str]) -> dict[str, str]:
+    """All but the sheets."""
+    linked = [("worksheet", f"worksheets/sheet{n}.xml") for n, _ in enumerate(titles, 1)]
+    linked.append(("styles", "styles.xml"))
+    types = "".join(
+        f'<Override PartName="/xl/{name}" ContentType="{_TYPES}.{kind}+xml"/>'
+        for kind, name in [("sheet.main", "workbook.xml"), *linked]
+    )
+    sheets = "".join(
+        f'<sheet name="{title}" sheetId="{n}" r:id="rId{n}"/>' for n, title in enumerate(titles, 1)
+    )
+    return {
+        "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types"><Default '
+        'Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
+        f'<Default Extension="xml" ContentType="application/xml"/>{types}</Types>',
+        "_rels/.rels": _relations([("officeDocument", "xl/workbook.xml")]),
+        "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATIONS}">'
+        f"<bookViews><workbookView/></bookViews><sheets>{sheets}</sheets></workbook>",
+        "xl/_rels/workbook.xml.rels": _relations(linked),
+        "xl/styles.xml": _STYLES,
+    }
+
+
+class _Pipe:
+    """A file that cannot seek, which makes `zipfile` write straight through."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+
+    def write(self, data: bytes) -> int:
+        self._held += data
+        return len(data)
+
+    def flush(self) -> None: ...
+
+    def close(self) -> None: ...
+
+    def take(self) -> bytes:
+        taken, self._held = bytes(self._held), bytearray()
+        return taken
+
+
+def _zipped(tables: Sequence[Table]) -> Iterator[bytes]:
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, text in _parts([table.title for table in tables]).items():
+            archive.writestr(name, _XML + text)
+        for number, table in enumerate(tables, 1):
+            lines = table.lines(_cells, b"<row>", b"", b"</row>")
+            with archive.open(f"xl/worksheets/sheet{number}.xml", "w") as sheet:
+                for chunk in in_chunks(chain([_SHEET_START], lines, [b"</sheetData></worksheet>"])):
+                    sheet.write(chunk)
+                    yield pipe.take()
+    yield pipe.take()
+
+
+def write_xlsx(tables: Sequence[Table]) -> Chunks:
+    return in_chunks(_zipped(tables))

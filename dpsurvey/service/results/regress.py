@@ -1,0 +1,168 @@
+"""Logistic regression of one answer on a survey's plain questions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+import numpy as np
+
+from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
+from dpsurvey.analysis.regression import fit_logistic
+from dpsurvey.analysis.rows import Mask, Rows
+from dpsurvey.analysis.tally import Design
+from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model.comparisons import Regression, Term
+from dpsurvey.model.items import Row
+from dpsurvey.model.questions import MultiChoice, Number, Question, YesNo
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.results import estimate, scan, seal
+from dpsurvey.store import Store
+
+_MOST_SEALED_COMBINATIONS = 1000
+
+
+def targets(question: Question) -> list[Row]:
+    """The answers whose odds can be modelled."""
+    real = [row for row in question.rows if row.value not in question.silences]
+    return real if question.categorical else []
+
+
+def _target(question: Question, value: str | None) -> Row:
+    if not question.categorical:
+        raise InvalidInput.at("question", "a number has no odds; use a breakdown")
+    value = "yes" if value is None and isinstance(question, YesNo) else value
+    for row in targets(question):
+        if row.value == value:
+            return row
+    raise InvalidInput.at("value", "must be the id of one of the question's options")
+
+
+def _rows(survey: Survey, item: int, outcome: int, block: scan.Block) -> Rows:
+    """With the outcomes merged into 0, the target; 1, any other answer; and 2, any silence."""
+    own = survey.items[item]
+    merged = np.array([1] * own.answers + [2] * len(own.silences))
+    merged[outcome] = 0
+    design = Design.of_epsilons(survey.epsilons(own), own.outcomes)
+    floor = design.floor @ np.eye(merged.max() + 1)[merged]
+    # A plain question has the same design at every level.
+    level = block.level if own.randomized else np.zeros_like(block.level)
+    return Rows(
+        Design(floor, design.slope), level, merged.astype("int8")[block.outcomes[item]], block.count
+    )
+
+
+def _predictors(
+    survey: Survey, question: Question, block: scan.Block, reference: str | None
+) -> list[Predictor]:
+    """Somebody who skipped a plain question, or was not asked it, has no value."""
+    columns = [block.outcomes[item] for item in survey.item_numbers[question.id]]
+    answers = question.items[0].answers
+    if isinstance(question, Number):
+        values = question.min + columns[0] / question.STEPS_PER_UNIT
+        values[columns[0] >= answers] = np.nan
+        return [Numeric(question.id, values)]
+    codes = [np.where(column < answers, column, -1) for column in columns]
+    if isinstance(question, MultiChoice):
+        pairs = zip(question.items, codes, strict=True)
+        return [Categorical(item.id, own, ("yes", "no"), 1) for item, own in pairs]
+    ids = [choice.id for choice in question.choices]
+    reference = reference or ("no" if isinstance(question, YesNo) else None)
+    return [Categorical(question.id, codes[0], ids, ids.index(reference) if reference else None)]
+
+
+def _labels(questions: Sequence[Question], references: Mapping[str, str]) -> dict[str, str]:
+    labels = {"intercept": "Baseline odds"}
+    for question in questions:
+        names = {choice.id: choice.label for choice in question.choices}
+        if isinstance(question, Number):
+            labels[question.id] = f"{question.text} (one more)"
+        for value, label in names.items():
+            if isinstance(question, MultiChoice):
+                labels[f"{question.id}.{value}=yes"] = f"{question.text}: {label}, against not"
+            else:
+                baseline = names[references[question.id]]
+                labels[f"{question.id}={value}"] = f"{question.text}: {label}, against {baseline}"
+    return labels
+
+
+def _unsealed(survey: Survey, block: scan.Block, items: list[int], asked: Mask) -> Mask:
+    """The rows that a sealed survey lets a regression on these items use.
+
+    Coefficients and errors can be solved for the share in every combination of the predictors,
+    so each combination must be a subgroup that could be shown by itself.
+    """
+    count, used = block.count * asked, np.ones(len(block.count), dtype=bool)
+    shown = seal.groupings(survey, block, count, None)
+    everybody = seal.groupings(survey, block, block.count, None)
+    combination = np.zeros(len(count), dtype=np.intp)
+    for item in items:
+        codes = block.outcomes[item]
+        if own := shown.get(item):
+            hidden = seal.withheld(own.sizes(count), own.hidden | everybody[item].hidden)
+            used &= ~np.isin(codes, list(hidden))
+            codes = seal.Grouping(codes, own.size, frozenset(hidden)).lumps[codes]
+        combination = combination * survey.items[item].outcomes + codes
+        combination = np.unique(combination, return_inverse=True)[1]
+    cells = seal.Grouping(combination, int(combination.max(initial=0)) + 1)
+    if cells.size > _MOST_SEALED_COMBINATIONS or (
+        seal.withheld(cells.sizes(count))
+        or any(cells.thin_against(other, count) is not None for other in shown.values())
+    ):
+        raise Conflict.at(
+            "sealed",
+            f"each combination of the predictors' answers needs {seal.MIN_SEALED_SUBGROUP} "
+            "people, also once other subgroups are taken away, and there may be "
+            f"{_MOST_SEALED_COMBINATIONS:,} combinations. Use fewer predictors, and no number "
+            "with many values",
+        )
+    return used & asked
+
+
+def _checked(
+    survey: Survey, question_id: str, names: Sequence[str], references: Mapping[str, str]
+) -> list[Question]:
+    questions = {name: survey.question(name, "predictors") for name in names}
+    if not questions:
+        raise InvalidInput.at("predictors", "name at least one plain question")
+    if question_id in questions:
+        raise InvalidInput.at("predictors", "the answer cannot be explained by itself")
+    if any(question.randomized for question in questions.values()):
+        raise InvalidInput.at("predictors", "must be plain questions")
+    for name, reference in references.items():
+        if name not in questions or not seal.can_split_by(questions[name]):
+            raise InvalidInput.at("reference", "must be of a yes/no, choice or scale predictor")
+        if reference not in (choice.id for choice in questions[name].choices):
+            raise InvalidInput.at("reference", "must be one of its question's options")
+    return list(questions.values())
+
+
+def regression(
+    store: Store,
+    stored: StoredSurvey,
+    question_id: str,
+    predictors: Sequence[str],
+    value: str | None = None,
+    references: Mapping[str, str] | None = None,
+) -> Regression:
+    """The odds of `value` against any other answer. Raises `NoFit` if there is no sound fit."""
+    estimate.refuse_under_seal(stored)
+    survey, references = stored.survey, references or {}
+    question = survey.question(question_id)
+    target = _target(question, value)
+    plain = _checked(survey, question_id, predictors, references)
+    item = survey.item_numbers[question_id][target.item]
+    items = [number for own in plain for number in survey.item_numbers[own.id]]
+    gate = seal.gate(survey, question)
+    extra = (gate.items if gate else []) + (seal.splitting_items(survey) if survey.sealed else [])
+    with store.read() as transaction:
+        block = scan.columns(transaction, stored, [item, *items, *extra])
+    # Those whom a plain answer led past the question would add only noise.
+    used = gate.passes(block) if gate else np.ones(len(block.count), dtype=bool)
+    people = round(block.count.sum())
+    block.count[~(_unsealed(survey, block, items, used) if survey.sealed else used)] = 0
+
+    made = [p for own in plain for p in _predictors(survey, own, block, references.get(own.id))]
+    fit = fit_logistic(_rows(survey, item, target.outcome, block), made, yes=0, no=1)
+    labels = _labels(plain, fit.references)
+    terms = [Term(label=labels[term.name], **term.as_json()) for term in fit.terms]
+    fields = asdict(fit) | {"terms": terms, "missing": people - fit.responses}
+    return Regression(question=question_id, value=str(target.value), **fields)

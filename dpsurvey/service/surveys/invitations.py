@@ -1,0 +1,56 @@
+"""One-use links."""
+
+import secrets
+from typing import Annotated
+
+from pydantic import Field
+
+from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model.base import Frozen
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import Store
+
+MAX_INVITATIONS = 100_000
+
+
+class InvitationRequest(Frozen):
+    count: Annotated[int, Field(strict=True, ge=1, le=MAX_INVITATIONS)]
+
+
+def create(store: Store, slug: str, request: InvitationRequest) -> list[str]:
+    """New codes. Only their hashes are kept, so they cannot be shown again."""
+    # Hexadecimal survives mail programs, and a letter in front keeps spreadsheets from reading
+    # a code as a number.
+    codes = [f"i{secrets.token_hex(16)}" for _ in range(request.count)]
+    with store.write() as transaction:
+        stored = life_cycle.find(transaction, slug)
+        if stored.survey.access != "invitation":
+            raise Conflict.at("access", "this survey is open to anyone with its link")
+        if stored.state == "closed":
+            raise Conflict.at("state", "this survey is closed")
+        made, _ = transaction.invitations.count(stored.key)
+        if made + request.count > MAX_INVITATIONS:
+            raise InvalidInput.at(
+                "count", f"the limit is {MAX_INVITATIONS} for a survey, and this one has {made}"
+            )
+        transaction.invitations.add(stored.key, codes)
+    return codes
+
+
+def count(store: Store, stored: StoredSurvey) -> tuple[int, int]:
+    """How many were made, and how many are spent."""
+    with store.read() as transaction:
+        return transaction.invitations.count(stored.key)
+
+
+def admits(store: Store, stored: StoredSurvey, code: str) -> bool:
+    """Whether to show the form.
+
+    A spent link opens like a fresh one. Otherwise whoever sent the links could open each in
+    turn and see who has answered.
+    """
+    if stored.survey.access == "link":
+        return True
+    with store.read() as transaction:
+        return transaction.invitations.exists(stored.key, code)

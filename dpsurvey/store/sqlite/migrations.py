@@ -1,0 +1,156 @@
+"""The schema. A change to it is a new migration at the end; released ones are never edited."""
+
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlite_utils import Database, Migrations
+
+from dpsurvey.errors import Conflict
+from dpsurvey.store.sqlite import connections
+
+# SQLite's `user_version`. Each migration ends by setting it to its own number.
+FORMAT = 1
+# SQLite's `application_id`, for a live file and for a backup.
+LIVE_ID = int.from_bytes(b"DPSv")
+BACKUP_ID = int.from_bytes(b"DPSb")
+
+migrations = Migrations("dpsurvey")
+
+# Tables that grow with each response are WITHOUT ROWID: a row id would number people in order
+# of arrival. sqlite-utils' transform() breaks such tables, so alter them in plain SQL.
+_FIRST_FORMAT = (
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE accounts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+        password_hash TEXT NOT NULL,
+        role TEXT NOT NULL DEFAULT 'owner' CHECK (role IN ('owner', 'viewer'))
+    )""",
+    """CREATE TABLE sessions (
+        hash BLOB PRIMARY KEY,
+        account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+        started TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    ) WITHOUT ROWID""",
+    """CREATE TABLE tokens (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL,
+        hash BLOB NOT NULL UNIQUE,
+        created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    )""",
+    """CREATE TABLE sign_in_failures (
+        name_hash BLOB PRIMARY KEY,
+        count INTEGER NOT NULL,
+        latest REAL NOT NULL
+    ) WITHOUT ROWID""",
+    """CREATE TABLE actions (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        action TEXT NOT NULL,
+        subject TEXT NOT NULL
+    )""",
+    # The two random marks let a restore know a survey, whatever its id and slug are elsewhere.
+    """CREATE TABLE surveys (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        slug TEXT NOT NULL UNIQUE,
+        state TEXT NOT NULL CHECK (state IN ('draft', 'open', 'closed')),
+        simulated INTEGER NOT NULL,
+        definition TEXT NOT NULL,
+        created_as BLOB NOT NULL DEFAULT (randomblob(16)),
+        opened_as BLOB
+    )""",
+    """CREATE TABLE reports (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        level INTEGER NOT NULL,
+        outcomes TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (survey, level, outcomes)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE tallies (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        item INTEGER NOT NULL,
+        level INTEGER NOT NULL,
+        outcome INTEGER NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (survey, item, level, outcome)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE submissions (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        hash BLOB NOT NULL,
+        PRIMARY KEY (survey, hash)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE invitations (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        hash BLOB NOT NULL,
+        spent INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (survey, hash)
+    ) WITHOUT ROWID""",
+    """CREATE TABLE releases (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        body TEXT NOT NULL,
+        request TEXT NOT NULL,
+        idempotency_key TEXT,
+        PRIMARY KEY (survey, number)
+    )""",
+    """CREATE TABLE ledger (
+        survey INTEGER NOT NULL REFERENCES surveys ON DELETE CASCADE,
+        release INTEGER NOT NULL,
+        costs TEXT NOT NULL,
+        mechanism TEXT NOT NULL,
+        noise TEXT NOT NULL,
+        items TEXT NOT NULL,
+        PRIMARY KEY (survey, release)
+    )""",
+    """CREATE TRIGGER ledger_is_never_edited BEFORE UPDATE ON ledger
+        BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END""",
+    """CREATE TRIGGER ledger_lasts_as_long_as_its_survey BEFORE DELETE ON ledger
+        WHEN EXISTS (SELECT 1 FROM surveys WHERE id = old.survey)
+        BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END""",
+)
+
+
+@migrations()
+def first_format(db: Database) -> None:
+    for statement in _FIRST_FORMAT:
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {LIVE_ID}")
+    db.execute("PRAGMA user_version = 1")
+
+
+def apply(db: Database) -> None:
+    """All that are pending, or none."""
+    deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
+    connections.execute_when_free(db, "BEGIN IMMEDIATE", deadline)
+    migrations.apply(db)
+    db.conn.commit()
+
+
+@dataclass(frozen=True)
+class Found:
+    version: int  # 0 for a file with nothing in it
+    is_backup: bool
+
+
+def inspect(path: Path) -> Found:
+    """Refuses a file that is not ours or is from a newer release, and changes nothing."""
+    path.stat()  # for a missing file, its error says more than SQLite's
+    try:
+        with closing(connections.connect_unchanging(path)) as db:
+            ((owner, version, tables),) = db.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id, pragma_user_version"
+            ).fetchall()
+    except sqlite3.DatabaseError as error:
+        raise Conflict(f"{path} cannot be read as a database ({error})") from error
+    if owner not in (LIVE_ID, BACKUP_ID) and (owner or version or tables):
+        raise Conflict(f"{path} is not a dpsurvey database")
+    if version > FORMAT:
+        raise Conflict(
+            f"{path} is from a newer release of dpsurvey (format {version}, and this release "
+            f"reads up to {FORMAT}); upgrade dpsurvey. The file has not been changed"
+        )
+    return Found(version, owner == BACKUP_ID)

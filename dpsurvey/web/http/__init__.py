@@ -1,0 +1,1 @@
+"""What applies to every request: size and rate limits, headers, the proxy and error replies."""

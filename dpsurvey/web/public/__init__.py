@@ -1,0 +1,1 @@
+"""What anyone may read: a survey's releases, and nothing else of its data."""

@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from dpsurvey.analysis.designs import CLASSICS
+from dpsurvey.cli import main
+from dpsurvey.cli.analyse import command
+from tests.support.needs import ROOT
+
+# At a = 3/4 and b = 1/4 the true shares are 0.2 and 0.6.
+SURVEY = "copied,région,year\n" + "".join(
+    f"{int(n < yes)},{group},{1 + n % 3}\n"
+    for group, yes in (("北京", 70), ("'=Zürich", 110))
+    for n in range(200)
+)
+
+
+def run(flags, content=SURVEY):
+    arguments = ["analyse", "-", "--answer", "copied", *flags.split()]
+    return CliRunner().invoke(main, arguments, input=content.encode())
+
+
+def test_json_has_the_promised_fields():
+    found = json.loads(run("--design warner --p 3/4 --by région --regress région --json").stdout)
+    assert (found["responses"], found["missing"]) == (400, 0)
+    for name in ("shares", "pooled"):
+        assert [share["value"] for share in found[name]] == ["yes", "no"]
+        assert set(found[name][0]) == {"value", "estimate", "se", "low", "high"}
+        assert found[name][0]["estimate"] == pytest.approx(0.4)
+    (difference,) = found["differences"]
+    assert (difference["second"], difference["estimate"]) == ("=Zürich", pytest.approx(-0.4))
+    intercept, region = found["regression"]["terms"]
+    assert intercept["name"] == "intercept"
+    assert region["odds_ratio"]["estimate"] == pytest.approx((0.2 / 0.8) / (0.6 / 0.4))
+
+
+def test_numbers_can_be_groups_with_a_chosen_reference():
+    found = json.loads(run("--epsilon 2 --regress year --reference year=2 --json").stdout)
+    names = [term["name"] for term in found["regression"]["terms"]]
+    assert names == ["intercept", "year=1", "year=3"]
+
+
+def test_text_says_in_words_whether_groups_differ_and_what_the_privacy_is():
+    assert "marked * can be told apart" in run("--epsilon 1 --by région").stdout
+    assert "cannot be told apart" in run("--epsilon 1 --by year").stdout
+    assert "no epsilon" in run("--design triangular --p 0.25").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("", "--design"),
+        ("--p-yes-if-yes 0.8", "--p-yes-if-no: is needed"),
+        ("--p-yes-if-yes 1/0 --p-yes-if-no 0", "no column '1/0'"),
+        ("--epsilon 1 --design warner --p 0.7", "--epsilon: does not go"),
+        ("--p-yes-if-yes 0.9 --p-yes-if-no 1/1,000", "no column '1/1,000'"),
+        ("--epsilon 11", "from 0.01 to 10"),
+        ("--epsilon 1 --regress year,year/2", "collinear"),
+        ("--epsilon 1 --regress year/2^2", "(year/2)^2"),
+        ("--epsilon 1 --regress copied", "by itself"),
+        ("--epsilon 0.5 --regress région", "separation"),
+        ("--epsilon 1 --regress year --reference year=9", "no group '9'"),
+        ("--epsilon 1 --encoding rot13", "--encoding"),
+    ],
+)
+def test_refusal_is_one_message_on_standard_error(flags, words):
+    result = run(flags)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert words in result.stderr
+
+
+def test_progress_shows_on_a_long_file_only_and_spares_the_json(monkeypatch):
+    assert run("--epsilon 1 --json").stderr == ""
+    monkeypatch.setattr("dpsurvey.cli.analyse._QUIET_SECONDS", 0)
+    result = run("--epsilon 1 --json", "copied,x\n" + "1,some text\n" * 60_000)
+    assert result.stderr.endswith("0%\nReading: 100%\n")
+    assert json.loads(result.stdout)["responses"] == 60_000
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp437"])
+def test_output_survives_a_narrow_console_and_a_pipe(encoding):
+    flags = ["analyse", "-", "--answer", "copied", "--epsilon", "1", "--by", "région"]
+    narrow = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0"}
+    done = subprocess.run(
+        [sys.executable, "-m", "dpsurvey", *flags],
+        input=SURVEY.encode(),
+        capture_output=True,
+        env=os.environ | narrow,
+    )
+    assert done.returncode == 0, done.stderr
+    assert rb"\u5317\u4eac" in done.stdout
+
+
+def test_every_flag_and_design_is_documented():
+    manual = (ROOT / "docs" / "analysis.md").read_text(encoding="utf-8")
+    flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
+    assert [name for name in [*flags, *CLASSICS] if f"`{name}" not in manual] == []
+    assert [name for name in CLASSICS if name not in command.epilog] == []

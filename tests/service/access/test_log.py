@@ -1,0 +1,111 @@
+import secrets
+
+from dpsurvey.errors import Unavailable
+from dpsurvey.service.access import log
+from tests.support import site
+from tests.support.organiser import NAME, Visitor
+
+ME, SCRIPT = f"account {NAME}", "token 1 (tests)"
+
+
+def entries(store):
+    return [(e.actor, e.action, e.subject) for e in reversed(log.newest(store, 10_000))]
+
+
+def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, api, organiser):
+    api.open()
+    api.respond({"copied": "no"})
+    api.read("/estimates")
+    api.post("/plan", {"people": 100}).raise_for_status()
+    assert api.post("/open").status_code == 409
+    api.read("/reports")
+    organiser.visit("/admin/s/campus").visit("/admin/s/campus/qr.png")
+    organiser.visit("/admin/s/campus/publish").press("See the cost and margin")
+    organiser.press("Publish for good").visit("/admin/s/campus/definition.json")
+    organiser.visit("/admin/new").press("Save draft", {"title": "Next", "questions.0.text": "Why?"})
+    organiser.press("Sign out")
+    assert entries(store) == [
+        ("command line", "create token", SCRIPT),
+        (ME, "add owner", NAME),
+        (SCRIPT, "create survey", "campus"),
+        (SCRIPT, "open survey", "campus"),
+        (SCRIPT, "get reports", "campus"),
+        (ME, "publish results", "campus"),
+        (ME, "download survey", "campus"),
+        (ME, "new survey", "next"),
+        (ME, "sign out", ""),
+    ]
+
+
+def test_every_form_that_changes_something_is_logged_once(app, surveys, organiser, viewer, data):
+    client, changed = organiser.client, set()
+    pages = [(path, page) for path, page in site.crawl(app, client) if path.startswith("/admin")]
+    checkpoint = site.Checkpoint(data, client)
+    unlogged, go_back = ["sign_in_failures"], checkpoint.go_back
+    before, added = site.contents(data, unlogged), []
+
+    def note_and_go_back():
+        added[:] = site.contents(data, unlogged) ^ before
+        go_back()
+
+    checkpoint.go_back = note_and_go_back
+    for method, path, _, _ in site.submissions(client, checkpoint, pages):
+        logged = [row for row in added if row.startswith('INSERT INTO "actions"')]
+        if added:
+            assert len(logged) == 1 and ME in logged[0], path
+            changed.add(site.endpoint_of(app, path, method))
+    checkpoint.close()
+    assert changed >= {"admin.open_survey", "admin.download_invitations", "admin.set_role"}
+
+
+def test_every_download_is_logged(app, store, api, surveys, organiser):
+    token, downloads = {"Authorization": api.http.headers["Authorization"]}, 0
+    for _, method, path in site.routes(app, ["closed"]):
+        if method == "GET" and path.startswith(("/admin", "/api/v1/surveys")):
+            before = len(entries(store))
+            response = organiser.client.get(path, headers=token, buffered=True)
+            is_file = "attachment" in response.headers.get("Content-Disposition", "")
+            if is_file or (response.is_json and "reports" in response.json):
+                downloads += 1
+                assert len(entries(store)) == before + 1, path
+    assert downloads >= 2
+
+
+def test_nothing_that_a_respondent_does_is_logged(app, store, api, organiser):
+    api.open()
+    before = entries(store)
+    body = {"submission_id": secrets.token_hex(16), "level": "strong", "answers": {"copied": "no"}}
+    assert api.post("/responses", body).status_code == 201  # with a token
+    person = Visitor(app, cookies=True)
+    person.client.set_cookie(
+        "dpsurvey", organiser.client.get_cookie("dpsurvey", path="/admin").value
+    )
+    for path in ("/s/campus", "/admin/s/campus/preview"):
+        person.visit(path).press("I agree, show the questions", {"level": "strong"})
+        assert person.press("Send my answers", {"q.copied": "no"}).status == 200
+    assert api.read("/count")["responses"] == 2
+    assert entries(store) == before
+
+
+def test_a_log_that_cannot_be_written_does_not_hide_what_was_done(
+    api, stranger, monkeypatch, capfd
+):
+    def full(*_):
+        raise Unavailable("the disk is full")
+
+    api.draft()
+    monkeypatch.setattr(log, "record", full)
+    token = {"Authorization": api.http.headers["Authorization"]}
+    assert stranger.post(api.path("/open"), headers=token).status_code == 200
+    assert f"{SCRIPT}: open survey campus" in capfd.readouterr().err
+
+
+def test_the_page_reaches_every_entry(store, organiser):
+    with store.write() as transaction:
+        for number in range(150):
+            transaction.log.add(ME, "step", str(number))
+    shown = organiser.visit("/admin/log").page.select("td:last-child bdi")
+    organiser.visit(organiser.page.find("a", string="Older entries")["href"])
+    shown += organiser.page.select("td:last-child bdi")
+    assert [cell.text for cell in shown] == [*map(str, range(149, -1, -1)), NAME]
+    assert "Older entries" not in organiser.text

@@ -1,0 +1,208 @@
+import csv
+import io
+import json
+import tempfile
+import tracemalloc
+
+import openpyxl
+import pytest
+
+from dpsurvey.datafiles.analyse import Request, analyse
+from dpsurvey.model.responses import Report
+from dpsurvey.service.results.exports import reports, xlsx
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store.sqlite.responses import Responses
+from dpsurvey.web.admin.frame import OWNERS_ONLY
+from tests.support.api import COPIED, DRINKS, SCHOOL, assert_refused, store_reports
+from tests.support.organiser import Visitor
+from tests.support.studies import AGE, open_study
+
+TABLES = pytest.mark.parametrize("kind", ["csv", "xlsx"])
+
+
+def table(response):
+    content = response.raise_for_status().content
+    if content.startswith(b"PK"):
+        rows = openpyxl.load_workbook(io.BytesIO(content)).worksheets[0].iter_rows(values_only=True)
+        return [["" if cell is None else str(cell) for cell in row] for row in rows]
+    assert content.startswith(b"\xef\xbb\xbf")
+    return list(csv.reader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+@TABLES
+def test_reports_have_a_row_for_each_person_sorted_by_content(api, store, kind):
+    api.open(COPIED, SCHOOL | {"optional": True}, AGE)
+    store_reports(store, "campus", {(2, 0, 2, 4401): 1, (1, 1, 0, 250): 2})
+    header, *rows = table(api.get("/reports", format=kind))
+    assert header == ["level", "epsilon", "copied", "copied_a", "copied_b", "school", "age"]
+    assert [[row[0], *row[2:]] for row in rows] == [
+        *[["strong", "0", "0.75", "0.25", "arts", "18.5"]] * 2,
+        ["moderate", "1", "0.9", "0.1", "", ""],
+    ]
+
+
+@TABLES
+def test_analyse_reads_every_share_back(api, store, kind):
+    open_study(api, store, 400)
+    content, found = api.get("/reports", format=kind).content, api.read("/estimates")["questions"]
+    for column, question, row in [
+        ("copied", "copied", 0),
+        ("caught", "caught", 0),
+        ("caught_not_asked", "caught", 2),
+        ("drinks_Weekly", "drinks", 2),
+        ("used_Phone", "used", 1),
+        ("hours", "hours", 0),
+    ]:
+        ours = analyse(io.BytesIO(content), Request(column)).as_json()["shares"][0]
+        theirs = found[question]["shares"][row]
+        assert ours | {"value": theirs["value"]} == pytest.approx(theirs), column
+    ours = analyse(io.BytesIO(content), Request("copied", regress=("school", "age"))).regression
+    theirs = api.read("/regression", question="copied", predictors="school,age")["terms"]
+    assert [term.estimate for term in ours.terms] == pytest.approx([t["estimate"] for t in theirs])
+
+
+def test_codebook_explains_every_column(api, store):
+    open_study(api, store, 3)
+    header = table(api.get("/reports", format="csv"))[0]
+    entries = api.read("/codebook")["columns"]
+    assert [entry["column"] for entry in entries if entry["column"]] == header
+    assert "its mean is 0 + 40 x the mean of z" in entries[header.index("hours")]["meaning"]
+    assert "arts = Arts and Letters" in entries[header.index("school")]["meaning"]
+    book = openpyxl.load_workbook(io.BytesIO(api.get("/reports", format="xlsx").content))
+    assert book["Codebook"].max_row == len(entries) + 1
+
+
+def test_ids_that_clash_get_columns_of_their_own(api):
+    names = ["q", "q_a", "Level", "Q", "drinks_Never"]
+    api.open(*(COPIED | {"id": name} for name in names), DRINKS | {"options": ["Never", "a", "?"]})
+    (header,) = table(api.get("/reports", format="csv"))
+    assert len({name.lower() for name in header}) == len(header)
+    assert header[2:8] == ["q", "q_a", "q_b", "q_a_2", "q_a_2_a", "q_a_2_b"]
+    assert "drinks_a" not in header
+
+
+def test_accents_survive_and_formulas_stay_text(api, store):
+    options = ["=1+1", "+x", "-x", "@x", 'Ñuñoa, "医" <&>']
+    api.open(COPIED | {"text": "=cmd()"}, SCHOOL | {"options": options})
+    store_reports(store, "campus", {(1, 0, n): 1 for n in range(5)})
+    guarded = [f"'{text}" for text in options[:4]] + options[4:]
+    assert [row[-1] for row in table(api.get("/reports", format="csv"))[1:]] == guarded
+    assert table(api.get("/estimates", format="csv"))[1][1] == "'=cmd()"
+    workbook = api.get("/reports", format="xlsx").content
+    cells = openpyxl.load_workbook(io.BytesIO(workbook))["Reports"]["F"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in options]
+    groups = analyse(
+        io.BytesIO(api.get("/reports", format="csv").content), Request("copied", by="school")
+    ).groups
+    assert set(groups.labels) == set(options)
+
+
+@TABLES
+def test_tables_of_results_hold_the_numbers_of_the_json(api, store, kind):
+    open_study(api, store, 400)
+    for path, query, numbers in [
+        ("/estimates", {"by": "year"}, lambda f: f["questions"]["age"]["by"][1]["mean"]),
+        ("/breakdown", {"question": "copied", "by": "school"}, lambda f: f["differences"][0]),
+        ("/association", {"first": "copied", "second": "used"}, lambda f: f["pairs"][1]["joint"]),
+        ("/regression", {"question": "copied", "predictors": "age"}, lambda f: f["terms"][1]),
+    ]:
+        header, *rows = table(api.get(path, format=kind, **query))
+        start, wanted = header.index("estimate"), numbers(api.read(path, **query))
+        expected = [str(wanted[name]) for name in ("estimate", "se", "low", "high")]
+        assert expected in [row[start : start + 4] for row in rows], path
+        assert {len(row) for row in rows} == {len(header)}
+
+
+def test_table_too_large_for_a_sheet_is_refused_before_any_byte(api, store, monkeypatch):
+    api.open()
+    store_reports(store, "campus", {(1, 0): 4})
+    monkeypatch.setattr(xlsx, "MOST_ROWS", 3)
+    assert_refused(api.get("/reports", format="xlsx"), 422, "Export it as CSV")
+    assert len(table(api.get("/reports", format="csv"))) == 5
+
+
+@pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
+def test_export_streams_with_no_temporary_file(api, store, kind, monkeypatch):
+    api.open(*(COPIED | {"id": f"q{n}"} for n in range(4)))
+    monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
+
+    def peak(rows):
+        made = ((Report(n % 4, (n & 1, n >> 1 & 1, n >> 2 & 1, 0)), 1) for n in range(rows))
+        monkeypatch.setattr(Responses, "reports", lambda *_: made)
+        tracemalloc.start()
+        for _ in reports.export(store, life_cycle.get(store, "campus"), kind):
+            pass
+        highest = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert next(made, None) is None
+        return highest
+
+    assert peak(3000) * 1.5 > peak(20_000)
+
+
+def test_export_is_one_snapshot_and_holds_up_no_respondent(api, store):
+    api.open()
+    api.respond({"copied": "no"})
+    chunks = reports.export(store, life_cycle.get(store, "campus"), "json")
+    first = next(chunks)
+    assert api.respond({"copied": "no"}).status_code == 201
+    assert [r["count"] for r in json.loads(first + b"".join(chunks))["reports"]] == [1]
+
+
+def test_reports_are_for_owners_and_nothing_internal_for_strangers(api, stranger):
+    api.open()
+    assert "admin.export_reports" in OWNERS_ONLY
+    for path in ("export/reports", "export/estimates", "export/codebook", "report", "compare"):
+        assert stranger.get(f"/admin/s/campus/{path}").status_code == 303
+
+
+def test_public_report_is_made_of_releases_only(api, store, app):
+    api.draft()
+    assert Visitor(app).visit("/s/campus/report").status == 404
+    api.post("/open")
+    empty = Visitor(app).visit("/s/campus/report").text
+    store_reports(store, "campus", {(1, 0): 350, (1, 1): 650})
+    assert Visitor(app).visit("/s/campus/report").text == empty
+    api.release(share=1)
+    published = Visitor(app).visit("/s/campus/report").response.text
+    assert "discrete Laplace noise" in published and "basic composition" in published
+    store_reports(store, "campus", {(0, 0): 500})
+    assert Visitor(app).visit("/s/campus/report").response.text == published
+
+
+def test_methods_follow_the_settings(api, store, app, organiser):
+    level = {"id": "only", "epsilon": 1.5, "budget": 0.8}
+    api.open(DRINKS, SCHOOL, levels=[level], delta=1e-6, randomize_on="device")
+    store_reports(store, "campus", {(0, 0, 0): 40, (0, 1, 1): 60})
+    api.release("drinks", "exponential")
+    public = Visitor(app).visit("/s/campus/report").text
+    internal = organiser.visit("/admin/s/campus/report").text
+    for words in ("1 of 2 questions", "respondent’s browser", "Everybody had ε = 1.5", "Skipping"):
+        assert words in public and words in internal
+    for words in ("zero-concentrated", "δ = 1e-06 and ε at most 0.8", "exponential mechanism"):
+        assert words in public
+    assert "Laplace" not in public and "Internal" not in public
+    assert "Internal: not covered by the publication promise" in internal
+
+
+def test_methods_name_a_mechanism_that_they_do_not_know(api, store, app):
+    api.open()
+    macros = app.jinja_env.get_template("parts/methods.html").module
+    with app.test_request_context():
+        releases = [{"mechanism": "novel", "responses": 5}]
+        text = macros.publication(life_cycle.get(store, "campus").survey, releases)
+    assert "novel" in text and "Laplace" not in text
+
+
+def test_public_report_describes_each_kind_of_release(api, store, app):
+    open_study(api, store, 600, delta=1e-6)
+    for question, mechanism, more in [
+        ("copied", "gaussian", {"by": "school"}),
+        ("drinks", "median", {}),
+        ("copied", "above_threshold", {"by": "school", "threshold": 0.3}),
+        ("age", "mean", {}),
+    ]:
+        assert api.release(question, mechanism, 0.2, **more).status_code == 201
+    text = Visitor(app).visit("/s/campus/report").text
+    for words in ("discrete Gaussian", "A median was", "sparse vector", "A mean was", "every cell"):
+        assert words in text

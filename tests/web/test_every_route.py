@@ -1,0 +1,152 @@
+"""These walk the URL map, so a new route is tested as soon as it exists."""
+
+import pytest
+
+from dpsurvey.service.access import accounts
+from dpsurvey.web.admin import frame
+from tests.support import site
+
+# Adding to this list opens a route to the whole internet.
+PUBLIC = {
+    "static",
+    "public.home",
+    "public.health",
+    "public.results",
+    "public.report",
+    "public.results_json",
+    "respondent.start",
+    "respondent.step",
+    "respondent.thanks",
+    "respondent.declined",
+    "api.submit_response",
+    "api.get_openapi",
+    "admin.sign_in",
+    "admin.set_up",
+}
+RELEASE = {"question": "copied", "mechanism": "laplace", "share": "1", "confirm": "key"}
+
+
+def let_in(app, client, **options):
+    """The routes, other than public ones, that do not turn this client away."""
+    found = set()
+    for endpoint, method, path in site.routes(app):
+        if endpoint not in PUBLIC:
+            for verb in (method, "HEAD") if method == "GET" else (method,):
+                response = client.open(path, method=verb, **options)
+                if response.status_code != 401 and response.location != "/admin/login":
+                    found.add(endpoint)
+    return found
+
+
+def stranger_with_csrf_token(app):
+    client = app.test_client()
+    token = site.soup(client.get("/admin/login")).select_one("[name=csrf_token]")["value"]
+    return client, {"data": {"csrf_token": token}}
+
+
+def test_every_route_not_listed_as_public_refuses_a_stranger(app, surveys, organiser, data):
+    client, options = stranger_with_csrf_token(app)
+    before = site.contents(data)
+    assert let_in(app, client, **options) == set()
+    assert site.contents(data) == before
+    assert app.view_functions.keys() >= PUBLIC
+
+
+def test_the_walk_notices_a_route_with_no_guard(app):
+    app.add_url_rule("/s/<slug>/leak", "leak", lambda slug: "secret")
+    app.config["WTF_CSRF_ENABLED"] = False
+    assert let_in(app, app.test_client()) == {"leak"}
+
+
+def test_a_revoked_token_opens_nothing(app, store, organiser):
+    headers = {"Authorization": f"Bearer {accounts.create_token(store, 'old')}"}
+    client, options = stranger_with_csrf_token(app)
+    opened = let_in(app, client, headers=headers, **options)
+    assert opened == {name for name in app.view_functions if name.startswith("api.")} - PUBLIC
+    accounts.revoke_token(store, "1")
+    assert let_in(app, client, headers=headers, **options) == set()
+
+
+def test_a_session_does_not_open_the_api(app, organiser):
+    """The API checks no CSRF token, so it must not act on a cookie."""
+    client = app.test_client()
+    client.set_cookie("dpsurvey", organiser.client.get_cookie("dpsurvey", path="/admin").value)
+    opened = let_in(app, client)
+    assert "admin.home" in opened
+    assert [name for name in opened if not name.startswith("admin.")] == []
+
+
+@pytest.mark.parametrize("whose", ["nobody's", "another session's"])
+def test_every_organisers_form_needs_its_csrf_token(app, surveys, organiser, viewer, data, whose):
+    values = RELEASE | ({} if whose == "nobody's" else {"csrf_token": site.csrf_token(viewer)})
+    before = site.contents(data)
+    posts = [r for r in site.routes(app) if r[1] != "GET" and r[2].startswith("/admin")]
+    assert len(posts) > 50
+    for _, method, path in posts:
+        response = organiser.client.open(path, method=method, data=values)
+        assert (response.status_code, "earlier sign-in" in response.text) == (400, True), path
+    assert site.contents(data) == before
+
+
+def test_reading_changes_nothing_even_with_a_form_attached(app, surveys, organiser, data):
+    before = site.contents(data, without=["actions"])
+    for _, method, path in site.routes(app, ["draft", "open"]):
+        for verb in ("GET", "HEAD", "OPTIONS") if method == "GET" else ("OPTIONS",):
+            response = organiser.client.open(path, method=verb, data=RELEASE, buffered=True)
+            assert response.status_code < 500, (verb, path)
+    assert site.contents(data, without=["actions"]) == before
+
+
+def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, data):
+    values = RELEASE | {"csrf_token": site.csrf_token(viewer), "count": "1", "name": "x"}
+    before = site.contents(data, without=["actions", "sessions"])
+    for endpoint, method, path in site.routes(app):
+        if endpoint.startswith("admin.") and endpoint not in PUBLIC:
+            if method == "GET":
+                is_barred = endpoint in frame.OWNERS_ONLY or "reports" in path
+            else:
+                is_barred = endpoint not in frame.VIEWERS_TOO
+            response = viewer.client.open(path, method=method, data=values, buffered=True)
+            assert (response.status_code == 403) == is_barred, (method, path)
+    assert site.contents(data, without=["actions", "sessions"]) == before
+
+
+def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, viewer):
+    pages = {path: page for path, page in site.crawl(app, viewer.client) if "/admin" in path}
+    assert "Have you copied?" in pages["/admin/s/open"].text
+    for path in ("/admin/accounts", "/admin/tokens", "/admin/log", "/admin/s/draft/plan"):
+        assert pages[path].status_code == 403
+    for path, page in pages.items():
+        for method, action, _ in site.forms(path, page):
+            endpoint = site.endpoint_of(app, action, method)
+            if method == "GET":
+                assert endpoint not in frame.OWNERS_ONLY, path
+            else:
+                assert endpoint in frame.VIEWERS_TOO | PUBLIC, path
+        for link in site.soup(page).select("header a, nav a, a.button, th a"):
+            if link["href"].startswith("/"):
+                found = viewer.client.get(link["href"], follow_redirects=True, buffered=True)
+                assert found.status_code != 403, (path, link)
+
+
+def test_every_response_has_a_strict_policy_and_is_not_stored(app, store, surveys, organiser):
+    token = {"Authorization": f"Bearer {accounts.create_token(store, 'walk')}"}
+    odd = [("", "GET", "/missing"), ("", "PUT", "/healthz"), ("", "GET", "/api/v1/missing")]
+    walk = sorted(site.routes(app, ["draft", "open"]) + odd, key=lambda r: r[1] == "DELETE")
+    for client, headers in ((app.test_client(), {}), (organiser.client, token)):
+        for endpoint, method, path in walk:
+            response = client.open(path, method=method, headers=headers, buffered=True)
+            assert response.status_code < 500, path
+            policy = dict(
+                part.strip().split(" ", 1)
+                for part in response.headers["Content-Security-Policy"].split(";")
+            )
+            assert set(policy.values()) <= {"'none'", "'self'"}, path
+            for name in ("default-src", "base-uri", "frame-ancestors"):
+                assert policy[name] == "'none'"
+            assert policy["form-action"] == "'self'"
+            assert response.headers["X-Content-Type-Options"] == "nosniff"
+            assert endpoint == "static" or response.headers["Cache-Control"] == "no-store", path
+            assert path.startswith("/admin") or "Set-Cookie" not in response.headers, path
+            page = site.soup(response)
+            assert not page.select("style, [style], script:not([src], [type$=json])"), path
