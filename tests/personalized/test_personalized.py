@@ -23,7 +23,7 @@ epsilon_lists = st.lists(st.integers(1, 40).map(lambda n: n / 10), min_size=1, m
 
 
 def test_examples_in_the_manual_run():
-    page = ROOT / "docs" / "personalized.md"
+    page = ROOT / "docs" / "python.md"
     result = doctest.testfile(str(page), module_relative=False)
     assert result.attempted > 10
     assert result.failed == 0

@@ -90,5 +90,5 @@ def test_extreme_plans_stay_finite():
 
 
 def test_manual_shows_what_the_command_prints():
-    page = ROOT / "docs" / "composition.md"
+    page = ROOT / "docs" / "releases.md"
     assert run("--laplace", "50", "0.05").output in page.read_text(encoding="utf-8")
