@@ -6,8 +6,9 @@ import click
 
 from dpsurvey.cli.options import data_folder
 from dpsurvey.service import backups
+from dpsurvey.store.interface import Outcome
 
-_OUTCOMES: dict[backups.Outcome, str] = {
+_OUTCOMES: dict[Outcome, str] = {
     "draft": "restored as a draft",
     "left_alone": "left as it is: the backup has only its draft",
     "ledger_kept": "restored and closed, with the data folder's newer releases and ledger",
@@ -29,8 +30,8 @@ _OUTCOMES: dict[backups.Outcome, str] = {
 def command(file: Path, trust_ledger: bool, data: Path) -> None:
     """Bring back the surveys in the backup FILE, closed.
 
-    Their responses go back to what the backup holds. Budget, invitations, accounts and tokens
-    never do, and other surveys are left alone.
+    Their responses go back to what the backup holds. Spent budget and invitations stay spent,
+    accounts and tokens are not restored, and other surveys are left alone.
     """
     restored = backups.restore(data, file, trust_ledger)
     for slug, outcome in restored.surveys:

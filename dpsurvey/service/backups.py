@@ -4,26 +4,23 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from dpsurvey.errors import Unavailable
-from dpsurvey.service.access import log
+from dpsurvey.model.accounts import COMMAND_LINE
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store import Store
-from dpsurvey.store.sqlite import backups, restoring
-from dpsurvey.store.sqlite.merging import Outcome
-from dpsurvey.store.sqlite.restoring import Restored
-
-__all__ = ["Outcome", "back_up", "restore"]
+from dpsurvey.store import Restored, open_store
 
 
 def back_up(folder: Path, file: Path) -> None:
-    backups.back_up(folder, file)
-    # A full disk is a reason to take a backup, and must not make it look failed.
-    with closing(Store(folder)) as store, suppress(Unavailable):
-        log.record(store, "backup")
+    with closing(open_store(folder, as_is=True)) as store:
+        store.back_up(file)
+        # A full disk is a reason to take a backup, and must not make it look failed.
+        with suppress(Unavailable), store.write() as transaction:
+            transaction.log.add(COMMAND_LINE, "backup")
 
 
 def restore(folder: Path, file: Path, trust_ledger: bool = False) -> Restored:
-    restored = restoring.restore(folder, file, trust_ledger)
-    with closing(Store(folder)) as store:
+    action = "restore, trusting its ledger" if trust_ledger else "restore"
+    with closing(open_store(folder, as_is=True)) as store:
+        with store.restore(file, trust_ledger) as (transaction, restored):
+            transaction.log.add(COMMAND_LINE, action)
         life_cycle.catch_up(store)
-        log.record(store, "restore, trusting its ledger" if trust_ledger else "restore")
     return restored

@@ -1,5 +1,6 @@
 import itertools
 import shutil
+import sqlite3
 import stat
 import threading
 from contextlib import closing
@@ -8,6 +9,8 @@ import pytest
 
 from dpsurvey.service.access import accounts
 from dpsurvey.store import open_store
+from dpsurvey.store.sqlite import migrations
+from dpsurvey.store.sqlite.access import Log
 from dpsurvey.web import create_app
 from tests.support.api import NEARLY_PLAIN, Api, assert_refused, store_reports
 from tests.support.stored import assert_consistent, assert_fails, eventually, query, run
@@ -29,7 +32,7 @@ def back_up(data, tmp_path):
 
 @pytest.fixture
 def campus(api, store):
-    """Open, with 5 responses and a fifth of its budget of 100 spent."""
+    """Open a survey with 5 responses, and spend a fifth of its budget of 100."""
     api.open(levels=NEARLY_PLAIN)
     store_reports(store, "campus", {(0, 0): 5})
     api.release(share=0.2).raise_for_status()
@@ -174,6 +177,44 @@ def test_a_write_off_is_explained_and_logged(campus, organiser, data, back_up):
     assert {"backup", "restore"} <= logged
 
 
+@pytest.mark.parametrize(
+    ("flags", "action"), [([], "restore"), (["--trust-ledger"], "restore, trusting its ledger")]
+)
+def test_a_restore_and_its_log_entry_are_one_transaction(
+    campus, data, back_up, monkeypatch, flags, action
+):
+    def fail(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    file, log = back_up(), "SELECT actor, action, subject FROM actions ORDER BY id"
+    campus.respond(NO)
+    before = query(data, log)
+    with monkeypatch.context() as patch:
+        patch.setattr(Log, "add", fail)
+        assert_fails(run("restore", file, "--data", data, *flags), "disk is full")
+    assert (campus.read()["state"], campus.read("/count")["responses"]) == ("open", 6)
+    restore(file, data, *flags)
+    assert (campus.read()["state"], campus.read("/count")["responses"]) == ("closed", 5)
+    assert query(data, log) == [*before, ("command line", action, "")]
+
+
+def test_a_backup_migrates_nothing(campus, data, back_up, monkeypatch):
+    migrated = []
+    monkeypatch.setattr(migrations, "FORMAT", migrations.FORMAT + 1)
+    monkeypatch.setattr(migrations, "apply", migrated.append)
+    back_up()
+    assert not migrated
+    open_store(data)
+    assert migrated
+
+
+def test_a_backup_is_made_while_a_writer_has_its_turn(campus, store, data, tmp_path):
+    with store.write() as transaction:
+        transaction.surveys.delete(1)
+        open_store(data, as_is=True).back_up(tmp_path / "copy.db")
+    assert "campus: restored and closed" in restore(tmp_path / "copy.db", tmp_path / "new")
+
+
 def test_no_invitation_works_again(api, data, back_up, tmp_path):
     api.draft(access="invitation")
     code = api.post("/invitations", {"count": 1}).json()["invitations"][0]["code"]
@@ -247,6 +288,7 @@ def test_a_backup_cannot_be_served_as_it_is(campus, back_up, tmp_path):
 def test_backup_replaces_nothing_and_invents_nothing(campus, data, back_up, tmp_path):
     assert_fails(run("backup", back_up(), "--data", data), "exists already")
     assert_fails(run("backup", tmp_path / "no/copy.db", "--data", data), "no folder")
-    assert_fails(run("backup", tmp_path / "x.db", "--data", tmp_path / "typo"), "no database")
+    mistyped = run("backup", tmp_path / "x.db", "--data", tmp_path / "typo")
+    assert_fails(mistyped, "--data: there is no database")
     assert_fails(run("restore", data / "dpsurvey.db", "--data", data), "own database")
     assert len(list(tmp_path.iterdir())) == 2

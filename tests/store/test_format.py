@@ -19,7 +19,7 @@ FORMATS = range(1, migrations.FORMAT + 1)
 
 
 def assert_holds(now, then):
-    """A later release may add fields, and may change none."""
+    """Check that a reply still has all that it had then. A later release may add fields."""
     if isinstance(then, dict):
         for name, value in then.items():
             assert_holds(now[name], value)

@@ -1,4 +1,5 @@
 import secrets
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -52,6 +53,18 @@ def test_each_in_a_group_gets_the_receipt_that_it_would_get_alone(api, store, da
     ]
     assert store.submit([one for one, _ in expected]) == [receipt for _, receipt in expected]
     assert api.read("/count")["responses"] == 2
+    assert_consistent(data)
+
+
+def test_a_group_too_large_for_one_statement_keeps_its_order(api, store, data):
+    api.open()
+    key = life_cycle.get(store, "campus").key
+    with store.writer() as db:
+        db.conn.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 1001)
+    arrivals = [arrival(survey) for _ in range(700) for survey in (key, key, 99)]
+    first = [Receipt.COUNTED, Receipt.COUNTED, Receipt.NOT_OPEN] * 700
+    again = [Receipt.COUNTED_BEFORE, Receipt.COUNTED_BEFORE, Receipt.NOT_OPEN] * 700
+    assert store.submit(arrivals * 2) == first + again
     assert_consistent(data)
 
 

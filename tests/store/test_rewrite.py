@@ -13,7 +13,7 @@ from tests.support.stored import folder_bytes, run
 
 @pytest.fixture
 def hashes(api):
-    """Of the submission ids of the survey `campus`, in order of arrival; `other` is open too."""
+    """Open `other` and `campus`, answer `campus`, and return its ids' hashes in arrival order."""
     api.open(slug="other")
     api.open()
     ids = [secrets.token_hex(16) for _ in range(40)]

@@ -30,7 +30,7 @@ def assert_fails(result, cause):
 
 
 def assert_consistent(data):
-    """The file is sound, and its tallies, reports and submission ids tell the same story."""
+    """Check that the file is sound, and that its tallies, reports and submission ids agree."""
     assert query(data, "PRAGMA integrity_check") == [("ok",)]
     cells, people = Counter(), Counter()
     for survey, level, outcomes, count in query(data, "SELECT * FROM reports"):

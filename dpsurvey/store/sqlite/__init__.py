@@ -1,1 +1,1 @@
-"""The store as one SQLite file in a data folder."""
+"""The store as one SQLite file. Its classes implement their namesakes in `store.interface`."""

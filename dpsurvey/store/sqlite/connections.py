@@ -2,56 +2,54 @@
 
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from dpsurvey.errors import Unavailable
 
-LOCK_WAIT_SECONDS = 5.0
+_LOCK_WAIT_SECONDS = 5.0
 # A checkpoint keeps writers out for as long as it waits, so a writer waits in short steps.
 WRITER_STEP_SECONDS = 0.1
-_LOG_KEPT_BYTES = 16 << 20
+_WRITER_PRAGMAS = f"""
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;  -- on macOS, a plain fsync stops at the drive's cache
+    PRAGMA foreign_keys = ON;
+    PRAGMA secure_delete = ON;
+    PRAGMA journal_size_limit = {16 << 20};
+    PRAGMA busy_timeout = {WRITER_STEP_SECONDS * 1000:.0f};"""
 
 
-def connect(path: Path, how: str = "mode=rw", wait: float = LOCK_WAIT_SECONDS) -> Database:
-    """Never creates the file: a mistyped or vanished one must not come back empty."""
+def connect(path: Path, how: str = "mode=rw") -> Database:
+    """Open a file without creating it, so that a mistyped or vanished one is not served empty."""
+    uri = f"{path.absolute().as_uri()}?{how}"
     connection = sqlite3.connect(
-        f"{path.absolute().as_uri()}?{how}",
-        uri=True,
-        timeout=wait,
-        isolation_level=None,
-        check_same_thread=False,
+        uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
     )
     return Database(connection, execute_plugins=False)
 
 
 def connect_unchanging(path: Path) -> Database:
-    """For a file that may not be ours. It is left as it is, with no new file beside it."""
-    has_log = any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal"))
-    return connect(path, "mode=ro" if has_log else "immutable=1")
+    """Open a file that may not be ours, without changing it or making a WAL beside it."""
+    has_journal = any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal"))
+    return connect(path, "mode=ro" if has_journal else "immutable=1")
 
 
 def connect_writer(path: Path) -> Database:
     db = connect(path)
     try:
-        for pragma in (
-            "synchronous = FULL",
-            "fullfsync = ON",  # on macOS, a plain fsync stops at the drive's cache
-            "foreign_keys = ON",
-            "secure_delete = ON",
-            f"journal_size_limit = {_LOG_KEPT_BYTES}",
-            f"busy_timeout = {WRITER_STEP_SECONDS * 1000:.0f}",
-        ):
-            db.execute(f"PRAGMA {pragma}")
+        db.executescript(_WRITER_PRAGMAS)
     except sqlite3.Error:
         db.close()
         raise
     return db
 
 
-def execute_when_free(db: Database, sql: str, deadline: float) -> None:
-    """Wait until `deadline` for a lock that another program holds."""
+def execute_when_free(db: Database, sql: str, waiting_since: float | None = None) -> None:
+    """Run a statement, trying for up to `_LOCK_WAIT_SECONDS` while another program has the lock."""
+    deadline = (waiting_since or time.monotonic()) + _LOCK_WAIT_SECONDS
     while True:
         try:
             db.execute(sql)
@@ -63,7 +61,19 @@ def execute_when_free(db: Database, sql: str, deadline: float) -> None:
         time.sleep(0.005)
 
 
-def refuse_if_unavailable(error: BaseException | None) -> None:
-    """A full disk, a lock or a damaged file. The subclasses left out are mistakes in our SQL."""
-    if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
-        raise Unavailable(f"the database cannot be used just now ({error})") from error
+def begin_write(db: Database, waiting_since: float | None = None) -> sqlite3.Connection:
+    """Begin a transaction, and return the context manager that commits it or rolls it back."""
+    # Under a plain BEGIN, reading and then writing fails if another writer came between.
+    execute_when_free(db, "BEGIN IMMEDIATE", waiting_since)
+    return db.conn
+
+
+@contextmanager
+def refusing_if_unavailable() -> Iterator[None]:
+    """Turn a full disk, a lock or a damaged file into a refusal. Other errors are our own bugs."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+            raise Unavailable(f"the database cannot be used just now ({error})") from error
+        raise

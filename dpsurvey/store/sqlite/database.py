@@ -1,32 +1,27 @@
-"""The SQLite file in the data folder: its transactions, and the rewrite that closing owes."""
+"""The SQLite file in the data folder: its connections, its transactions and its rewrite."""
 
-import sqlite3
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database
 
-from dpsurvey.errors import Conflict, Unavailable
-from dpsurvey.store.sqlite import connections, migrations
+from dpsurvey.errors import Unavailable
+from dpsurvey.store import interface
+from dpsurvey.store.interface import Arrival, Receipt, Restored
+from dpsurvey.store.sqlite import backups, connections, merging, migrations
 from dpsurvey.store.sqlite.folder import FILE_NAME, create_private, flush, make_private
-from dpsurvey.store.sqlite.group_commit import GroupCommit
-from dpsurvey.store.sqlite.responses import Arrival, Receipt
-from dpsurvey.store.sqlite.settings import Settings
-from dpsurvey.store.sqlite.transaction import FILE_AND_LOG, REWRITE_OWED, Transaction
-from dpsurvey.store.sqlite.turns import Turns
+from dpsurvey.store.sqlite.transaction import FILE_AND_WAL, REWRITE_OWED, WAL, Settings, Transaction
+from dpsurvey.store.sqlite.turns import GroupCommit, Turns
 
-READER_WAIT_SECONDS = 10.0
 _IDLE_READERS = 32
-_LOG = "log"
 
 
-class Store:
-    """Safe to share between threads. Close it before a fork; it opens again when next used."""
-
+class Store(interface.Store):
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self.path = folder.absolute() / FILE_NAME
         self._readers: deque[Database] = deque()
         self._writer: Database | None = None
@@ -34,28 +29,20 @@ class Store:
         self._turns = Turns(self.path.parent)
         self._group_commit = GroupCommit()
 
-    @classmethod
-    def prepare(cls, folder: Path) -> "Store":
+    def prepare(self) -> None:
         """Create or migrate the data folder. Several processes may do so at once."""
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with closing(cls(folder)) as store:
-            with store._turns.take():
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with closing(self):
+            with self._turns.take():
                 with suppress(FileExistsError):
-                    create_private(store.path)
-                    flush(folder)
-                found = migrations.inspect(store.path)
-                if found.is_backup:
-                    raise Conflict(
-                        f"{store.path} is a backup, and using it as it is could give budget back; "
-                        "move it out of the folder and run `dpsurvey restore` on it"
-                    )
-                make_private(folder)
-            with store.writer() as db:
-                deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
-                connections.execute_when_free(db, "PRAGMA journal_mode = WAL", deadline)
-                if found.version < migrations.FORMAT:
+                    create_private(self.path)
+                    flush(self._folder)
+                version = migrations.check_format(self.path, may_be_backup=False)
+                make_private(self._folder)
+            with self.writer() as db:
+                connections.execute_when_free(db, "PRAGMA journal_mode = WAL")
+                if version < migrations.FORMAT:
                     migrations.apply(db)
-        return store
 
     def close(self) -> None:
         while self._readers:
@@ -67,8 +54,7 @@ class Store:
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
-        """One snapshot, which holds up no writer."""
-        try:
+        with connections.refusing_if_unavailable():
             try:
                 db = self._readers.pop()
             except IndexError:
@@ -78,81 +64,78 @@ class Store:
                 db.conn.execute("BEGIN")
                 yield transaction
             finally:
-                if transaction.responses.has_copies or len(self._readers) >= _IDLE_READERS:
+                if transaction.responses.copied or len(self._readers) >= _IDLE_READERS:
                     db.close()
                 else:
                     db.conn.rollback()
                     self._readers.append(db)
-        except sqlite3.Error as error:
-            connections.refuse_if_unavailable(error)
-            raise
 
     @contextmanager
     def writer(self) -> Iterator[Database]:
-        """For this package: the one connection that writes, while no other writer has a turn."""
-        try:
-            with self._turns.take():
-                self._check_same_file()
-                db = self._writer = self._writer or connections.connect_writer(self.path)
-                try:
-                    yield db
-                finally:
-                    db.conn.rollback()
-        except sqlite3.Error as error:
-            connections.refuse_if_unavailable(error)
-            raise
+        """Wait for a turn to write, and yield the one connection that writes."""
+        with connections.refusing_if_unavailable(), self._turns.take():
+            self._check_same_file()
+            self._writer = self._writer or connections.connect_writer(self.path)
+            yield self._writer
 
     def _check_same_file(self) -> None:
-        """SQLite would go on writing to a deleted file, and we would say that all was saved."""
+        """Refuse to write to a deleted or replaced file, which SQLite would do with no error."""
         with suppress(FileNotFoundError):
             inode = self.path.stat().st_ino
-            if self._inode is None:
-                self._inode = inode
+            self._inode = self._inode or inode
             if inode == self._inode:
                 return
         raise Unavailable("the database file was moved or replaced; the server needs a restart")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
-        with self.writer() as db:
-            connections.execute_when_free(db, begin, deadline)
+    def write(self) -> Iterator[Transaction]:
+        # Time spent in line counts, or writers would sit out another program's lock one by one.
+        waiting_since = time.monotonic()
+        with self.writer() as db, connections.begin_write(db, waiting_since):
             yield Transaction(db)
-            db.conn.commit()
-
-    def write(self) -> AbstractContextManager[Transaction]:
-        """All or nothing, and on disk when the block ends."""
-        # Under a plain BEGIN, reading and then writing fails if another writer came between.
-        return self._transaction("BEGIN IMMEDIATE")
 
     def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
-        """Count responses. Returns once they are on disk."""
         return self._group_commit.submit(arrivals, self.write)
 
-    def erase_traces(self, patience: float = READER_WAIT_SECONDS) -> bool:
-        """Rewrite the file in key order and empty its log. False if that is still owed.
-
-        Until then, the position of bytes in both shows the order in which reports, submission
-        ids and invitations arrived, which is enough to pair them. The old bytes must stay while
-        a reader may need them; we wait `patience` seconds for that, and let others write.
-        """
+    def erase_traces(self, patience: float = 10.0) -> bool:
+        # The position of bytes in the file and in its WAL shows the order of arrival. VACUUM
+        # rewrites the file in key order, but old bytes stay until the WAL has been emptied.
         with self.read() as transaction:
             if not transaction.settings.get(REWRITE_OWED):
                 return True
         with self.writer() as db:
-            if Settings(db).get(REWRITE_OWED) == FILE_AND_LOG:
+            if Settings(db).get(REWRITE_OWED) == FILE_AND_WAL:
                 db.execute("VACUUM")
-                Settings(db).set(REWRITE_OWED, _LOG)
+                Settings(db).set(REWRITE_OWED, WAL)
         deadline = time.monotonic() + patience
-        while not (is_done := self._empty_log()) and time.monotonic() < deadline:
-            time.sleep(2 * connections.WRITER_STEP_SECONDS)
+        while not (is_done := self._empty_wal()) and time.monotonic() < deadline:
+            time.sleep(2 * connections.WRITER_STEP_SECONDS)  # others may write meanwhile
         return is_done
 
-    def _empty_log(self) -> bool:
+    def _empty_wal(self) -> bool:
         with self.writer() as db:
-            if (owed := Settings(db).get(REWRITE_OWED)) != _LOG:
+            if (owed := Settings(db).get(REWRITE_OWED)) != WAL:
                 return owed is None
             ((still_read, _, _),) = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             if not still_read:
                 Settings(db).remove(REWRITE_OWED)
             return not still_read
+
+    def back_up(self, file: Path) -> None:
+        backups.back_up(self._folder / FILE_NAME, file)
+
+    @contextmanager
+    def restore(self, file: Path, trust_ledger: bool) -> Iterator[tuple[Transaction, Restored]]:
+        # Unless the live file is damaged it is not swapped, so a running server can carry on.
+        live = self._folder / FILE_NAME
+        with backups.staged(file, live) as (copy, surveys):
+            damaged = backups.set_aside_if_damaged(live)
+            self.prepare()
+            with closing(self), self.writer() as db:  # closing detaches the copy
+                db.execute("ATTACH ? AS backup", [str(copy)])
+                replaced = damaged or backups.save_before_restore(db, live)
+                with connections.begin_write(db):
+                    transaction = Transaction(db)
+                    transaction.mark_for_erasing()
+                    outcomes = merging.merge(db, surveys, trust_ledger)
+                    yield transaction, Restored(outcomes, replaced, transaction.accounts.any())

@@ -1,4 +1,4 @@
-"""The data folder, which only its user may read."""
+"""Keeping the data folder's files private to their user, and safely on disk."""
 
 import os
 import stat
@@ -11,7 +11,7 @@ _OTHER_USERS = 0o077
 
 
 def create_private(path: Path) -> None:
-    """Make an empty file, or raise FileExistsError. SQLite gives a file's log the same mode."""
+    """Make an empty file, or raise FileExistsError. SQLite gives a file's WAL the same mode."""
     # Never open a database that exists: closing it would drop this process's SQLite locks.
     path.touch(mode=0o600, exist_ok=False)
 
@@ -22,7 +22,7 @@ def make_private(folder: Path) -> None:
     ours = [path for path in entries if path.name.startswith(_OURS) and path.is_file()]
     has_other_use = len(ours) < len(entries) or folder.stat().st_mode & stat.S_ISVTX
     for path in ours:
-        with suppress(FileNotFoundError):  # SQLite's log comes and goes
+        with suppress(FileNotFoundError):  # SQLite's WAL comes and goes
             _shut_others_out(path)
     if not has_other_use:
         with suppress(PermissionError):  # a mounted volume may be root's; the files are private
@@ -36,7 +36,7 @@ def _shut_others_out(path: Path) -> None:
 
 
 def flush(path: Path) -> None:
-    """Put a file that SQLite has closed, or a folder's list of names, on disk."""
+    """Force a file that SQLite has closed, or a folder's list of names, onto the disk."""
     if path.is_dir() and os.name != "posix":
         return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)

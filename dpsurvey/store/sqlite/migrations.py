@@ -1,9 +1,7 @@
 """The schema. A change to it is a new migration at the end; released ones are never edited."""
 
 import sqlite3
-import time
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
@@ -122,21 +120,13 @@ def first_format(db: Database) -> None:
 
 
 def apply(db: Database) -> None:
-    """All that are pending, or none."""
-    deadline = time.monotonic() + connections.LOCK_WAIT_SECONDS
-    connections.execute_when_free(db, "BEGIN IMMEDIATE", deadline)
-    migrations.apply(db)
-    db.conn.commit()
+    """Apply all pending migrations in one transaction."""
+    with connections.begin_write(db):
+        migrations.apply(db)
 
 
-@dataclass(frozen=True)
-class Found:
-    version: int  # 0 for a file with nothing in it
-    is_backup: bool
-
-
-def inspect(path: Path) -> Found:
-    """Refuses a file that is not ours or is from a newer release, and changes nothing."""
+def check_format(path: Path, may_be_backup: bool = True) -> int:
+    """Return a file's format, or 0 if it is empty. Refuse a foreign or newer one, untouched."""
     path.stat()  # for a missing file, its error says more than SQLite's
     try:
         with closing(connections.connect_unchanging(path)) as db:
@@ -153,4 +143,9 @@ def inspect(path: Path) -> Found:
             f"{path} is from a newer release of dpsurvey (format {version}, and this release "
             f"reads up to {FORMAT}); upgrade dpsurvey. The file has not been changed"
         )
-    return Found(version, owner == BACKUP_ID)
+    if owner == BACKUP_ID and not may_be_backup:
+        raise Conflict(
+            f"{path} is a backup, and using it as it is could give budget back; "
+            "move it out of the folder and run `dpsurvey restore` on it"
+        )
+    return int(version)

@@ -1,84 +1,72 @@
-"""Reports and their tallies. No row has a time, an address, or a place in any order."""
+"""The tables that a response changes: invitations, submission ids, reports and tallies."""
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlite_utils import Database
 
 from dpsurvey.model.responses import Report
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.store.sqlite.invitations import Invitations
+from dpsurvey.store.interface import Arrival, Receipt
 from dpsurvey.store.sqlite.tables import Tables, fingerprint
 
 _MOST_AT_ONCE = 500  # keeps a statement within SQLite's limit on parameters
 
 
-@dataclass(frozen=True)
-class Arrival:
-    """A report on its way to disk. The three parts are stored apart, with nothing to join them."""
+class Invitations(Tables):
+    def add(self, survey: int, codes: Iterable[str]) -> None:
+        rows = sorted((survey, fingerprint(code)) for code in codes)
+        self._db.conn.executemany("INSERT INTO invitations (survey, hash) VALUES (?, ?)", rows)
 
-    survey: int
-    submission_id: str = field(repr=False)
-    invitation: str | None = field(repr=False)
-    report: Report = field(repr=False)
+    def exists(self, survey: int, code: str) -> bool:
+        sql = "SELECT 1 FROM invitations WHERE survey = ? AND hash = ?"
+        return bool(self._value(sql, survey, fingerprint(code)))
 
-
-class Receipt(Enum):
-    COUNTED = auto()
-    COUNTED_BEFORE = auto()
-    NOT_OPEN = auto()
-    NOT_INVITED = auto()
+    def count(self, survey: int) -> tuple[int, int]:
+        sql = "SELECT count(*), coalesce(sum(spent), 0) FROM invitations WHERE survey = ?"
+        return tuple(self._run(sql, survey).fetchone())
 
 
 class Responses(Tables):
-    def __init__(self, db: Database, reads_only: bool = False) -> None:
+    def __init__(self, db: Database, reads_only: bool) -> None:
         super().__init__(db)
         self._reads_only = reads_only
-        self._copied: set[int] = set()
-
-    def has_counted(self, survey: int, submission_id: str) -> bool:
-        sql = "SELECT 1 FROM submissions WHERE survey = ? AND hash = ?"
-        return self._db.execute(sql, [survey, fingerprint(submission_id)]).fetchone() is not None
+        self.copied: set[int] = set()  # the surveys that are read from temporary tables
 
     def add(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
-        """As if one by one, but in a few statements for them all.
+        """Do the work of `Store.submit` with a few statements for many arrivals.
 
         Python lets another thread run at every row that SQLite takes or gives, and all other
-        writers would wait for those threads too.
+        writers would have to wait for those threads too.
         """
-        places: dict[int, list[int]] = defaultdict(list)
-        for place, arrival in enumerate(arrivals):
-            places[arrival.survey].append(place)
-        receipts: dict[int, Receipt] = {}
-        for survey, its_places in places.items():
-            for start in range(0, len(its_places), _MOST_AT_ONCE):
-                some = its_places[start : start + _MOST_AT_ONCE]
-                receipts.update(
-                    zip(some, self._add(survey, [arrivals[n] for n in some]), strict=True)
-                )
-        return [receipts[place] for place in range(len(arrivals))]
+        if len(arrivals) > _MOST_AT_ONCE:
+            half = len(arrivals) // 2
+            return self.add(arrivals[:half]) + self.add(arrivals[half:])
+        receipts = {
+            survey: iter(self._add(survey, [one for one in arrivals if one.survey == survey]))
+            for survey in {arrival.survey for arrival in arrivals}
+        }
+        return [next(receipts[arrival.survey]) for arrival in arrivals]
 
     def _add(self, survey: int, arrivals: list[Arrival]) -> list[Receipt]:
         hashes = [fingerprint(arrival.submission_id) for arrival in arrivals]
-        state, known = self._db.execute(
+        state, known = self._run(
             "SELECT (SELECT state FROM surveys WHERE id = ?1), group_concat(hex(hash))"
             f" FROM submissions WHERE survey = ?1 AND hash IN ({','.join('?' * len(hashes))})",
-            [survey, *hashes],
+            survey,
+            *hashes,
         ).fetchone()
         before = set(map(bytes.fromhex, known.split(","))) if known else set()
-        invitations, receipts = Invitations(self._db), []
         new: dict[bytes, Report] = {}
+        receipts = []
         for arrival, hashed in zip(arrivals, hashes, strict=True):
-            invitation = arrival.invitation
             if hashed in before or hashed in new:
                 receipts.append(Receipt.COUNTED_BEFORE)
             elif state != "open":
                 receipts.append(Receipt.NOT_OPEN)
-            elif invitation is not None and not invitations.spend(survey, invitation):
+            elif arrival.invitation is not None and not self._spend(survey, arrival.invitation):
                 receipts.append(Receipt.NOT_INVITED)
             else:
                 receipts.append(Receipt.COUNTED)
@@ -87,76 +75,65 @@ class Responses(Tables):
             self._insert(survey, new)
         return receipts
 
+    def _spend(self, survey: int, invitation: str) -> bool:
+        sql = "UPDATE invitations SET spent = 1 WHERE survey = ? AND hash = ? AND NOT spent"
+        return self._run(sql, survey, fingerprint(invitation)).rowcount == 1
+
     def _insert(self, survey: int, new: dict[bytes, Report]) -> None:
-        self._db.execute(
-            f"INSERT INTO submissions VALUES {','.join(['(?1, ?)'] * len(new))}",
-            [survey, *sorted(new)],
-        )
+        sql = f"INSERT INTO submissions VALUES {','.join(['(?1, ?)'] * len(new))}"
+        self._run(sql, survey, *sorted(new))
         reports = sorted((r.level, ",".join(map(str, r.outcomes))) for r in new.values())
-        self._db.execute(
-            f"INSERT INTO reports VALUES {','.join(['(?1, ?, ?, 1)'] * len(new))}"
-            " ON CONFLICT DO UPDATE SET count = count + 1",
-            [survey, *(value for report in reports for value in report)],
-        )
+        sql = f"""INSERT INTO reports VALUES {",".join(["(?1, ?, ?, 1)"] * len(new))}
+            ON CONFLICT DO UPDATE SET count = count + 1"""
+        self._run(sql, survey, *(value for report in reports for value in report))
         cells = Counter(
             (item, report.level, outcome)
             for report in new.values()
             for item, outcome in enumerate(report.outcomes)
         )
         columns = ", ".join(f"json_extract(value, '$[{column}]')" for column in range(4))
-        self._db.execute(
-            f"INSERT INTO tallies SELECT ?, {columns} FROM json_each(?) WHERE true"
-            " ON CONFLICT DO UPDATE SET count = count + excluded.count",
-            [survey, json.dumps([(*cell, count) for cell, count in cells.items()])],
-        )
+        sql = f"""INSERT INTO tallies SELECT ?, {columns} FROM json_each(?) WHERE true
+            ON CONFLICT DO UPDATE SET count = count + excluded.count"""
+        self._run(sql, survey, json.dumps([(*cell, count) for cell, count in cells.items()]))
+
+    def has_counted(self, survey: int, submission_id: str) -> bool:
+        sql = "SELECT 1 FROM submissions WHERE survey = ? AND hash = ?"
+        return bool(self._value(sql, survey, fingerprint(submission_id)))
 
     def count(self, survey: int) -> int:
-        sql = f"SELECT coalesce(sum(count), 0) FROM {self._table('tallies', survey)}"
-        return int(self._db.execute(f"{sql} WHERE survey = ? AND item = 0", [survey]).fetchone()[0])
+        sql = f"SELECT sum(count) FROM {self._table('tallies', survey)}"
+        return self._value(f"{sql} WHERE survey = ? AND item = 0", survey) or 0
 
     def snapshot(self, stored: StoredSurvey) -> Snapshot:
         cells: dict[int, dict[tuple[int, int], int]] = defaultdict(dict)
         sql = f"SELECT item, level, outcome, count FROM {self._table('tallies', stored.key)}"
-        for item, level, outcome, count in self._db.execute(
-            f"{sql} WHERE survey = ?", [stored.key]
-        ):
+        for item, level, outcome, count in self._run(f"{sql} WHERE survey = ?", stored.key):
             cells[item][level, outcome] = count
         return Snapshot(stored.survey, dict(cells))
 
     def reports(self, survey: int) -> Iterator[tuple[Report, int]]:
-        """Each distinct report with its count, sorted by content.
-
-        In a reading transaction they come from a private copy, and the hold on the file ends:
-        a slow download must not keep a closed survey's old bytes there. This survey's reports,
-        `snapshot` and `count` stay as they were; anything else read later is as it is by then.
-        """
-        if self._reads_only and survey not in self._copied:
+        if self._reads_only and survey not in self.copied:
             self._copy(survey)
-        order = "rowid" if survey in self._copied else "level, outcomes"
-        rows = self._db.execute(
-            f"SELECT level, outcomes, count FROM {self._table('reports', survey)}"
-            f" WHERE survey = ? ORDER BY {order}",
-            [survey],
-        )
+        sql = f"SELECT level, outcomes, count FROM {self._table('reports', survey)}"
+        order = "rowid" if survey in self.copied else "level, outcomes"
+        rows = self._run(f"{sql} WHERE survey = ? ORDER BY {order}", survey)
         return (
             (Report(level, tuple(map(int, outcomes.split(",")))), count)
             for level, outcomes, count in rows
         )
 
-    @property
-    def has_copies(self) -> bool:
-        return bool(self._copied)
-
     def _table(self, name: str, survey: int) -> str:
-        return f"temp.{name}_{survey}" if survey in self._copied else name
+        return f"temp.{name}_{survey}" if survey in self.copied else name
 
     def _copy(self, survey: int) -> None:
-        self._copied.add(survey)
+        """Copy a survey's reports and tallies to temporary tables, and let go of the snapshot.
+
+        What outgrows SQLite's cache goes to a scratch file in the system's temporary folder, not
+        the data folder. It holds the reports sorted by content, until the connection closes.
+        """
+        self.copied.add(survey)
         for name, order in (("reports", "ORDER BY level, outcomes"), ("tallies", "")):
-            self._db.execute(
-                f"CREATE TABLE {self._table(name, survey)} AS"
-                f" SELECT * FROM {name} WHERE survey = ? {order}",
-                [survey],
-            )
+            rows = f"SELECT * FROM {name} WHERE survey = ? {order}"
+            self._run(f"CREATE TABLE {self._table(name, survey)} AS {rows}", survey)
         self._db.conn.commit()
-        self._db.execute("BEGIN")
+        self._run("BEGIN")

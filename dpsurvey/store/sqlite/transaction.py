@@ -1,32 +1,41 @@
-"""What can be done inside one transaction."""
+"""A transaction on one connection. Here mypy checks each group of tables against the interface."""
 
 from sqlite_utils import Database
 
-from dpsurvey.store.sqlite.accounts import Accounts
-from dpsurvey.store.sqlite.invitations import Invitations
+from dpsurvey.store import interface
+from dpsurvey.store.sqlite.access import Accounts, Log, SignInFailures, Tokens
 from dpsurvey.store.sqlite.ledger import Ledger
-from dpsurvey.store.sqlite.log import Log
-from dpsurvey.store.sqlite.responses import Responses
-from dpsurvey.store.sqlite.settings import Settings
-from dpsurvey.store.sqlite.sign_in_failures import SignInFailures
+from dpsurvey.store.sqlite.responses import Invitations, Responses
 from dpsurvey.store.sqlite.surveys import Surveys
-from dpsurvey.store.sqlite.tokens import Tokens
+from dpsurvey.store.sqlite.tables import Tables
 
-REWRITE_OWED, FILE_AND_LOG = "rewrite_owed", "file and log"
+# The setting that says what is left to rewrite, and its two values. All three are stored.
+REWRITE_OWED, FILE_AND_WAL, WAL = "rewrite_owed", "file and log", "log"
 
 
-class Transaction:
+class Settings(Tables):
+    def get(self, name: str) -> str | None:
+        value: str | None = self._value("SELECT value FROM settings WHERE name = ?", name)
+        return value
+
+    def set(self, name: str, value: str) -> None:
+        self._run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+
+    def remove(self, name: str) -> None:
+        self._run("DELETE FROM settings WHERE name = ?", name)
+
+
+class Transaction(interface.Transaction):
     def __init__(self, db: Database, reads_only: bool = False) -> None:
         self.accounts = Accounts(db)
         self.invitations = Invitations(db)
-        self.ledger = Ledger(db)
+        self.ledger: Ledger = Ledger(db)
         self.log = Log(db)
-        self.responses = Responses(db, reads_only)
+        self.responses: Responses = Responses(db, reads_only)
         self.settings = Settings(db)
         self.sign_in_failures = SignInFailures(db)
         self.surveys = Surveys(db)
         self.tokens = Tokens(db)
 
     def mark_for_erasing(self) -> None:
-        """Note that the file must be rewritten, so that a crash cannot make us forget."""
-        self.settings.set(REWRITE_OWED, FILE_AND_LOG)
+        self.settings.set(REWRITE_OWED, FILE_AND_WAL)

@@ -1,0 +1,229 @@
+"""What services may ask of a store, and the guarantees that every back end must keep.
+
+Start with `Store`, at the end. A `survey: int` is a `StoredSurvey.key`. Every `secret`, `code`,
+`invitation`, `counter` and `submission_id` must be stored only as a hash.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import Enum, auto
+from fractions import Fraction
+from pathlib import Path
+from typing import Literal, Protocol
+
+from dpsurvey.model.accounts import Account, LogEntry, Role, Token
+from dpsurvey.model.releases import LedgerEntry, Release
+from dpsurvey.model.responses import Report
+from dpsurvey.model.snapshot import Snapshot
+from dpsurvey.model.survey import State, StoredSurvey, Survey
+
+Outcome = Literal["draft", "left_alone", "ledger_kept", "ledger_trusted", "written_off"]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A response to be stored. No column may join its submission id, invitation and report."""
+
+    survey: int
+    submission_id: str = field(repr=False)
+    invitation: str | None = field(repr=False)
+    report: Report = field(repr=False)
+
+
+class Receipt(Enum):
+    """What became of an arrival. It gets the first of these that applies."""
+
+    COUNTED_BEFORE = auto()
+    NOT_OPEN = auto()
+    NOT_INVITED = auto()  # it came with an invitation that is unknown or spent
+    COUNTED = auto()
+
+
+@dataclass(frozen=True)
+class Restored:
+    surveys: list[tuple[str, Outcome]]  # each with the slug that it has after the restore
+    replaced: Path | None  # a file with what the store held before, if that was worth keeping
+    has_accounts: bool
+
+
+class Surveys(Protocol):
+    """Definitions and states. A survey is added as a draft, and `all` lists the newest first."""
+
+    def add(self, survey: Survey, simulated: bool) -> StoredSurvey: ...
+    def find(self, slug: str) -> StoredSurvey | None: ...
+    def all(self) -> list[StoredSurvey]: ...
+    def open_with_closing_date(self) -> list[StoredSurvey]: ...
+    def replace(self, key: int, survey: Survey) -> None: ...
+    def set_state(self, key: int, state: State) -> None: ...
+    def delete(self, key: int) -> None:
+        """Delete the survey with its responses, invitations, releases and ledger."""
+
+    def free_slug(self, wanted: str) -> str:
+        """Return `wanted` if no survey has it, or else the first free one of `wanted-2`, ..."""
+
+
+class Responses(Protocol):
+    """What `Store.submit` has counted. No report has a time, an address or a serial number."""
+
+    def has_counted(self, survey: int, submission_id: str) -> bool: ...
+    def count(self, survey: int) -> int: ...
+    def snapshot(self, stored: StoredSurvey) -> Snapshot:
+        """Return the counts by item, level and outcome, without going through the reports."""
+
+    def reports(self, survey: int) -> Iterator[tuple[Report, int]]:
+        """Return each distinct report with its count, sorted by content and never all in memory.
+
+        A slow caller must not delay `erase_traces`, so in a `read` this may copy the reports, to
+        a scratch file too, and end the snapshot. This survey's `reports`, `snapshot` and `count`
+        then stay as they were. Read everything else first.
+        """
+
+
+class Invitations(Protocol):
+    """One-use codes, which `Store.submit` spends. No method lists the spent ones."""
+
+    def add(self, survey: int, codes: Iterable[str]) -> None: ...
+    def exists(self, survey: int, code: str) -> bool:
+        """Return whether this survey has an invitation with this code, spent or not."""
+
+    def count(self, survey: int) -> tuple[int, int]:
+        """Return how many invitations were made, and how many of those are spent."""
+
+
+class Ledger(Protocol):
+    """Releases and their charges. Nothing changes or removes one, short of deleting its survey.
+
+    Releases are numbered from 1 and listed in that order. `start` leaves out those before it.
+    """
+
+    def releases(self, survey: int) -> list[Release]: ...
+    def next_number(self, survey: int) -> int: ...
+    def append(
+        self, survey: int, release: Release, entry: LedgerEntry, request: str, key: str | None
+    ) -> None:
+        """Store a release with its charge, the request that made it and its idempotency key."""
+
+    def made_with(self, survey: int, key: str, start: int = 1) -> list[tuple[str, Release]]:
+        """Return the request and the release for each release with this idempotency key."""
+
+    def spent(self, survey: int, start: int = 1) -> defaultdict[int, Fraction]:
+        """Return the fraction of its budget that each level has spent, by the level's number."""
+
+    def is_written_off(self, survey: int) -> bool:
+        """Return whether a restore has charged all that was left, which `spent` includes."""
+
+
+class Accounts(Protocol):
+    """Accounts, listed by name, and their sessions. Names ignore the case of ASCII letters.
+
+    Removing an account or setting its password hash ends all of its sessions.
+    """
+
+    def add(self, name: str, password_hash: str, role: Role) -> Account: ...
+    def find(self, name: str) -> Account | None: ...
+    def any(self) -> bool: ...
+    def all(self) -> list[Account]: ...
+    def remove(self, account: Account) -> None: ...
+    def set_role(self, account: Account, role: Role) -> None: ...
+    def password_hash(self, account: Account) -> str | None: ...
+    def set_password_hash(self, account: Account, password_hash: str) -> None: ...
+    def add_session(self, account: Account, secret: str) -> None: ...
+    def remove_session(self, secret: str) -> None: ...
+    def remove_sessions_older_than(self, age: timedelta) -> None: ...
+    def of_session(self, secret: str, oldest: timedelta) -> Account | None:
+        """Return the account that has this session, if the session is younger than `oldest`."""
+
+
+class Tokens(Protocol):
+    """API tokens, listed oldest first."""
+
+    def add(self, name: str, secret: str) -> Token: ...
+    def find(self, secret: str) -> Token | None: ...
+    def all(self) -> list[Token]: ...
+    def remove(self, token: Token) -> None: ...
+
+
+class SignInFailures(Protocol):
+    """Named counters of wrong passwords, each dated by its latest failure, in Unix time."""
+
+    def add(self, counter: str, now: float) -> None: ...
+    def clear(self, counter: str) -> None: ...
+    def clear_before(self, moment: float) -> None: ...
+    def get(self, counter: str) -> tuple[int, float]:
+        """Return the number of failures and the time of the latest, or zeros if there is none."""
+
+
+class Log(Protocol):
+    """What organisers did, and when. No entry is ever changed or removed."""
+
+    def add(self, actor: str, action: str, subject: str = "") -> None: ...
+    def newest(self, count: int, before: int | None = None) -> list[LogEntry]:
+        """Return up to `count` entries, last added first, whose keys are below `before`."""
+
+
+class Settings(Protocol):
+    """Named values that belong to the whole installation. They are stored as they are given."""
+
+    def get(self, name: str) -> str | None: ...
+    def set(self, name: str, value: str) -> None: ...
+    def remove(self, name: str) -> None: ...
+
+
+class Transaction(Protocol):
+    accounts: Accounts
+    invitations: Invitations
+    ledger: Ledger
+    log: Log
+    responses: Responses
+    settings: Settings
+    sign_in_failures: SignInFailures
+    surveys: Surveys
+    tokens: Tokens
+
+    def mark_for_erasing(self) -> None:
+        """Record that `erase_traces` has work to do, so that a crash cannot make it forget."""
+
+
+class Store(Protocol):
+    """A database that threads and processes share. A locked or full one raises `Unavailable`."""
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        """Begin a transaction that holds up no writer and sees one snapshot (but see `reports`)."""
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """Begin a transaction that is on disk when its block ends, or undone if the block raises.
+
+        Only one runs at a time, in all processes, so what it has read holds until it ends.
+        """
+
+    def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
+        """Count the arrivals and spend their invitations, as if one by one in a single `write`."""
+
+    def erase_traces(self, patience: float = ...) -> bool:
+        """If the store is marked, erase deleted rows and every trace of the order of arrival.
+
+        That order is enough to pair a report with its invitation. Wait up to `patience` seconds
+        for readers of the old data. Return False, and keep the mark, if traces may be left.
+        """
+
+    def back_up(self, file: Path) -> None:
+        """Copy one snapshot to a new private file, which appears only once it is whole on disk.
+
+        The copy shows no order of arrival. Making it migrates nothing and holds up no writer.
+        """
+
+    def restore(
+        self, file: Path, trust_ledger: bool
+    ) -> AbstractContextManager[tuple[Transaction, Restored]]:
+        """Begin a `write` that has merged in a backup's surveys and log, and is marked for erasing.
+
+        Surveys that had been opened come back closed, with the backup's reports. No charge is
+        lost, no invitation works again, and no account or token returns. Where the store has no
+        newer ledger for a survey, its budget is written off, unless `trust_ledger` is set.
+        """
+
+    def close(self) -> None:
+        """Close all connections, as is needed before a fork. They open again when next used."""
