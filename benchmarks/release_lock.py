@@ -49,7 +49,7 @@ def _time(name: str, store: Store, stored: StoredSurvey, request: ReleaseRequest
 
     with patch.object(store, "write", timed):
         start = time.perf_counter()
-        publish.release(store, stored, request, secrets.token_hex(8))
+        publish.release_all(store, stored, request, secrets.token_hex(8))
         total = time.perf_counter() - start
     print(f"{name}: {total:.3f} s, locked {sum(locked):.4f} s ({sum(locked) / total:.2%})")
 

@@ -20,7 +20,7 @@ const dpsurvey = (() => {
     return step < outcomes ? (truth + step) % outcomes : truth;
   }
 
-  // True with chance position / span exactly: draws that would favour some values are redone.
+  // Return true with a chance of exactly position / span. Draws that would favour some values are redone.
   function roundAtRandom(position, span) {
     let number;
     do number = draw(); while (number >= RANGE - (RANGE % span));
@@ -36,28 +36,29 @@ const dpsurvey = (() => {
   const config = JSON.parse(page.dataset.config);
   const button = document.getElementById("send");
   const INVALID = Symbol();
-  // Made once. A second draw would tell the server more about the same answers.
+  // The reports are drawn only once. A second draw would tell the server more about the same answers.
   let body = null;
 
   const inputs = (name) => [...document.getElementsByName(name)];
   const ticked = (name) => inputs(name).filter((i) => i.checked).map((i) => i.value);
 
+  // An answer is a number within `bounds`, some of the `boxes`, or else one choice.
   function answerTo(question) {
     const name = `q.${question.id}`;
-    if (question.type === "number") {
+    if (question.bounds) {
       const typed = inputs(name)[0].value.normalize("NFKC").trim();
       if (!typed) return null;
       const number = /^-?\d{1,12}([.,]\d{1,2})?$/.test(typed) ? +typed.replace(",", ".") : NaN;
-      return number >= question.min && number <= question.max ? number : INVALID;
+      return number >= question.bounds.low && number <= question.bounds.high ? number : INVALID;
     }
     const chosen = ticked(name);
-    if (question.type !== "multi_choice") return chosen[0] || null;
+    if (!question.boxes) return chosen[0] || null;
     const instead = ticked(`instead.${question.id}`);
     if (instead.length + Math.sign(chosen.length) > 1) return INVALID;
     return chosen.length || instead[0] === "none" ? chosen : null;
   }
 
-  // A Map of the questions that apply, with their answers.
+  // Return a Map from each question that applies to its answer.
   function readAnswers() {
     const answers = new Map();
     for (const question of config.questions) {
@@ -88,23 +89,19 @@ const dpsurvey = (() => {
   function reportOn(question, answers) {
     const answer = answers.has(question.id) ? answers.get(question.id) : "not_asked";
     if (!question.randomized) return answer;
-    const silences = [...(question.show_if ? ["not_asked"] : []), ...(question.optional ? [null] : [])];
-    const silent = silences.includes(answer);
-    const report = (truth, real) => {
-      const values = [...real, ...silences];
-      return values[dpsurvey.randomize(values.indexOf(truth), values.length, config.epsilon)];
-    };
-    const options = question.options?.map((option) => option.id);
-    if (question.type === "multi_choice") {
+    const { values } = question;
+    const silent = question.silences.includes(answer);
+    const report = (truth) => values[dpsurvey.randomize(values.indexOf(truth), values.length, config.epsilon)];
+    if (question.boxes) {
       const truth = (option) => (silent ? answer : answer.includes(option) ? "yes" : "no");
-      return Object.fromEntries(options.map((o) => [o, report(truth(o), ["yes", "no"])]));
+      return Object.fromEntries(question.boxes.map((box) => [box, report(truth(box))]));
     }
-    if (question.type === "number") {
-      const steps = (number) => Math.round((number - question.min) * 100);
-      const bound = () => (dpsurvey.roundAtRandom(steps(answer), steps(question.max)) ? "high" : "low");
-      return report(silent ? answer : bound(), ["high", "low"]);
+    if (question.bounds) {
+      const steps = (number) => Math.round((number - question.bounds.low) * 100);
+      const bound = () => (dpsurvey.roundAtRandom(steps(answer), steps(question.bounds.high)) ? "high" : "low");
+      return report(silent ? answer : bound());
     }
-    return report(answer, options || ["yes", "no"]);
+    return report(answer);
   }
 
   function tell(what) {

@@ -39,4 +39,4 @@ def list_tokens(data: Path) -> None:
 def revoke(number: str, data: Path) -> None:
     """Stop a token from working, at once. NUMBER is from `dpsurvey token list`."""
     with closing(open_store(data, create=False)) as store:
-        click.echo(f"Revoked {accounts.revoke_token(store, number).actor}.")
+        click.echo(f"Revoked {accounts.revoke_token(store, number)}.")

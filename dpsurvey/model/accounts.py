@@ -51,9 +51,8 @@ class Account:
     name: str
     role: Role
 
-    @property
-    def actor(self) -> str:
-        """As the log names it. The first word keeps an account from posing as a token."""
+    def __str__(self) -> str:
+        """Name it for the log. The first word keeps an account from posing as a token."""
         return f"account {self.name}"
 
 
@@ -65,15 +64,16 @@ class Token:
     name: str
     created: datetime
 
-    @property
-    def actor(self) -> str:
+    def __str__(self) -> str:
         return f"token {self.key} ({self.name})"
+
+
+# Who does something: an account, a token, COMMAND_LINE, or None for the app, which is not logged.
+Actor = Account | Token | str | None
 
 
 @dataclass(frozen=True)
 class LogEntry:
-    """One entry in the log."""
-
     key: int
     at: datetime
     actor: str

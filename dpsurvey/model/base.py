@@ -109,7 +109,7 @@ def _problem(error: ErrorDetails) -> Problem:
         "union_tag_invalid": f"must be one of {context.get('expected_tags')}; free text is not "
         "offered, because it cannot be randomized and it gives its writer away",
     }.get(error["type"], re.sub(r"^(Input|String) should", "must", error["msg"]))
-    return Problem((*location, *context.get("where", ())) or "body", message)
+    return Problem((*location, *context.get("where", ())) or "body", message, error["type"])
 
 
 class Frozen(BaseModel):

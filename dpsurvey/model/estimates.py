@@ -1,14 +1,15 @@
 """Estimates, as the organiser gets them. They are private and cost no budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from typing import Any
 
 from pydantic import Field
 
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.base import Frozen
-from dpsurvey.model.items import Value
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.items import Bounds, Value
+from dpsurvey.model.questions import Question
 
 
 class Interval(Frozen):
@@ -27,8 +28,11 @@ class Share(Interval):
     value: Value
 
 
-def shares_of(question: Question, by_item: Sequence[Sequence[Estimate] | None]) -> list[Share]:
-    """The question's rows, from each item's estimates or None."""
+ByItem = Sequence[Sequence[Estimate] | None]  # for each item, each outcome's share, if known
+
+
+def shares_of(question: Question, by_item: ByItem) -> list[Share]:
+    """Arrange the estimates of a question's items as the question's rows."""
     return [
         Share(value=row.value, **(asdict(found[row.outcome]) if found else _UNKNOWN))
         for row in question.rows
@@ -36,23 +40,30 @@ def shares_of(question: Question, by_item: Sequence[Sequence[Estimate] | None]) 
     ]
 
 
-def answered_shares_of(
-    question: Question, by_item: Sequence[Sequence[Estimate] | None]
-) -> list[Share]:
-    return [share for share in shares_of(question, by_item) if share.value not in question.silences]
-
-
-def mean_of(question: Number, position: Estimate | None) -> Interval:
-    """A number's mean, from where it lies between the bounds on a scale of 0 to 1."""
+def mean_of(bounds: Bounds, position: Estimate | None) -> Interval:
+    """Return a number's mean, given where it lies between the bounds on a scale of 0 to 1."""
     if position is None:
         return Interval(**_UNKNOWN)
-    width = question.max - question.min
     return Interval(
-        estimate=question.min + width * position.estimate,
-        se=width * position.se,
-        low=question.min + width * position.low,
-        high=question.min + width * position.high,
+        estimate=bounds.low + bounds.width * position.estimate,
+        se=bounds.width * position.se,
+        low=bounds.low + bounds.width * position.low,
+        high=bounds.low + bounds.width * position.high,
     )
+
+
+def summarise(question: Question, shares: Callable[[int | None], ByItem]) -> dict[str, Any]:
+    """Return the fields of a `Summary`, for an estimate or for a release.
+
+    `shares(None)` estimates among everybody, and `shares(n)` among those with an outcome below n.
+    """
+    fields: dict[str, Any] = {"shares": shares_of(question, found := shares(None))}
+    if question.silences:
+        answered = shares_of(question, found := shares(question.items[0].answers))
+        fields["answered"] = [share for share in answered if share.value not in question.silences]
+    if question.bounds:
+        fields["mean"] = mean_of(question.bounds, found[0][0] if found[0] else None)
+    return fields
 
 
 class Summary(Frozen):

@@ -1,6 +1,7 @@
 """Items: the only thing that storage, privacy and analysis know of a question."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 # The outcome of a question that skip logic hid. Skipping an optional question is None.
 NOT_ASKED = "not_asked"
@@ -33,3 +34,24 @@ class Row:
     label: str
     item: int
     outcome: int
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """The range of a number. A position counts the steps above `low`, from 0 to `span`."""
+
+    STEPS_PER_UNIT: ClassVar[int] = 100
+
+    low: float
+    high: float
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @property
+    def span(self) -> int:
+        return self.position(self.high)
+
+    def position(self, number: float) -> int:
+        return round((number - self.low) * self.STEPS_PER_UNIT)

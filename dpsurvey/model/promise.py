@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from dpsurvey.model.levels import Level
-from dpsurvey.model.questions import MultiChoice, Question, YesNo
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import as_decimal
 from dpsurvey.privacy.randomized_response import keep_rate, other_rate
@@ -94,6 +94,6 @@ class Promise:
         return 1 - math.prod(
             1 - other_rate(self.level.epsilon, item.outcomes)
             for question in self.survey.questions
-            if question.randomized and isinstance(question, YesNo | MultiChoice)
+            if question.randomized and question.is_yes_or_no
             for item in question.items
         )

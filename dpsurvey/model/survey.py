@@ -29,6 +29,7 @@ from dpsurvey.model.base import (
 from dpsurvey.model.items import Item
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_LEVELS, Level
 from dpsurvey.model.plan import Plan
+from dpsurvey.model.question_types import AnyQuestion
 from dpsurvey.model.questions import Question
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
@@ -101,7 +102,7 @@ class Survey(Frozen):
         tuple[Level, ...], Field(min_length=1, max_length=MAX_LEVELS), at_most(MAX_LEVELS)
     ] = DEFAULT_LEVELS
     questions: Annotated[
-        tuple[Annotated[Question, Field(discriminator="type")], ...],
+        tuple[Annotated[AnyQuestion, Field(discriminator="type")], ...],
         Field(min_length=1, max_length=MAX_QUESTIONS),
         at_most(MAX_QUESTIONS),
     ]

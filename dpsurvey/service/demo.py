@@ -58,8 +58,8 @@ def add_once(store: Store) -> str | None:
             kept = transaction.surveys.find(slug)
             return slug if kept and kept.simulated else None
     survey = _definition(life_cycle.free_slug(store, "demo"))
-    life_cycle.create(store, survey, simulated=True)
-    stored = life_cycle.open_survey(store, survey.slug)
+    life_cycle.create(store, survey, actor=None, simulated=True)
+    stored = life_cycle.open_survey(store, survey.slug, actor=None)
     people = random.Random(0)  # invents the people only; their answers are randomized as anyone's
 
     def arrival() -> Arrival:
@@ -72,9 +72,8 @@ def add_once(store: Store) -> str | None:
         return Arrival(stored.key, secrets.token_hex(16), None, report)
 
     store.submit([arrival() for _ in range(_PEOPLE)])
-    publish.release(
-        store, stored, ReleaseRequest(question="copied", mechanism="laplace", share=0.2)
-    )
+    request = ReleaseRequest(question="copied", mechanism="laplace", share=0.2)
+    publish.release_all(store, stored, request, actor=None)
     with store.write() as transaction:
         transaction.settings.set(_MADE, survey.slug)
     return survey.slug

@@ -11,11 +11,14 @@ from flask_wtf import CSRFProtect
 
 from dpsurvey.service.access import accounts
 from dpsurvey.store import DEFAULT_FOLDER, open_store
-from dpsurvey.web import admin, api, assets, formatting, respondent
-from dpsurvey.web.http import headers, problems, sessionless
+from dpsurvey.web import assets, formatting
+from dpsurvey.web.admin import routes as admin
+from dpsurvey.web.api import routes as api
+from dpsurvey.web.http import headers, problems, rate_limits
 from dpsurvey.web.http.bodies import WholeBodyRequest
 from dpsurvey.web.http.proxy import Proxy
 from dpsurvey.web.public import views as public
+from dpsurvey.web.respondent import views as respondent
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
@@ -56,7 +59,8 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     # These act on no cookie, so there is no session for another site to ride on.
     csrf.exempt(respondent.blueprint)
     csrf.exempt(api.blueprint)
-    for part in (assets, formatting, headers, problems, public, respondent, admin, api):
+    for part in (assets, formatting, headers, problems, rate_limits, admin):
         part.install(app)
-    sessionless.install(app)
+    for blueprint in (public.blueprint, respondent.blueprint, api.blueprint):
+        app.register_blueprint(blueprint)
     return app

@@ -1,19 +1,23 @@
-"""What views need from the running app."""
+"""What views need from the running app and from the request."""
 
-import pkgutil
-from importlib import import_module
+from typing import cast
 
-from flask import current_app
+from flask import current_app, g, request
 
+from dpsurvey.model.accounts import Actor
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
 
 def store() -> Store:
-    found: Store = current_app.extensions["store"]
-    return found
+    return cast(Store, current_app.extensions["store"])
 
 
-def import_views(package: str) -> None:
-    """Import each module of a package, so that its routes are added to the blueprint."""
-    for module in pkgutil.iter_modules(import_module(package).__path__):
-        import_module(f"{package}.{module.name}")
+def survey_at(slug: str) -> StoredSurvey:
+    return life_cycle.get(store(), slug)
+
+
+def actor() -> Actor:
+    """Return the account or token that the guard let in. A HEAD request takes nothing away."""
+    return None if request.environ["REQUEST_METHOD"] == "HEAD" else cast(Actor, g.actor)

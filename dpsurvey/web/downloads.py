@@ -5,6 +5,7 @@ from collections.abc import Callable
 from flask import Response, jsonify, request
 
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
@@ -12,7 +13,7 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import compare, estimate, regress
 from dpsurvey.service.results.exports import reports, results, xlsx
 from dpsurvey.service.results.exports.files import Chunks
-from dpsurvey.web.context import store
+from dpsurvey.web.context import actor, store
 
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "xlsx": xlsx.MEDIA_TYPE}
 
@@ -63,6 +64,11 @@ def _format() -> str:
     return kind
 
 
+def _downloader() -> Actor:
+    """Return who takes this away as a file. A script that only reads JSON takes none."""
+    return None if request.blueprint == "api" and "format" not in request.args else actor()
+
+
 def _file(stored: StoredSurvey, name: str, content: Frozen | Chunks) -> Response:
     kind = _format()
     if isinstance(content, Frozen):
@@ -86,12 +92,12 @@ ANALYSES: dict[str, Callable[[StoredSurvey], results.Result]] = {
 def analysis_file(stored: StoredSurvey, name: str) -> Response:
     kind, found = _format(), ANALYSES[name](stored)
     by = request.args.get("by")
-    return _file(stored, name, found if kind == "json" else results.write(stored, found, kind, by))
+    return _file(stored, name, results.export(store(), stored, found, kind, by, _downloader()))
 
 
 def reports_file(stored: StoredSurvey) -> Response:
-    return _file(stored, "reports", reports.export(store(), stored, _format()))
+    return _file(stored, "reports", reports.export(store(), stored, _format(), actor()))
 
 
 def codebook_file(stored: StoredSurvey) -> Response:
-    return _file(stored, "codebook", reports.codebook(stored, _format()))
+    return _file(stored, "codebook", reports.codebook(store(), stored, _format(), _downloader()))

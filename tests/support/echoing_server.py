@@ -3,7 +3,7 @@
 from flask import Response, request, stream_with_context
 
 from dpsurvey.cli import main
-from dpsurvey.web.respondent import blueprint
+from dpsurvey.web.respondent.views import blueprint
 
 
 @blueprint.put("/echo")

@@ -3,7 +3,7 @@
 import pytest
 
 from dpsurvey.service.access import accounts
-from dpsurvey.web.admin import frame
+from dpsurvey.web.admin.routes import ACCESS
 from tests.support import site
 
 # Adding to this list opens a route to the whole internet.
@@ -23,6 +23,8 @@ PUBLIC = {
     "admin.sign_in",
     "admin.set_up",
 }
+OWNERS_ONLY = {endpoint for endpoint, who in ACCESS.items() if who == "owners"}
+VIEWERS_TOO = {endpoint for endpoint, who in ACCESS.items() if who == "any account"}
 RELEASE = {"question": "copied", "mechanism": "laplace", "share": "1", "confirm": "key"}
 
 
@@ -103,9 +105,9 @@ def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, d
     for endpoint, method, path in site.routes(app):
         if endpoint.startswith("admin.") and endpoint not in PUBLIC:
             if method == "GET":
-                is_barred = endpoint in frame.OWNERS_ONLY or "reports" in path
+                is_barred = endpoint in OWNERS_ONLY or "reports" in path
             else:
-                is_barred = endpoint not in frame.VIEWERS_TOO
+                is_barred = endpoint not in VIEWERS_TOO
             response = viewer.client.open(path, method=method, data=values, buffered=True)
             assert (response.status_code == 403) == is_barred, (method, path)
     assert site.contents(data, without=["actions", "sessions"]) == before
@@ -120,9 +122,9 @@ def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, v
         for method, action, _ in site.forms(path, page):
             endpoint = site.endpoint_of(app, action, method)
             if method == "GET":
-                assert endpoint not in frame.OWNERS_ONLY, path
+                assert endpoint not in OWNERS_ONLY, path
             else:
-                assert endpoint in frame.VIEWERS_TOO | PUBLIC, path
+                assert endpoint in VIEWERS_TOO | PUBLIC, path
         for link in site.soup(page).select("header a, nav a, a.button, th a"):
             if link["href"].startswith("/"):
                 found = viewer.client.get(link["href"], follow_redirects=True, buffered=True)

@@ -3,7 +3,7 @@ from urllib.parse import quote
 
 import pytest
 
-from dpsurvey.web.api.operations import OPERATIONS
+from dpsurvey.web.api.routes import OPERATIONS
 from tests.support import site
 from tests.support.api import EVERY_TYPE, assert_refused, definition
 
@@ -82,7 +82,7 @@ def test_no_address_query_or_cookie_gives_a_500(app, api, surveys, organiser):
 
 
 def test_deeply_nested_json_is_refused_by_every_operation(app, api, surveys):
-    with_body = {name for name, (operation, _) in OPERATIONS.items() if operation.body}
+    with_body = {f"api.{operation.view.__name__}" for operation in OPERATIONS if operation.body}
     for endpoint, method, path in site.routes(app, ["open"]):
         if endpoint in with_body:
             for depth, status in ((190, 422), (10_000, 400)):

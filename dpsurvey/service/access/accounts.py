@@ -11,13 +11,14 @@ from dpsurvey.errors import Conflict, NotFound
 from dpsurvey.model.accounts import (
     COMMAND_LINE,
     Account,
+    Actor,
     Credentials,
     Named,
     NewPassword,
     Role,
     Token,
 )
-from dpsurvey.service.access import passwords, sessions, throttle
+from dpsurvey.service.access import log, passwords, sessions, throttle
 from dpsurvey.store import Store, Transaction
 
 _SECRET_KEY = "secret_key"
@@ -77,14 +78,14 @@ def create_first_account(store: Store, code: str, credentials: Credentials) -> s
     with store.write() as transaction:
         _check_setup_code(transaction, code)
         account = _add(transaction, credentials.name, password_hash, "owner")
-        transaction.log.add(account.actor, "add owner", account.name)
+        log.add(transaction, account, "add owner", account.name)
         return sessions.start(transaction, account, password_hash)
 
 
-def add(store: Store, credentials: Credentials, role: Role, actor: str = COMMAND_LINE) -> Account:
+def add(store: Store, credentials: Credentials, role: Role, actor: Actor = COMMAND_LINE) -> Account:
     password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
-        transaction.log.add(actor, f"add {role}", credentials.name)
+        log.add(transaction, actor, f"add {role}", credentials.name)
         return _add(transaction, credentials.name, password_hash, role)
 
 
@@ -110,20 +111,20 @@ def _check_an_owner_is_left(transaction: Transaction) -> None:
         raise Conflict("This is the last owner. Make another account an owner first.")
 
 
-def set_role(store: Store, name: str, role: Role, actor: str = COMMAND_LINE) -> None:
+def set_role(store: Store, name: str, role: Role, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
         account = _find(transaction, name)
         transaction.accounts.set_role(account, role)
         _check_an_owner_is_left(transaction)
-        transaction.log.add(actor, f"make {role}", account.name)
+        log.add(transaction, actor, f"make {role}", account.name)
 
 
-def remove(store: Store, name: str, actor: str = COMMAND_LINE) -> None:
+def remove(store: Store, name: str, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
         account = _find(transaction, name)
         transaction.accounts.remove(account)
         _check_an_owner_is_left(transaction)
-        transaction.log.add(actor, "remove account", account.name)
+        log.add(transaction, actor, "remove account", account.name)
 
 
 def reset_password(store: Store, name: str, new: NewPassword) -> None:
@@ -133,15 +134,15 @@ def reset_password(store: Store, name: str, new: NewPassword) -> None:
         account = _find(transaction, name)
         transaction.accounts.set_password_hash(account, password_hash)
         transaction.sign_in_failures.clear(throttle.counter_of_name(account.name))
-        transaction.log.add(COMMAND_LINE, "reset password", account.name)
+        log.add(transaction, COMMAND_LINE, "reset password", account.name)
 
 
-def create_token(store: Store, name: str, actor: str = COMMAND_LINE) -> str:
+def create_token(store: Store, name: str, actor: Actor = COMMAND_LINE) -> str:
     name = Named.parse({"name": name}).name
     secret = f"dps_{secrets.token_urlsafe(32)}"
     with store.write() as transaction:
         token = transaction.tokens.add(name, secret)
-        transaction.log.add(actor, "create token", token.actor)
+        log.add(transaction, actor, "create token", str(token))
     return secret
 
 
@@ -155,12 +156,12 @@ def tokens(store: Store) -> list[Token]:
         return transaction.tokens.all()
 
 
-def revoke_token(store: Store, number: str, actor: str = COMMAND_LINE) -> Token:
+def revoke_token(store: Store, number: str, actor: Actor = COMMAND_LINE) -> Token:
     """By its number, since two tokens may have one name."""
     with store.write() as transaction:
         for token in transaction.tokens.all():
             if str(token.key) == number:
                 transaction.tokens.remove(token)
-                transaction.log.add(actor, "revoke token", token.actor)
+                log.add(transaction, actor, "revoke token", str(token))
                 return token
     raise NotFound.at("number", "no token has this number")

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from dpsurvey.errors import Forbidden, InvalidInput
 from dpsurvey.model.accounts import Account, NewPassword
-from dpsurvey.service.access import passwords, throttle
+from dpsurvey.service.access import log, passwords, throttle
 from dpsurvey.store import Store, Transaction
 
 LIFETIME = timedelta(hours=12)
@@ -70,7 +70,7 @@ def sign_in(store: Store, name: str, password: str, mark: str = "") -> Entry:
         if transaction.accounts.password_hash(account) != password_hash:
             raise Forbidden(_WRONG)
         transaction.sign_in_failures.clear(counter)
-        transaction.log.add(account.actor, "sign in")
+        log.add(transaction, account, "sign in")
         return start(transaction, account, password_hash)
 
 
@@ -83,7 +83,7 @@ def account_of(store: Store, session: str, sending_form: bool = False) -> Accoun
 def sign_out(store: Store, account: Account, session: str) -> None:
     with store.write() as transaction:
         transaction.accounts.remove_session(session)
-        transaction.log.add(account.actor, "sign out")
+        log.add(transaction, account, "sign out")
 
 
 def change_password(store: Store, account: Account, current: str, new: NewPassword) -> Entry:
@@ -101,5 +101,5 @@ def change_password(store: Store, account: Account, current: str, new: NewPasswo
             raise wrong
         transaction.accounts.set_password_hash(account, new_hash)
         transaction.sign_in_failures.clear(counter)
-        transaction.log.add(account.actor, "change password")
+        log.add(transaction, account, "change password")
         return start(transaction, account, new_hash)

@@ -8,7 +8,7 @@ from dpsurvey.analysis.planning import USELESS_MARGIN
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.levels import PRESETS
 from dpsurvey.model.promise import WEAK_EPSILON, Promise
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning.forecasts import MARGIN_RATIO, Forecast, dashboard_margin, forecast
 
@@ -134,8 +134,8 @@ def _high_epsilons(survey: Survey) -> Iterator[Concern]:
 
 
 def _distinct_answers(question: Question) -> int:
-    if isinstance(question, Number):
-        return math.floor(question.max - question.min) + 1
+    if question.bounds:
+        return math.floor(question.bounds.width) + 1
     return math.prod(item.outcomes for item in question.items)
 
 

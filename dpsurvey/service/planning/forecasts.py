@@ -5,10 +5,11 @@ import numpy as np
 from dpsurvey.analysis import planning
 from dpsurvey.analysis.tally import Design, Floats
 from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_BUDGET
 from dpsurvey.model.plan import Plan
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import MIN_SHARE, ReleaseRequest
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import noise_advice
@@ -151,7 +152,7 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
     def of(question: Question) -> QuestionForecast:
         design, public = design_of(survey, question), question.id in published
         test = (plan.detect, plan.baseline, plan.alpha)
-        has_shares = not isinstance(question, Number)
+        has_shares = question.categorical
         return QuestionForecast(
             id=question.id,
             dashboard=dashboard_margin(survey, question, plan.people, true),
@@ -184,11 +185,15 @@ def suggested_share(survey: Survey) -> float:
     return planned or _even_share(len(survey.questions))
 
 
-def adopt_proposal(store: Store, slug: str) -> None:
+def save_plan(store: Store, slug: str, plan: Plan, actor: Actor) -> None:
+    life_cycle.edit(store, slug, lambda survey: survey.with_plan(plan), actor, "plan survey")
+
+
+def adopt_proposal(store: Store, slug: str, actor: Actor) -> None:
     def adopt(survey: Survey) -> Survey:
         proposed = propose_budgets(survey, survey.plan) if survey.plan else None
         if proposed is None:
             raise Conflict.at("plan", "there is no proposed budget for this plan")
         return with_budgets(survey, proposed)
 
-    life_cycle.edit(store, slug, adopt)
+    life_cycle.edit(store, slug, adopt, actor, "adopt budget")

@@ -4,8 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dpsurvey.errors import InvalidInput, NotFound
+from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.releases import Balances, BatchRequest, LedgerEntry, Release, ReleaseRequest
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.access import log
 from dpsurvey.service.publishing import costs
 from dpsurvey.service.publishing.costs import Offer, Step
 from dpsurvey.service.publishing.mechanisms import crossing
@@ -54,6 +56,7 @@ def release_all(
     stored: StoredSurvey,
     asked: ReleaseRequest | BatchRequest,
     idempotency_key: str | None = None,
+    actor: Actor = COMMAND_LINE,
 ) -> list[Release]:
     """All or none, from one snapshot.
 
@@ -72,8 +75,7 @@ def release_all(
         unseen = transaction.ledger.next_number(key)
         # The reports come last, so that the ledger's figures above are of one moment.
         crossings = [offer.quote.crossing for offer in step.offers]
-        reports = transaction.responses.reports(key) if any(crossings) else ()
-        tables = crossing.count(stored.survey, filter(None, crossings), reports)
+        tables = crossing.tables(transaction, stored, set(filter(None, crossings)))
     drawn = [
         _drawn(offer, tables[crossed] if crossed else snapshot)
         for offer, crossed in zip(step.offers, crossings, strict=True)
@@ -89,13 +91,9 @@ def release_all(
         for number, (unnumbered, entry) in enumerate(drawn, transaction.ledger.next_number(key)):
             made.append(unnumbered.model_copy(update={"id": number}))
             transaction.ledger.append(key, made[-1], entry, text, idempotency_key)
+        by_token = "create batch" if isinstance(asked, BatchRequest) else "create release"
+        log.add(transaction, actor, "publish results", stored.survey.slug, by_token)
     return made
-
-
-def release(
-    store: Store, stored: StoredSurvey, request: ReleaseRequest, idempotency_key: str | None = None
-) -> Release:
-    return release_all(store, stored, request, idempotency_key)[0]
 
 
 def budget(store: Store, stored: StoredSurvey) -> Balances:

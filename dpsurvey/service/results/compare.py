@@ -14,16 +14,16 @@ from dpsurvey.analysis.tally import Design, Estimate
 from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.comparisons import Association, Breakdown, Difference, Pair
 from dpsurvey.model.estimates import Estimates, Interval
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
 from dpsurvey.store import Store
 
 
-def _mean_differences(question: Number, parts: list[subgroups.Part]) -> list[method.Difference]:
+def _mean_differences(question: Question, parts: list[subgroups.Part]) -> list[method.Difference]:
     if not question.randomized:
         sums = [part.sums[question.id] for part in parts]
-        means = [estimate_mean(own, question.span) for own in sums]
+        means = [estimate_mean(own, question.items[0].answers - 1) for own in sums]
         return method.mean_differences(means, [own.people for own in sums])
     tallies = [part.snapshot.tallies(question)[0] for part in parts]
     if not question.silences:
@@ -36,8 +36,8 @@ def _mean_differences(question: Number, parts: list[subgroups.Part]) -> list[met
 def _differences(question: Question, parts: list[subgroups.Part]) -> list[Difference]:
     """A multi_choice's options are one family of comparisons, as a choice's are."""
     found: list[method.Difference] = []
-    if isinstance(question, Number):
-        found, scale = _mean_differences(question, parts), question.max - question.min
+    if question.bounds:
+        found, scale = _mean_differences(question, parts), question.bounds.width
         named: list[dict[str, str | None]] = [{} for _ in found]
     else:
         by_part, scale, named = [part.snapshot.tallies(question) for part in parts], 1, []

@@ -1,6 +1,7 @@
 """What the reports say, for the organiser's eyes."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from dpsurvey.analysis.means import Sums, estimate_mean
@@ -10,16 +11,18 @@ from dpsurvey.analysis.ratios import estimate_answered
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.errors import Conflict
 from dpsurvey.model.estimates import (
+    ByItem,
     Estimates,
     GroupEstimates,
     LevelCount,
     QuestionEstimates,
     Subgroup,
-    answered_shares_of,
     mean_of,
     shares_of,
+    summarise,
 )
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.items import Bounds
+from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
@@ -35,31 +38,28 @@ def refuse_under_seal(stored: StoredSurvey) -> None:
         raise Conflict.at("sealed", "this survey shows only its count until it is closed")
 
 
-def _plain_mean(question: Number, sums: Sums) -> dict[str, Any]:
-    return {"shares": [], "mean": mean_of(question, estimate_mean(sums, question.span))}
+def _plain_mean(bounds: Bounds, sums: Sums) -> dict[str, Any]:
+    return {"shares": [], "mean": mean_of(bounds, estimate_mean(sums, bounds.span))}
 
 
 def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
-    return summarise(Snapshot(survey, {}), question) | {"withheld": True}
+    return _summary(Snapshot(survey, {}), question) | {"withheld": True}
 
 
-def summarise(
+def _summary(
     snapshot: Snapshot, question: Question, levels: Sequence[int] | None = None
 ) -> dict[str, Any]:
-    """The fields of a `Summary`, for the people at these levels or at all."""
+    """Return the fields of a `Summary`, for the people at these levels or at every level."""
     levels = range(len(snapshot.survey.levels)) if levels is None else levels
-    if isinstance(question, Number) and not question.randomized:
-        return _plain_mean(question, subgroups.sums_of(snapshot, question, levels))
+    if question.bounds and not question.randomized:
+        return _plain_mean(question.bounds, subgroups.sums_of(snapshot, question, levels))
     tallies = [tally.select(levels) for tally in snapshot.tallies(question)]
-    found = [estimate_shares(tally) if tally.people else None for tally in tallies]
-    summary: dict[str, Any] = {"shares": shares_of(question, found)}
-    if question.silences:
-        answers = question.items[0].answers
-        found = [estimate_answered(tally, answers) if tally.people else None for tally in tallies]
-        summary["answered"] = answered_shares_of(question, found)
-    if isinstance(question, Number):
-        summary["mean"] = mean_of(question, found[0][0] if found[0] else None)
-    return summary
+
+    def shares(among: int | None) -> ByItem:
+        method = partial(estimate_answered, answers=among) if among else estimate_shares
+        return [method(tally) if tally.people else None for tally in tallies]
+
+    return summarise(question, shares)
 
 
 def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
@@ -79,9 +79,7 @@ def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
             levels=[survey.levels[level].id for level in group],
             responses=sum(sizes[level] for level in group),
             epsilon=min(survey.levels[level].epsilon for level in group),
-            **(
-                _withheld(survey, question) if n in hidden else summarise(snapshot, question, group)
-            ),
+            **(_withheld(survey, question) if n in hidden else _summary(snapshot, question, group)),
         )
         for n, group in enumerate(groups)
     ]
@@ -90,10 +88,10 @@ def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
 def subgroup(part: subgroups.Part, question: Question) -> Subgroup:
     if question.id in part.withheld:
         fields = _withheld(part.snapshot.survey, question)
-    elif isinstance(question, Number) and not question.randomized:
-        fields = _plain_mean(question, part.sums[question.id])
+    elif question.bounds and not question.randomized:
+        fields = _plain_mean(question.bounds, part.sums[question.id])
     else:
-        fields = summarise(part.snapshot, question)
+        fields = _summary(part.snapshot, question)
     return Subgroup(value=part.value, responses=part.responses, **fields)
 
 
@@ -112,7 +110,7 @@ def of_snapshot(snapshot: Snapshot, parts: list[subgroups.Part] | None = None) -
         if seal.keeps_back(snapshot, question):
             fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
         else:
-            fields = summarise(snapshot, question) | _pooled(snapshot, question)
+            fields = _summary(snapshot, question) | _pooled(snapshot, question)
         if parts is not None:
             fields["by"] = [subgroup(part, question) for part in parts]
         questions[question.id] = QuestionEstimates(groups=_groups(snapshot, question), **fields)

@@ -12,7 +12,7 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.comparisons import Regression, Term
 from dpsurvey.model.items import Row
-from dpsurvey.model.questions import MultiChoice, Number, Question, YesNo
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results import estimate, scan, seal
 from dpsurvey.store import Store
@@ -22,17 +22,14 @@ _MOST_SEALED_COMBINATIONS = 1000
 
 def targets(question: Question) -> list[Row]:
     """The answers whose odds can be modelled."""
-    real = [row for row in question.rows if row.value not in question.silences]
-    return real if question.categorical else []
+    return list(question.rows[: len(question.choices)]) if question.categorical else []
 
 
 def _target(question: Question, value: str | None) -> Row:
     if not question.categorical:
         raise InvalidInput.at("question", "a number has no odds; use a breakdown")
-    value = "yes" if value is None and isinstance(question, YesNo) else value
-    for row in targets(question):
-        if row.value == value:
-            return row
+    if row := question.answer_row(value):
+        return row
     raise InvalidInput.at("value", "must be the id of one of the question's options")
 
 
@@ -56,16 +53,16 @@ def _predictors(
     """Somebody who skipped a plain question, or was not asked it, has no value."""
     columns = [block.outcomes[item] for item in survey.item_numbers[question.id]]
     answers = question.items[0].answers
-    if isinstance(question, Number):
-        values = question.min + columns[0] / question.STEPS_PER_UNIT
+    if bounds := question.bounds:
+        values = bounds.low + columns[0] / bounds.STEPS_PER_UNIT
         values[columns[0] >= answers] = np.nan
         return [Numeric(question.id, values)]
     codes = [np.where(column < answers, column, -1) for column in columns]
-    if isinstance(question, MultiChoice):
+    if question.multiple:
         pairs = zip(question.items, codes, strict=True)
         return [Categorical(item.id, own, ("yes", "no"), 1) for item, own in pairs]
     ids = [choice.id for choice in question.choices]
-    reference = reference or ("no" if isinstance(question, YesNo) else None)
+    reference = reference or question.baseline
     return [Categorical(question.id, codes[0], ids, ids.index(reference) if reference else None)]
 
 
@@ -73,10 +70,10 @@ def _labels(questions: Sequence[Question], references: Mapping[str, str]) -> dic
     labels = {"intercept": "Baseline odds"}
     for question in questions:
         names = {choice.id: choice.label for choice in question.choices}
-        if isinstance(question, Number):
+        if question.bounds:
             labels[question.id] = f"{question.text} (one more)"
         for value, label in names.items():
-            if isinstance(question, MultiChoice):
+            if question.multiple:
                 labels[f"{question.id}.{value}=yes"] = f"{question.text}: {label}, against not"
             else:
                 baseline = names[references[question.id]]

@@ -8,7 +8,7 @@ import numpy as np
 from dpsurvey.analysis.cuts import thin_cut
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.results.scan import Block
@@ -58,8 +58,8 @@ class Gate:
 
 def gate(survey: Survey, question: Question) -> Gate | None:
     """Those who gave a plain number, or whom a plain answer led to the question; None for all."""
-    if isinstance(question, Number) and not question.randomized and question.silences:
-        return Gate(item=survey.item_numbers[question.id][0], below=question.span + 1)
+    if not question.rows and question.silences:
+        return Gate(item=survey.item_numbers[question.id][0], below=question.items[0].answers)
     while condition := question.show_if:
         question = survey.question(condition.question)
         if not question.randomized:

@@ -1,19 +1,19 @@
 """Splitting a survey's reports by the answer to a plain question."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dpsurvey.analysis.means import Sums
+from dpsurvey.analysis.rows import Integers
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model.items import Value
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results import scan, seal
-from dpsurvey.service.results.seal import can_split_by, withheld
 from dpsurvey.store import Transaction
 
 
@@ -32,10 +32,10 @@ class Part:
     withheld: set[str]
 
 
-def sums_of(snapshot: Snapshot, question: Number, levels: Collection[int]) -> Sums:
+def sums_of(snapshot: Snapshot, question: Question, levels: Collection[int]) -> Sums:
     sums, (item,) = Sums(), snapshot.survey.item_numbers[question.id]
     for (level, position), count in snapshot.cells.get(item, {}).items():
-        if level in levels and position <= question.span:
+        if level in levels and position < question.items[0].answers:
             sums.add(position, count)
     return sums
 
@@ -54,41 +54,56 @@ def _hidden(
     for gate in filter(None, set(gates.values())):
         count = block.count * gate.passes(block)
         own = seal.groupings(survey, block, count, key)[key]
-        by_gate[gate] = withheld(own.sizes(count), own.hidden | whole)
+        by_gate[gate] = seal.withheld(own.sizes(count), own.hidden | whole)
     return set(whole), {name: by_gate[gate] for name, gate in gates.items()}
+
+
+def splitting_question(survey: Survey, by: str) -> Question:
+    """Return the question whose answers are to be the subgroups, or refuse it."""
+    if not seal.can_split_by(question := survey.question(by, "by")):
+        raise InvalidInput.at("by", "must be a plain yes/no, choice or scale question")
+    return question
+
+
+def count(
+    transaction: Transaction, stored: StoredSurvey, pairs: Collection[tuple[int, int]]
+) -> Iterator[tuple[int, int, Integers]]:
+    """Count reports by subgroup, for each pair of a splitting item and an item to be split.
+
+    Tallies hold one item each, so this reads every report, once for all the pairs. It yields each
+    pair again for each block of reports, with rows of subgroup, level, outcome and people.
+    """
+    survey, items = stored.survey, [item for pair in pairs for item in pair]
+    for block in scan.blocks(transaction, stored, items) if pairs else ():
+        for by, item in pairs:
+            shape = (survey.items[by].outcomes, len(survey.levels), survey.items[item].outcomes)
+            places = (block.outcomes[by], block.level, block.outcomes[item])
+            found, inverse = np.unique(np.ravel_multi_index(places, shape), return_inverse=True)
+            people = np.bincount(inverse, block.count).astype(np.intp)
+            yield by, item, np.column_stack([*np.unravel_index(found, shape), people])
 
 
 def split(
     transaction: Transaction, stored: StoredSurvey, by: str, questions: Sequence[Question]
 ) -> list[Part]:
+    """Tally these questions in each subgroup of the question `by`, less what a seal withholds."""
     survey = stored.survey
-    splitting = survey.question(by, "by")
-    if not can_split_by(splitting):
-        raise InvalidInput.at("by", "must be a plain yes/no, choice or scale question")
-    (key,), groups, levels = survey.item_numbers[by], len(splitting.rows), len(survey.levels)
+    rows, (key,) = splitting_question(survey, by).rows, survey.item_numbers[by]
     whole, hidden = _hidden(transaction, stored, key, questions) if survey.sealed else (set(), {})
-
-    sizes = np.zeros(groups)
-    cells: list[dict[int, Counter[tuple[int, int]]]] = [defaultdict(Counter) for _ in sizes]
-    sums: list[dict[str, Sums]] = [defaultdict(Sums) for _ in sizes]
-    items = [
-        (item, question) for question in questions for item in survey.item_numbers[question.id]
-    ]
-    for block in scan.blocks(transaction, stored, [key, *(item for item, _ in items)]):
-        sizes += np.bincount(block.outcomes[key], block.count, groups)
-        for item, question in items:
-            shape = (groups, levels, survey.items[item].outcomes)
-            places = (block.outcomes[key], block.level, block.outcomes[item])
-            found, inverse = np.unique(np.ravel_multi_index(places, shape), return_inverse=True)
-            counts = np.bincount(inverse, block.count).astype(np.intp)
-            table = np.column_stack([*np.unravel_index(found, shape), counts])
-            table = table[~np.isin(table[:, 0], list(hidden.get(question.id, ())))]
-            if isinstance(question, Number) and not question.randomized:
-                for group, _, position, count in table[table[:, 2] <= question.span].tolist():
-                    sums[group][question.id].add(position, count)
-            else:
-                for group, level, outcome, count in table.tolist():
-                    cells[group][item][level, outcome] += count
+    sizes = np.zeros(len(rows))
+    cells: list[dict[int, Counter[tuple[int, int]]]] = [defaultdict(Counter) for _ in rows]
+    sums: list[dict[str, Sums]] = [defaultdict(Sums) for _ in rows]
+    question_of = {item: q for q in questions for item in survey.item_numbers[q.id]}
+    for _, item, table in count(transaction, stored, {(key, n) for n in (key, *question_of)}):
+        if item == key:
+            np.add.at(sizes, table[:, 0], table[:, 3])
+        if question := question_of.get(item):
+            shown = table[~np.isin(table[:, 0], list(hidden.get(question.id, ())))]
+            for group, level, outcome, people in shown.tolist():
+                if question.rows:
+                    cells[group][item][level, outcome] += people
+                elif outcome < question.items[0].answers:
+                    sums[group][question.id].add(outcome, people)
     return [
         Part(
             row.value,
@@ -97,5 +112,5 @@ def split(
             sums[number],
             {name for name, numbers in hidden.items() if number in numbers},
         )
-        for number, row in enumerate(splitting.rows)
+        for number, row in enumerate(rows)
     ]

@@ -6,8 +6,10 @@ from typing import Annotated
 from pydantic import Field
 
 from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.access import log
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -18,7 +20,7 @@ class InvitationRequest(Frozen):
     count: Annotated[int, Field(strict=True, ge=1, le=MAX_INVITATIONS)]
 
 
-def create(store: Store, slug: str, request: InvitationRequest) -> list[str]:
+def create(store: Store, slug: str, request: InvitationRequest, actor: Actor) -> list[str]:
     """New codes. Only their hashes are kept, so they cannot be shown again."""
     # Hexadecimal survives mail programs, and a letter in front keeps spreadsheets from reading
     # a code as a number.
@@ -35,6 +37,7 @@ def create(store: Store, slug: str, request: InvitationRequest) -> list[str]:
                 "count", f"the limit is {MAX_INVITATIONS} for a survey, and this one has {made}"
             )
         transaction.invitations.add(stored.key, codes)
+        log.add(transaction, actor, "download invitations", slug, by_token="create invitations")
     return codes
 
 

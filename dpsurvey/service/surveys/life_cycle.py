@@ -6,8 +6,12 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Unavailable
+from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.survey import MAX_SURVEY_BYTES, StoredSurvey, Survey
+from dpsurvey.service.access import log
 from dpsurvey.store import Store, Transaction
+
+Change = Callable[[Survey], Survey]
 
 
 def _is_past(moment: datetime | None) -> bool:
@@ -33,7 +37,7 @@ def get(store: Store, slug: str) -> StoredSurvey:
 
 
 def _closed_if_due(store: Store, stored: StoredSurvey) -> StoredSurvey:
-    return _close(store, stored.survey.slug, _is_due) if _is_due(stored) else stored
+    return _close(store, stored.survey.slug, _is_due, None) if _is_due(stored) else stored
 
 
 def as_public(store: Store, stored: StoredSurvey) -> StoredSurvey:
@@ -66,22 +70,49 @@ def _check_storable(transaction: Transaction, survey: Survey, own_key: int | Non
         raise Conflict.at("slug", "another survey has this address")
 
 
-def create(store: Store, survey: Survey, simulated: bool = False) -> StoredSurvey:
+def _add(transaction: Transaction, survey: Survey, simulated: bool = False) -> StoredSurvey:
+    _check_storable(transaction, survey)
+    return transaction.surveys.add(survey, simulated)
+
+
+def create(
+    store: Store, survey: Survey, actor: Actor = COMMAND_LINE, simulated: bool = False
+) -> StoredSurvey:
     with store.write() as transaction:
-        _check_storable(transaction, survey)
-        return transaction.surveys.add(survey, simulated)
+        log.add(transaction, actor, "new survey", survey.slug, by_token="create survey")
+        return _add(transaction, survey, simulated)
 
 
 def free_slug(store: Store, wanted: str) -> str:
-    """`wanted`, or that with the first number that no survey has."""
+    """Return `wanted` or, if a survey has that address, `wanted` with the first free number."""
     with store.read() as transaction:
         return transaction.surveys.free_slug(wanted)
 
 
-def create_copy(store: Store, survey: Survey) -> StoredSurvey:
-    """A new draft of this definition, under a free address and without a date that has passed."""
+def _add_copy(transaction: Transaction, survey: Survey) -> StoredSurvey:
+    """Add a draft of this definition, at a free address and without a date that has passed."""
+    slug = transaction.surveys.free_slug(survey.slug)
     closes_at = None if _is_past(survey.closes_at) else survey.closes_at
-    return create(store, survey.changed(slug=free_slug(store, survey.slug), closes_at=closes_at))
+    return _add(transaction, survey.changed(slug=slug, closes_at=closes_at))
+
+
+def upload(store: Store, survey: Survey, actor: Actor) -> StoredSurvey:
+    with store.write() as transaction:
+        stored = _add_copy(transaction, survey)
+        log.add(transaction, actor, "upload survey", stored.survey.slug)
+    return stored
+
+
+def copy(store: Store, slug: str, actor: Actor) -> StoredSurvey:
+    with store.write() as transaction:
+        log.add(transaction, actor, "copy survey", slug)
+        return _add_copy(transaction, find(transaction, slug).survey)
+
+
+def download(store: Store, slug: str, actor: Actor) -> Survey:
+    survey = get(store, slug).survey
+    log.add_download(store, actor, "download survey", slug)
+    return survey
 
 
 def _draft(transaction: Transaction, slug: str) -> StoredSurvey:
@@ -92,25 +123,31 @@ def _draft(transaction: Transaction, slug: str) -> StoredSurvey:
     return stored
 
 
-def edit(store: Store, slug: str, change: Callable[[Survey], Survey]) -> StoredSurvey:
+def edit(
+    store: Store, slug: str, change: Change, actor: Actor, action: str = "edit survey"
+) -> StoredSurvey:
     with store.write() as transaction:
         stored = _draft(transaction, slug)
         survey = change(stored.survey)
         _check_storable(transaction, survey, stored.key)
         transaction.surveys.replace(stored.key, survey)
+        log.add(transaction, actor, action, slug, by_token="replace survey")
     return replace(stored, survey=survey)
 
 
-def open_survey(store: Store, slug: str) -> StoredSurvey:
+def open_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredSurvey:
     with store.write() as transaction:
         stored = _draft(transaction, slug)
         if _is_past(stored.survey.closes_at):
             raise Conflict.at("closes_at", "the closing date has passed; change it or remove it")
         transaction.surveys.set_state(stored.key, "open")
+        log.add(transaction, actor, "open survey", slug)
     return replace(stored, state="open")
 
 
-def set_closing_date(store: Store, slug: str, closes_at: object) -> StoredSurvey:
+def set_closing_date(
+    store: Store, slug: str, closes_at: object, actor: Actor = COMMAND_LINE
+) -> StoredSurvey:
     """The only thing that can change once a survey is open."""
     with store.write() as transaction:
         stored = find(transaction, slug)
@@ -119,33 +156,38 @@ def set_closing_date(store: Store, slug: str, closes_at: object) -> StoredSurvey
         survey = stored.survey.changed(closes_at=closes_at)
         if _is_past(survey.closes_at):
             raise InvalidInput.at("closes_at", "must be in the future")
+        log.add(transaction, actor, "set closing date", slug)
         transaction.surveys.replace(stored.key, survey)
     return replace(stored, survey=survey)
 
 
-def _close(store: Store, slug: str, should: Callable[[StoredSurvey], bool]) -> StoredSurvey:
+def _close(
+    store: Store, slug: str, should: Callable[[StoredSurvey], bool], actor: Actor
+) -> StoredSurvey:
     with store.write() as transaction:
         stored = find(transaction, slug)
         if not should(stored):
             return stored
         transaction.surveys.set_state(stored.key, "closed")
+        log.add(transaction, actor, "close survey", slug)
         transaction.mark_for_erasing()
     _rewrite(store)
     return replace(stored, state="closed")
 
 
-def close_survey(store: Store, slug: str) -> StoredSurvey:
+def close_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredSurvey:
     def must_be_open(stored: StoredSurvey) -> bool:
         if stored.state != "open":
             raise Conflict.at("state", f"only an open survey can be closed; this is {stored.state}")
         return True
 
-    return _close(store, slug, must_be_open)
+    return _close(store, slug, must_be_open, actor)
 
 
-def delete(store: Store, slug: str) -> None:
+def delete(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
         transaction.surveys.delete(find(transaction, slug).key)
+        log.add(transaction, actor, "delete survey", slug)
         transaction.mark_for_erasing()
     _rewrite(store)
 

@@ -8,8 +8,7 @@ from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
 from dpsurvey.service.access import accounts, log
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import blueprint, logged_by_service, owners_only
-from dpsurvey.web.context import store
+from dpsurvey.web.context import actor, store
 from dpsurvey.web.http.problems import status_of
 
 ENTRIES_ON_A_PAGE = 100
@@ -34,42 +33,34 @@ def _done(message: str, is_still_owner: bool = True) -> ResponseReturnValue:
     return redirect(url_for(".list_accounts" if is_still_owner else ".home"), 303)
 
 
-@blueprint.get("/accounts")
-@owners_only
 def list_accounts() -> ResponseReturnValue:
     return _accounts_page()
 
 
-@blueprint.post("/accounts")
-@logged_by_service
 def add_account() -> ResponseReturnValue:
     try:
         credentials = Credentials.parse({name: _typed(name) for name in ("name", "password")})
-        account = accounts.add(store(), credentials, _typed_role(), current_user.account.actor)
+        account = accounts.add(store(), credentials, _typed_role(), actor())
     except (InvalidInput, Conflict) as refusal:
         return _accounts_page(refusal)
     return _done(f"{account.name} can now sign in, and should then change the password.")
 
 
-@blueprint.post("/accounts/role")
-@logged_by_service
 def set_role() -> ResponseReturnValue:
     try:
         account, role = accounts.get(store(), _typed("account")), _typed_role()
-        accounts.set_role(store(), account.name, role, current_user.account.actor)
+        accounts.set_role(store(), account.name, role, actor())
     except (InvalidInput, Conflict, NotFound) as refusal:
         return _accounts_page(refusal)
     return _done(f"The role of {account.name} is now {role}.", account != current_user.account)
 
 
-@blueprint.post("/accounts/remove")
-@logged_by_service
 def remove_account() -> ResponseReturnValue:
     try:
         account = accounts.get(store(), _typed("account"))
         if "confirm" not in request.form:
             return render_template("admin/remove_account.html", account=account)
-        accounts.remove(store(), account.name, current_user.account.actor)
+        accounts.remove(store(), account.name, actor())
     except (Conflict, NotFound) as refusal:
         return _accounts_page(refusal)
     return _done(f"The account {account.name} is removed.", account != current_user.account)
@@ -79,36 +70,28 @@ def _tokens_page(**values: object) -> str:
     return render_template("admin/tokens.html", tokens=accounts.tokens(store()), **values)
 
 
-@blueprint.get("/tokens")
-@owners_only
 def list_tokens() -> str:
     return _tokens_page()
 
 
-@blueprint.post("/tokens")
-@logged_by_service
 def create_token() -> ResponseReturnValue:
     try:
-        secret = accounts.create_token(store(), _typed("name"), current_user.account.actor)
+        secret = accounts.create_token(store(), _typed("name"), actor())
     except InvalidInput as refusal:
         return _tokens_page(refusal=refusal), 422
     # Not flashed after a redirect, which would put it in a cookie.
     return _tokens_page(secret=secret)
 
 
-@blueprint.post("/tokens/revoke")
-@logged_by_service
 def revoke_token() -> ResponseReturnValue:
     try:
-        token = accounts.revoke_token(store(), _typed("number"), current_user.account.actor)
+        token = accounts.revoke_token(store(), _typed("number"), actor())
     except NotFound as refusal:
         return _tokens_page(refusal=refusal), 404
     flash(f"The token {token.name} no longer works.")
     return redirect(url_for(".list_tokens"), 303)
 
 
-@blueprint.get("/log")
-@owners_only
 def show_log() -> str:
     before = fields.whole_number(request.args["before"]) if "before" in request.args else None
     if isinstance(before, str):

@@ -1,36 +1,45 @@
 """Building a survey in the browser."""
 
-import re
+from dataclasses import replace
 from typing import Any
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.errors import Conflict, InvalidInput, Problem, Unavailable
+from dpsurvey.errors import Conflict, InvalidInput, Refusal, Unavailable
 from dpsurvey.model.promise import times_in_100
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import keep_rate
 from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.web.admin import draft_actions, fields
-from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
-from dpsurvey.web.admin.frame import DRAFT, blueprint, owners_only, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.draft_form import SETTINGS, DraftForm, LevelRow, slug_from
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.assets import type_words
+from dpsurvey.web.context import actor, store, survey_at
+from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
 
-_NAMES = {"slug": "address", "show_if": "skip logic", "min": "lowest", "max": "highest"}
+
+def _faults(refusal: Refusal) -> dict[str, str]:
+    """Map the name of each faulty control to its problem, in the form's words."""
+    faults = {}
+    for problem in refusal.problems:
+        path = problem.path[:3]
+        if problem.path[2:] == ("show_if", "answers"):
+            problem = replace(problem, message="tick the answers that lead to this question")
+        control = ("." if len(path) == 3 else "_").join(map(str, path))
+        faults[control] = page_words.labelled(replace(problem, where=path))
+    return faults
 
 
-def _located(problem: Problem) -> tuple[str, str]:
-    """The form's field for a problem with the definition, and the problem in the form's words."""
-    if match := re.match(r"(question|level)s\[(\d+)\]\.(\w+)", problem.field):
-        kind, position, name = match.groups()
-        where = f"{kind.capitalize()} {int(position) + 1}, {_NAMES.get(name, name)}"
-        message = problem.message
-        if problem.field.endswith("show_if.answers"):
-            message = "tick the answers that lead to this question"
-        return f"{kind}s.{position}.{name}", f"{where}: {message}"
-    name = problem.field.replace(".", "_")
-    return name, f"{_NAMES.get(name, name).replace('_', ' ').capitalize()}: {problem.message}"
+def _type_controls() -> dict[str, Any]:
+    """List the question types, and each of their settings with the types that have it."""
+    settings: dict[str, tuple[str, str, list[str]]] = {}
+    for name, own in SETTINGS.items():
+        for setting in own:
+            label, hint = type_words(name)["settings"][setting]
+            settings.setdefault(setting, (label, hint, []))[2].append(name)
+    return {"types": [(name, type_words(name)["name"]) for name in SETTINGS], "settings": settings}
 
 
 def _keep_rate(row: LevelRow) -> float | None:
@@ -40,7 +49,7 @@ def _keep_rate(row: LevelRow) -> float | None:
 
 
 def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
-    values = {"faults": {}, "done": None} | values
+    values = {"faults": {}, "done": None} | values | _type_controls()
     values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
     if stored:
         return survey_page("builder", stored, **values)
@@ -51,8 +60,8 @@ def _save(stored: StoredSurvey | None, form: DraftForm) -> StoredSurvey:
     slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
     survey = Survey.parse(form.definition() | {"slug": slug})
     if stored is None:
-        return life_cycle.create(store(), survey)
-    return life_cycle.edit(store(), stored.survey.slug, survey.with_plan_of)
+        return life_cycle.create(store(), survey, actor())
+    return life_cycle.edit(store(), stored.survey.slug, survey.with_plan_of, actor())
 
 
 def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
@@ -62,18 +71,12 @@ def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
         return _page(stored, form, done=done)
     try:
         saved = _save(stored, form)
-    except InvalidInput as refusal:
-        return _page(stored, form, faults=dict(map(_located, refusal.problems))), 422
-    except (Conflict, Unavailable) as refusal:
-        name, _, message = str(refusal).rpartition(": ")
-        faults = dict([_located(Problem(name or "saving", message))])
-        return _page(stored, form, faults=faults), status_of(refusal)
+    except (InvalidInput, Conflict, Unavailable) as refusal:
+        return _page(stored, form, faults=_faults(refusal)), status_of(refusal)
     flash("The draft is saved.")
     return redirect(url_for(".plan_survey", slug=saved.survey.slug), 303)
 
 
-@blueprint.route("/new", methods=["GET", "POST"])
-@owners_only
 def new_survey() -> ResponseReturnValue:
     if request.method == "POST":
         return _submitted(None)
@@ -83,11 +86,8 @@ def new_survey() -> ResponseReturnValue:
     return _page(None, form)
 
 
-@blueprint.route("/s/<slug>/edit", methods=["GET", "POST"])
-@tab(10, "Questions", DRAFT)
-@owners_only
 def edit_survey(slug: str) -> ResponseReturnValue:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     if request.method == "POST":
         return _submitted(stored)
     if stored.state != "draft":

@@ -10,8 +10,8 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import regress, seal
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads
-from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import store, survey_at
 from dpsurvey.web.http.problems import status_of
 
 # Each analysis, with the field whose presence says that its form was sent.
@@ -37,10 +37,8 @@ def _analyse(stored: StoredSurvey, show: str) -> dict[str, Any]:
     return {"found": downloads.ANALYSES[show](stored), "query": query}
 
 
-@blueprint.get("/s/<slug>/compare")
-@tab(15, "Compare", STARTED)
 def compare(slug: str) -> ResponseReturnValue:
-    stored, show = life_cycle.get(store(), slug), request.args.get("show", "breakdown")
+    stored, show = survey_at(slug), request.args.get("show", "breakdown")
     if show not in _ASKED_BY:
         raise NotFound("there is no such analysis")
     if stored.state == "draft":

@@ -8,7 +8,6 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, Step, compose
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import blueprint
 
 _KINDS: dict[str, type[Step]] = {
     "laplace": Laplace,
@@ -33,12 +32,11 @@ def _plan(typed: Mapping[str, str]) -> list[Step]:
                     kind(count if isinstance(count, int) else 0, _number(typed, f"{name}_each"))
                 )
             except InvalidInput as refusal:
-                found = (Problem(f"{name.title()}, {p.field}", p.message) for p in refusal.problems)
+                found = (Problem((name, *p.path), p.message) for p in refusal.problems)
                 raise InvalidInput(*found) from None
     return plan
 
 
-@blueprint.get("/composition")
 def composition() -> ResponseReturnValue:
     typed = request.args.to_dict() or _EXAMPLE
     try:

@@ -5,14 +5,12 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.service.results import estimate, seal
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import store, survey_at
 
 
-@blueprint.get("/s/<slug>")
-@tab(10, "Estimates", STARTED)
 def dashboard(slug: str) -> ResponseReturnValue:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
     if stored.under_seal:

@@ -4,24 +4,32 @@ Adding, moving and copying work on this, so they never need the form to be valid
 what was typed.
 """
 
+import builtins
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from dataclasses import fields as dataclass_fields
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 from typing import Any, Self
 
 from werkzeug.datastructures import MultiDict
 
+from dpsurvey.errors import InvalidInput
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.questions import YES_NO, Number, Question
+from dpsurvey.model.question_types import QUESTION_TYPES
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.web.admin import fields
 
-WITH_OPTIONS = ("choice", "scale", "multi_choice")
+# The fields that each question type has of its own, and how the builder reads one by its type.
+SETTINGS = {
+    name: [setting for setting in kind.model_fields if setting not in Question.model_fields]
+    for name, kind in QUESTION_TYPES.items()
+}
+_READERS: dict[Any, Callable[[str], object]] = {float: fields.number, int: fields.whole_number}
 
 
 def _texts(kind: type[Any], form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
@@ -64,12 +72,10 @@ class LevelRow:
 class QuestionRow:
     key: str = ""  # what other rows know this one by, even if its id is changed
     id: str = ""
-    type: str = "yes_no"
+    type: str = next(iter(QUESTION_TYPES))
     text: str = ""
-    options: str = ""
     option_ids: str = ""  # JSON, label -> id, for an uploaded survey whose ids are not its labels
-    min: str = ""
-    max: str = ""
+    settings: dict[str, str] = field(default_factory=dict)  # of any type, so none is lost
     privacy: str = "randomized"
     optional: str = ""
     show_if: str = ""
@@ -81,13 +87,14 @@ class QuestionRow:
         row = cls(question.id, question.id, question.type, question.text)
         row.privacy = "randomized" if question.randomized else "plain"
         row.optional = "on" if question.optional else ""
-        if question.type in WITH_OPTIONS:
-            row.options = "\n".join(option.label for option in question.choices)
+        for name in SETTINGS[question.type]:
+            value = getattr(question, name)
+            row.settings[name] = _short(value) if isinstance(value, float) else str(value)
+        if "options" in row.settings:
+            row.settings["options"] = "\n".join(option.label for option in question.choices)
             row.option_ids = json.dumps(
                 {o.label: o.id for o in question.choices if o.id != o.label}
             )
-        if isinstance(question, Number):
-            row.min, row.max = _short(question.min), _short(question.max)
         if question.show_if:
             row.show_if, row.answers = question.show_if.question, list(question.show_if.answers)
         return row
@@ -95,31 +102,39 @@ class QuestionRow:
     @classmethod
     def read(cls, form: MultiDict[str, str], prefix: str) -> Self:
         row = cls(**_texts(cls, form, prefix))
+        row.settings = {n: form.get(prefix + n, "").strip() for n in chain(*SETTINGS.values())}
         row.answers = form.getlist(f"{prefix}answers") if row.answers_for == row.show_if else []
         return row
 
     @property
-    def choices(self) -> list[dict[str, str]]:
-        if self.type not in WITH_OPTIONS:
-            return [option.model_dump() for option in YES_NO] if self.type == "yes_no" else []
+    def kind(self) -> "builtins.type[Question]":
+        return QUESTION_TYPES.get(self.type, Question)
+
+    def _setting(self, name: str) -> Any:
+        typed = self.settings.get(name, "")
+        if name != "options":
+            return _READERS.get(self.kind.model_fields[name].annotation, str)(typed)
         ids: dict[str, str] = {}
         with suppress(ValueError, TypeError, RecursionError):
             ids = dict(json.loads(self.option_ids))
-        labels = filter(None, map(str.strip, self.options.splitlines()))
+        labels = filter(None, map(str.strip, typed.splitlines()))
         return [{"id": ids.get(label, label), "label": label} for label in labels]
 
+    def _type_and_settings(self) -> dict[str, Any]:
+        return {"type": self.type} | {n: self._setting(n) for n in SETTINGS.get(self.type, ())}
+
+    @property
+    def choices(self) -> Any:
+        """List the answers that a follow-up may depend on, even while the options are faulty."""
+        given = self._type_and_settings()
+        if "options" not in given and self.type in SETTINGS and self.kind.categorical:
+            with suppress(InvalidInput):
+                return self.kind.parse(given | {"id": "q", "text": "?"}).choices
+        return given.get("options", [])
+
     def definition(self, ids: Mapping[str, str]) -> dict[str, Any]:
-        question: dict[str, Any] = {
-            "id": ids[self.key],
-            "type": self.type,
-            "text": self.text,
-            "randomized": self.privacy != "plain",
-            "optional": bool(self.optional),
-        }
-        if self.type in WITH_OPTIONS:
-            question["options"] = self.choices
-        if self.type == "number":
-            question |= {"min": fields.number(self.min), "max": fields.number(self.max)}
+        question = self._type_and_settings() | {"id": ids[self.key], "text": self.text}
+        question |= {"randomized": self.privacy != "plain", "optional": bool(self.optional)}
         if self.show_if:
             question["show_if"] = {"question": ids.get(self.show_if), "answers": self.answers}
         return question

@@ -7,43 +7,35 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import NotFound
 from dpsurvey.service.results import compare, estimate, seal
-from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads
-from dpsurvey.web.admin.frame import STARTED, blueprint, owners_only, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import store, survey_at
 
 
-@blueprint.get("/s/<slug>/export")
-@tab(60, "Export", STARTED)
 def export(slug: str) -> ResponseReturnValue:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
     splitting = list(filter(seal.can_split_by, stored.survey.questions))
     return survey_page("export", stored, splitting=splitting)
 
 
-@blueprint.get("/s/<slug>/export/reports")
-@owners_only
 def export_reports(slug: str) -> ResponseReturnValue:
-    return downloads.reports_file(life_cycle.get(store(), slug))
+    return downloads.reports_file(survey_at(slug))
 
 
-@blueprint.get("/s/<slug>/export/codebook")
 def export_codebook(slug: str) -> ResponseReturnValue:
-    return downloads.codebook_file(life_cycle.get(store(), slug))
+    return downloads.codebook_file(survey_at(slug))
 
 
-@blueprint.get("/s/<slug>/export/<name>")
 def export_analysis(slug: str, name: str) -> ResponseReturnValue:
     if name not in downloads.ANALYSES:
         raise NotFound("there is no such file")
-    return downloads.analysis_file(life_cycle.get(store(), slug), name)
+    return downloads.analysis_file(survey_at(slug), name)
 
 
-@blueprint.get("/s/<slug>/report")
 def internal_report(slug: str) -> ResponseReturnValue:
-    stored, by = life_cycle.get(store(), slug), request.args.get("by") or None
+    stored, by = survey_at(slug), request.args.get("by") or None
     found, breakdowns = compare.overview(store(), stored, by)
     return survey_page(
         "report",

@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.service.surveys import definitions, life_cycle
-from dpsurvey.web.admin.frame import DRAFT, STARTED, blueprint, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
 
 
 def _home_page(refusal: InvalidInput | None = None) -> str:
@@ -17,32 +17,27 @@ def _home_page(refusal: InvalidInput | None = None) -> str:
     return render_template("admin/home.html", surveys=found, starters=starters, refusal=refusal)
 
 
-@blueprint.get("", strict_slashes=False)
 def home() -> str:
     return _home_page()
 
 
-@blueprint.post("/upload")
 def upload_survey() -> ResponseReturnValue:
     try:
         if not (file := request.files.get("definition")):
             raise InvalidInput.at("definition", "choose a file")
-        stored = life_cycle.create_copy(store(), definitions.read(file.stream))
+        stored = life_cycle.upload(store(), definitions.read(file.stream), actor())
     except InvalidInput as refusal:
         return _home_page(refusal), 422
     flash(f"Uploaded as a draft, at the address {stored.survey.slug}.")
     return redirect(url_for(".edit_survey", slug=stored.survey.slug), 303)
 
 
-@blueprint.get("/s/<slug>/manage")
-@tab(90, "Manage", DRAFT + STARTED)
 def manage_survey(slug: str) -> str:
-    return survey_page("manage", life_cycle.get(store(), slug))
+    return survey_page("manage", survey_at(slug))
 
 
-@blueprint.get("/s/<slug>/definition.json")
 def download_survey(slug: str) -> Response:
-    survey = life_cycle.get(store(), slug).survey
+    survey = life_cycle.download(store(), slug, actor())
     return Response(
         json.dumps(survey.definition(), ensure_ascii=False, indent=1),
         mimetype="application/json",
@@ -50,19 +45,17 @@ def download_survey(slug: str) -> Response:
     )
 
 
-@blueprint.post("/s/<slug>/copy")
 def copy_survey(slug: str) -> ResponseReturnValue:
-    copy = life_cycle.create_copy(store(), life_cycle.get(store(), slug).survey)
+    copy = life_cycle.copy(store(), slug, actor())
     flash("This is the copy. It has no responses yet.")
     return redirect(url_for(".edit_survey", slug=copy.survey.slug), 303)
 
 
-@blueprint.post("/s/<slug>/delete")
 def delete_survey(slug: str) -> ResponseReturnValue:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     if request.form.get("confirm", "").strip() != slug:
         refusal = InvalidInput.at("confirm", f"type {slug} to delete this survey")
         return survey_page("manage", stored, refusal=refusal), 422
-    life_cycle.delete(store(), slug)
+    life_cycle.delete(store(), slug, actor())
     flash(f"The survey {slug} is deleted.")
     return redirect(url_for(".home"), 303)

@@ -4,29 +4,15 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from flask import Flask
+
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
+from dpsurvey.analysis.p_values import format_p
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
-from dpsurvey.web.admin.frame import blueprint
 
 _RATIO_AXES = (2, 5, 10, 20, 50, 100)
 
 
-@blueprint.record_once
-def _add_constants(state: Any) -> None:
-    state.app.jinja_env.globals.update(
-        ALL_PAIRS_UP_TO=ALL_PAIRS_UP_TO,
-        LEAST_TO_TEST=LEAST_TO_TEST,
-        MIN_SEALED_SUBGROUP=MIN_SEALED_SUBGROUP,
-    )
-
-
-@blueprint.app_template_filter()
-def p_value(p: float) -> str:
-    """A value just under 0.05 is not rounded up to it, so the number agrees with the words."""
-    return "p < 0.001" if p < 0.001 else f"p = {min(p, 0.049) if p < 0.05 else p:.3f}"
-
-
-@blueprint.app_template_filter()
 def axis_end(ends: Iterable[float]) -> float:
     """The least of 1, 2, 5, 10 and so on that holds all of these on both sides of zero."""
     furthest = max(1e-6, *map(abs, ends))
@@ -34,7 +20,6 @@ def axis_end(ends: Iterable[float]) -> float:
     return next(step * unit for step in (1, 2, 5, 10) if step * unit >= furthest)
 
 
-@blueprint.app_template_filter()
 def ratio_axis_end(ratios: Iterable[Mapping[str, Any] | None]) -> float:
     """An axis from 1 / end to end, which holds the odds ratios' intervals if it can."""
     ends = [ratio[name] for ratio in ratios if ratio for name in ("estimate", "low", "high")]
@@ -42,7 +27,6 @@ def ratio_axis_end(ratios: Iterable[Mapping[str, Any] | None]) -> float:
     return next((end for end in _RATIO_AXES if end >= furthest), _RATIO_AXES[-1])
 
 
-@blueprint.app_template_filter()
 def on_ratio_axis(ratio: float | None, end: float) -> float:
     """From -1 to 1, on a log scale. None is an upper end that the data do not limit."""
     if ratio is None:
@@ -50,7 +34,6 @@ def on_ratio_axis(ratio: float | None, end: float) -> float:
     return math.log(min(max(ratio, 1 / end), end), end)
 
 
-@blueprint.app_template_filter()
 def odds(ratio: float | None, term: Mapping[str, Any]) -> str:
     """With enough decimals to show the interval of this odds ratio."""
     if ratio is None:
@@ -60,3 +43,10 @@ def odds(ratio: float | None, term: Mapping[str, Any]) -> str:
     width = max((term["high"] or math.inf) - term["low"], 1e-6)
     decimals = 2 if width > 0.1 else math.ceil(-math.log10(width)) + 1
     return f"{ratio:.{decimals if ratio < 10 else 1}f}" if ratio else "0"
+
+
+def install(app: Flask) -> None:
+    app.jinja_env.filters.update(p_value=format_p, axis_end=axis_end, odds=odds)
+    app.jinja_env.filters.update(ratio_axis_end=ratio_axis_end, on_ratio_axis=on_ratio_axis)
+    app.jinja_env.globals.update(ALL_PAIRS_UP_TO=ALL_PAIRS_UP_TO, LEAST_TO_TEST=LEAST_TO_TEST)
+    app.jinja_env.globals.update(MIN_SEALED_SUBGROUP=MIN_SEALED_SUBGROUP)

@@ -13,16 +13,8 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.planning import advice, forecasts
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import (
-    DRAFT,
-    STARTED,
-    blueprint,
-    owners_only,
-    survey_page,
-    tab,
-    viewers_too,
-)
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
 from dpsurvey.web.respondent.pages import Pages
 
 _COUNTS = ("people", "rounds")
@@ -49,39 +41,32 @@ def _plan_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str
     return survey_page("plan", stored, ratio=forecasts.MARGIN_RATIO, **values)
 
 
-@blueprint.route("/s/<slug>/plan", methods=["GET", "POST"])
-@tab(20, "Plan", DRAFT)
-@owners_only
 def plan_survey(slug: str) -> ResponseReturnValue:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     if request.method == "GET":
         return _plan_page(stored)
     try:
-        life_cycle.edit(store(), slug, lambda survey: survey.with_plan(_typed_plan()))
+        forecasts.save_plan(store(), slug, _typed_plan(), actor())
     except InvalidInput as refusal:
         return _plan_page(stored, refusal), 422
     return redirect(url_for(".plan_survey", slug=slug, _anchor="margins"), 303)
 
 
-@blueprint.post("/s/<slug>/plan/budget")
 def adopt_budget(slug: str) -> ResponseReturnValue:
-    forecasts.adopt_proposal(store(), slug)
+    forecasts.adopt_proposal(store(), slug, actor())
     flash("The survey now has the proposed budget.")
     return redirect(url_for(".plan_survey", slug=slug), 303)
 
 
 def _preview_pages(slug: str) -> Pages:
     return Pages(
-        life_cycle.get(store(), slug),
+        survey_at(slug),
         action=url_for(".preview_survey", slug=slug),
         declined=url_for(".preview_survey", slug=slug, page="declined"),
         preview_end=url_for(".preview_survey", slug=slug, page="thanks"),
     )
 
 
-@blueprint.route("/s/<slug>/preview", methods=["GET", "POST"])
-@tab(30, "Preview", DRAFT)
-@viewers_too
 def preview_survey(slug: str) -> ResponseReturnValue:
     pages = _preview_pages(slug)
 
@@ -96,22 +81,18 @@ def preview_survey(slug: str) -> ResponseReturnValue:
     return pages.start()
 
 
-@blueprint.get("/s/<slug>/ethics")
-@tab(40, "Ethics pack", DRAFT)
 def ethics_pack(slug: str) -> str:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     review = advice.review(stored.survey)
     shown = Markup(_preview_pages(slug).render("printed"))
     return survey_page("ethics", stored, review=review, shown=shown)
 
 
-@blueprint.route("/s/<slug>/open", methods=["GET", "POST"])
-@tab(50, "Open", DRAFT)
 def open_survey(slug: str) -> ResponseReturnValue:
     if request.method == "POST":
-        life_cycle.open_survey(store(), slug)
+        life_cycle.open_survey(store(), slug, actor())
         flash("The survey is open.")
-    stored = life_cycle.get(store(), slug)
-    if stored.state in STARTED:
+    stored = survey_at(slug)
+    if stored.state != "draft":
         return redirect(url_for(".share_survey", slug=slug), 303)
     return survey_page("open", stored, review=advice.review(stored.survey))

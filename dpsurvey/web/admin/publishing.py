@@ -14,8 +14,8 @@ from dpsurvey.service.publishing import mechanisms, publish
 from dpsurvey.service.results.seal import can_split_by
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import release_form
-from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
 from dpsurvey.web.http.problems import status_of
 
 
@@ -44,17 +44,15 @@ def _confirmation(stored: StoredSurvey, wanted: BatchRequest) -> str:
     return survey_page("confirm_release", stored, step=step, key=secrets.token_urlsafe(16))
 
 
-@blueprint.route("/s/<slug>/publish", methods=["GET", "POST"])
-@tab(50, "Publish", STARTED)
 def publish_results(slug: str) -> ResponseReturnValue:
-    stored, form = life_cycle.get(store(), slug), request.form
+    stored, form = survey_at(slug), request.form
     if request.method == "GET" or "back" in form:
         return _page(stored)
     try:
         wanted = release_form.typed_request(stored.survey, form)
         if "confirm" not in form:
             return _confirmation(stored, wanted)
-        made = publish.release_all(store(), stored, wanted, form["confirm"])
+        made = publish.release_all(store(), stored, wanted, form["confirm"], actor())
     except InvalidInput as refusal:
         worded = release_form.in_form_words(refusal, stored.survey, form)
         return _page(stored, worded), status_of(refusal)

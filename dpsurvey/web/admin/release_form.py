@@ -1,8 +1,6 @@
 """The publishing form: from what was typed to a request, and from a refusal to its words."""
 
-import re
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from werkzeug.datastructures import MultiDict
@@ -26,17 +24,7 @@ _READERS: dict[str, Callable[[str], object]] = {
 # These stay filled in whatever is chosen. A stray `by` is refused instead: to drop it would
 # spend budget on something other than what was meant.
 _IF_TAKEN = ("value", "threshold", "max_hits")
-_LABELS = {
-    "question": "Question",
-    "mechanism": "What to publish",
-    "share": "Part of the budget",
-    "min_group": "Smallest group",
-    "max_groups": "Most groups",
-    "by": "Split by",
-    "value": "Answer to look for",
-    "threshold": "Threshold",
-    "max_hits": "Most subgroups to name",
-}
+_OUT_OF_RANGE = ("greater_than_equal", "less_than", "less_than_equal", "float_type")
 _IN_PERCENT = {"share": "must be from 0.01 to 100", "threshold": "must be from 0 to below 100"}
 
 
@@ -64,17 +52,16 @@ def typed_request(survey: Survey, form: "MultiDict[str, str]") -> BatchRequest:
 def in_form_words(
     refusal: InvalidInput, survey: Survey, form: "MultiDict[str, str]"
 ) -> InvalidInput:
-    """With the form's labels for the fields, and each problem once."""
+    """Give ranges as percentages, and say which of several questions a problem is about."""
     questions = _questions(form)
 
     def worded(problem: Problem) -> Problem:
-        place = re.fullmatch(r"releases\[(\d+)\]\.(\w+)", problem.field)
-        name = place[2] if place else problem.field
-        label = _LABELS.get(name, name)
+        *place, name = problem.path
+        message = problem.message
+        if problem.code in _OUT_OF_RANGE:
+            message = _IN_PERCENT.get(str(name), message)
         if place and name in ("question", "by", "value") and len(questions) > 1:
-            label += f" (“{survey.question(questions[int(place[1])]).text}”)"
-        is_range = problem.message.startswith("must be")
-        message = _IN_PERCENT.get(name, problem.message) if is_range else problem.message
-        return replace(problem, where=label, message=message)
+            message += f" (“{survey.question(questions[int(place[-1])]).text}”)"
+        return Problem((name,), message)
 
-    return InvalidInput(*dict.fromkeys(map(worded, refusal.problems)))
+    return InvalidInput(*map(worded, refusal.problems))

@@ -10,8 +10,8 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import InvalidInput
 from dpsurvey.service.surveys import invitations, life_cycle
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import STARTED, blueprint, survey_page, tab
-from dpsurvey.web.context import store
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
 
 
 def _link(slug: str) -> str:
@@ -19,7 +19,7 @@ def _link(slug: str) -> str:
 
 
 def _page(slug: str, refusal: InvalidInput | None = None) -> str:
-    stored = life_cycle.get(store(), slug)
+    stored = survey_at(slug)
     made, spent = invitations.count(store(), stored)
     return survey_page(
         "share",
@@ -33,24 +33,21 @@ def _page(slug: str, refusal: InvalidInput | None = None) -> str:
     )
 
 
-@blueprint.get("/s/<slug>/share")
-@tab(20, "Share", STARTED)
 def share_survey(slug: str) -> str:
     return _page(slug)
 
 
-@blueprint.get("/s/<slug>/qr.png")
 def qr_code(slug: str) -> Response:
     picture = io.BytesIO()
-    segno.make_qr(_link(life_cycle.get(store(), slug).survey.slug)).save(picture, "png", scale=16)
+    segno.make_qr(_link(survey_at(slug).survey.slug)).save(picture, "png", scale=16)
     return Response(picture.getvalue(), mimetype="image/png")
 
 
-@blueprint.post("/s/<slug>/invitations")
 def download_invitations(slug: str) -> ResponseReturnValue:
     try:
-        wanted = {"count": fields.whole_number(request.form.get("count", ""))}
-        codes = invitations.create(store(), slug, invitations.InvitationRequest.parse(wanted))
+        count = fields.whole_number(request.form.get("count", ""))
+        wanted = invitations.InvitationRequest.parse({"count": count})
+        codes = invitations.create(store(), slug, wanted, actor())
     except InvalidInput as refusal:
         return _page(slug, refusal), 422
     table, link = io.StringIO(), _link(slug)
@@ -59,20 +56,19 @@ def download_invitations(slug: str) -> ResponseReturnValue:
     return Response(table.getvalue(), mimetype="text/csv", headers=name)
 
 
-@blueprint.post("/s/<slug>/closing-date")
 def set_closing_date(slug: str) -> ResponseReturnValue:
+    closes_at = fields.moment(request.form.get("closes_at", ""))
     try:
-        life_cycle.set_closing_date(store(), slug, fields.moment(request.form.get("closes_at", "")))
+        life_cycle.set_closing_date(store(), slug, closes_at, actor())
     except InvalidInput as refusal:
         return _page(slug, refusal), 422
     flash("The closing date is saved.")
     return redirect(url_for(".share_survey", slug=slug), 303)
 
 
-@blueprint.post("/s/<slug>/close")
 def close_survey(slug: str) -> ResponseReturnValue:
     if "confirm" not in request.form:
         return _page(slug, InvalidInput.at("confirm", "tick the box to close the survey")), 422
-    life_cycle.close_survey(store(), slug)
+    life_cycle.close_survey(store(), slug, actor())
     flash("The survey is closed.")
     return redirect(url_for(".dashboard", slug=slug), 303)

@@ -10,8 +10,7 @@ from dpsurvey.errors import Forbidden, InvalidInput, Refusal, Unavailable
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewPassword
 from dpsurvey.service.access import accounts, sessions
 from dpsurvey.service.access.throttle import Throttled
-from dpsurvey.web.admin.frame import blueprint, logged_by_service, viewers_too
-from dpsurvey.web.admin.guard import organiser_of
+from dpsurvey.web.admin.session import organiser_of
 from dpsurvey.web.context import store
 from dpsurvey.web.http import rate_limits
 from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS, status_of
@@ -45,8 +44,6 @@ def _page(name: str, refusal: Refusal | None = None, **values: object) -> Respon
     return page, status_of(refusal) if refusal else 200
 
 
-@blueprint.route("/setup/<code>", methods=["GET", "POST"])
-@logged_by_service
 def set_up(code: str) -> ResponseReturnValue:
     accounts.check_setup_code(store(), code)
     if request.method != "POST":
@@ -58,8 +55,6 @@ def set_up(code: str) -> ResponseReturnValue:
         return _page("set_up", refusal)
 
 
-@blueprint.route("/login", methods=["GET", "POST"])
-@logged_by_service
 def sign_in() -> ResponseReturnValue:
     ready = accounts.has_accounts(store())
     if request.method != "POST":
@@ -75,18 +70,12 @@ def sign_in() -> ResponseReturnValue:
         return _page("sign_in", refusal, ready=ready)
 
 
-@blueprint.post("/logout")
-@viewers_too
-@logged_by_service
 def sign_out() -> ResponseReturnValue:
     sessions.sign_out(store(), current_user.account, current_user.id)
     session.clear()
     return redirect(url_for(".sign_in"), 303)
 
 
-@blueprint.route("/password", methods=["GET", "POST"])
-@viewers_too
-@logged_by_service
 def change_password() -> ResponseReturnValue:
     if request.method != "POST":
         return _page("password")

@@ -11,7 +11,6 @@ from dpsurvey.datafiles import analyse
 from dpsurvey.datafiles.source import MOST_BYTES, ReadOptions
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.web.admin import fields
-from dpsurvey.web.admin.frame import blueprint, viewers_too
 
 _FORM_BYTES = 512 << 10
 # What the form's list of designs offers, with the parameters of each.
@@ -23,8 +22,7 @@ DESIGNS = {
 }
 
 
-@blueprint.url_value_preprocessor
-def _raise_the_limit(endpoint: str | None, _: Any) -> None:
+def allow_large_file(endpoint: str | None, _: Any) -> None:
     """This runs before the CSRF check reads the form. A stranger keeps the usual limit."""
     if endpoint == "admin.analyse_file" and current_user.is_authenticated:
         request.max_content_length = MOST_BYTES + _FORM_BYTES
@@ -100,8 +98,6 @@ def _with_flags(error: InvalidInput) -> InvalidInput:
     )
 
 
-@blueprint.route("/analyse", methods=["GET", "POST"])
-@viewers_too
 def analyse_file() -> ResponseReturnValue:
     shown: dict[str, Any] = {"columns": _lines("columns"), "designs": DESIGNS}
     if request.method == "POST":

@@ -2,34 +2,53 @@
 
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from flask import request
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import models_json_schema
 
-from dpsurvey.model.survey import Slug
-from dpsurvey.web.api.operations import OPERATIONS, Operation
+from dpsurvey.model.survey import MAX_SURVEY_BYTES, Slug
 from dpsurvey.web.api.shapes import Health, ProblemDetails, Results
+from dpsurvey.web.public import views as public
 
 Schema = dict[str, Any]
 References = Mapping[type[BaseModel], Schema]
 
 _TEXT = {"type": "string"}
-# A variable part of a Flask route: <name>, <converter:name> or <converter(arguments):name>.
-_VARIABLE = re.compile(r"<(?:(\w+)(?:\((.*?)\))?:)?(\w+)>")
+# A variable part of a Flask route is <name> or <any(choices):name>.
+_VARIABLE = re.compile(r"<(?:any\((.*?)\):)?(\w+)>")
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """One route of the API. The view's name is its id, and the view's docstring its summary."""
+
+    method: str
+    path: str
+    view: Callable[..., ResponseReturnValue]
+    returns: type[BaseModel] | None = None
+    body: type[BaseModel] | None = None
+    statuses: tuple[int, ...] = (200,)
+    headers: Mapping[str, str] = field(default_factory=dict)  # name -> description
+    query: Mapping[str, str] = field(default_factory=dict)
+    public: bool = False
+    max_bytes: int = MAX_SURVEY_BYTES
+    media_types: tuple[str, ...] = ()  # of the files that it can give, such as "text/csv"
+
+    @property
+    def is_rate_limited(self) -> bool:
+        return self.public and self.method != "GET"
+
+
 _OUTSIDE_THE_API = (
-    (
-        Operation("GET", "/s/<slug>/results.json", Results, public=True),
-        "get_results",
-        "The releases and the budget: all that is public of a survey's data.",
-    ),
-    (Operation("GET", "/healthz", Health, public=True), "get_health", "Whether the server is up."),
+    Operation("GET", "/s/<slug>/results.json", public.get_results, Results, public=True),
+    Operation("GET", "/healthz", public.get_health, Health, public=True),
 )
 
 
@@ -44,18 +63,16 @@ _FILE_NAME = _header("Content-Disposition", "A name for the file.", _TEXT, requi
 _NO_STORE = _header("Cache-Control", "Nothing may be cached.", _TEXT | {"const": "no-store"})
 
 
-def _variable_schema(converter: str, arguments: str, name: str) -> Schema:
-    if converter == "any":
-        return _TEXT | {"enum": [choice.strip(" '\"") for choice in arguments.split(",")]}
-    if converter == "int":
-        return {"type": "integer", "minimum": 0}
+def _variable_schema(choices: str, name: str) -> Schema:
+    if choices:
+        return _TEXT | {"enum": [choice.strip(" '\"") for choice in choices.split(",")]}
     return TypeAdapter(Slug).json_schema() if name == "slug" else _TEXT
 
 
 def _parameters(operation: Operation) -> list[Schema]:
     in_path = [
-        {"name": parts[2], "in": "path", "required": True, "schema": _variable_schema(*parts)}
-        for parts in _VARIABLE.findall(operation.path)
+        {"name": name, "in": "path", "required": True, "schema": _variable_schema(choices, name)}
+        for choices, name in _VARIABLE.findall(operation.path)
     ]
     return in_path + [
         {"name": name, "in": place, "description": description, "schema": _TEXT}
@@ -101,11 +118,11 @@ def _refusals(operation: Operation, references: References) -> Schema:
     }
 
 
-def _describe(operation: Operation, name: str, summary: str, references: References) -> Schema:
+def _describe(operation: Operation, references: References) -> Schema:
     successes = {str(code): _success(operation, code, references) for code in operation.statuses}
     described: Schema = {
-        "operationId": name,
-        "summary": summary,
+        "operationId": operation.view.__name__,
+        "summary": inspect.getdoc(operation.view),
         "parameters": _parameters(operation),
         "responses": successes | _refusals(operation, references),
         "security": [] if operation.public else [{"token": []}],
@@ -117,22 +134,19 @@ def _describe(operation: Operation, name: str, summary: str, references: Referen
 
 
 @cache
-def _document() -> Schema:
-    routes = [("", *route) for route in _OUTSIDE_THE_API] + [
-        ("/api/v1", operation, view.__name__, inspect.getdoc(view) or "")
-        for operation, view in OPERATIONS.values()
-    ]
+def document(operations: tuple[Operation, ...]) -> Schema:
+    routes = [("", op) for op in _OUTSIDE_THE_API] + [("/api/v1", op) for op in operations]
     models: list[type[BaseModel]] = [ProblemDetails]
-    models += [model for _, op, _, _ in routes for model in (op.body, op.returns) if model]
+    models += [model for _, op in routes for model in (op.body, op.returns) if model]
     found, schemas = models_json_schema(
         [(model, "validation") for model in dict.fromkeys(models)],
         ref_template="#/components/schemas/{model}",
     )
     references = {model: found[model, "validation"] for model in models}
     paths: dict[str, Schema] = {}
-    for prefix, operation, name, summary in routes:
-        path = paths.setdefault(prefix + _VARIABLE.sub(r"{\3}", operation.path), {})
-        path[operation.method.lower()] = _describe(operation, name, summary, references)
+    for prefix, operation in routes:
+        path = paths.setdefault(prefix + _VARIABLE.sub(r"{\2}", operation.path), {})
+        path[operation.method.lower()] = _describe(operation, references)
     return {
         "openapi": "3.1.0",
         "info": {
@@ -147,9 +161,3 @@ def _document() -> Schema:
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
-
-
-@Operation("GET", "/openapi.json", public=True)
-def get_openapi() -> ResponseReturnValue:
-    """This document."""
-    return _document() | {"servers": [{"url": request.script_root or "/"}]}

@@ -12,16 +12,13 @@ from dpsurvey.model.releases import (
     Batch,
     BatchRequest,
     Grouping,
-    Release,
     ReleaseGroup,
     ReleaseRequest,
 )
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.publishing.costs import Offer, in_epsilon
-from dpsurvey.service.surveys import life_cycle
-from dpsurvey.web.api.operations import Operation, json_body
-from dpsurvey.web.api.shapes import dump
-from dpsurvey.web.context import store
+from dpsurvey.web.api.shapes import dump, json_body
+from dpsurvey.web.context import actor, store, survey_at
 
 _KEY = "Idempotency-Key"
 
@@ -76,53 +73,33 @@ def _previewed(offer: Offer) -> dict[str, Any]:
     } | ({} if quote.margin_people is None else {"margin_people": quote.margin_people})
 
 
-@Operation("GET", "/surveys/<slug>/budget", Balances)
 def get_budget(slug: str) -> ResponseReturnValue:
     """What each level has spent and has left."""
-    return dump(publish.budget(store(), life_cycle.get(store(), slug)))
+    return dump(publish.budget(store(), survey_at(slug)))
 
 
-@Operation("POST", "/surveys/<slug>/releases/preview", ReleasePreview, ReleaseRequest)
 def preview_release(slug: str) -> ResponseReturnValue:
     """What a release would be charged, and the margin to expect. Costs nothing."""
-    step = publish.preview(
-        store(), life_cycle.get(store(), slug), ReleaseRequest.parse(json_body())
-    )
+    step = publish.preview(store(), survey_at(slug), ReleaseRequest.parse(json_body()))
     return dump(ReleasePreview(budget_after=step.after, **_previewed(step.offers[0])))
 
 
-@Operation(
-    "POST",
-    "/surveys/<slug>/releases",
-    Release,
-    ReleaseRequest,
-    (201,),
-    headers={_KEY: "A repeat with the same key gives the first release again."},
-)
 def create_release(slug: str) -> ResponseReturnValue:
     """Publish, and charge the ledger. This cannot be undone."""
-    stored, wanted = life_cycle.get(store(), slug), ReleaseRequest.parse(json_body())
-    return dump(publish.release(store(), stored, wanted, request.headers.get(_KEY))), 201
+    stored, wanted = survey_at(slug), ReleaseRequest.parse(json_body())
+    (made,) = publish.release_all(store(), stored, wanted, request.headers.get(_KEY), actor())
+    return dump(made), 201
 
 
-@Operation("POST", "/surveys/<slug>/releases/batch/preview", BatchPreview, BatchRequest)
 def preview_batch(slug: str) -> ResponseReturnValue:
     """What several releases would be charged together, and their margins. Costs nothing."""
-    step = publish.preview(store(), life_cycle.get(store(), slug), BatchRequest.parse(json_body()))
+    step = publish.preview(store(), survey_at(slug), BatchRequest.parse(json_body()))
     each = [OfferPreview(**_previewed(offer)) for offer in step.offers]
     return dump(BatchPreview(releases=each, charged=step.charged, budget_after=step.after))
 
 
-@Operation(
-    "POST",
-    "/surveys/<slug>/releases/batch",
-    Batch,
-    BatchRequest,
-    (201,),
-    headers={_KEY: "A repeat with the same key gives the first releases again."},
-)
 def create_batch(slug: str) -> ResponseReturnValue:
     """Publish several releases, all or none. This cannot be undone."""
-    stored, wanted = life_cycle.get(store(), slug), BatchRequest.parse(json_body())
-    made = publish.release_all(store(), stored, wanted, request.headers.get(_KEY))
+    stored, wanted = survey_at(slug), BatchRequest.parse(json_body())
+    made = publish.release_all(store(), stored, wanted, request.headers.get(_KEY), actor())
     return dump(Batch(releases=made)), 201

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from flask import request
 from pydantic import BaseModel, Field
 
-from dpsurvey.model.base import Frozen
+from dpsurvey.model.base import Frozen, parse_json
 from dpsurvey.model.releases import Balances, Release
 from dpsurvey.model.survey import Moment, State, StoredSurvey, Survey
 
@@ -56,6 +57,10 @@ class ProblemDetails(Frozen):
     title: str
     status: int
     detail: str
+
+
+def json_body() -> Any:
+    return parse_json(request.get_data())
 
 
 def dump(model: BaseModel) -> dict[str, Any]:

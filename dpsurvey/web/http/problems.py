@@ -11,9 +11,11 @@ from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput, NotFound, Refusal, Unavailable
+from dpsurvey.web.http import page_words
 
 _STATUSES = {InvalidInput: 422, Forbidden: 403, NotFound: 404, Conflict: 409, Unavailable: 503}
 RETRY_AFTER_SECONDS = 5
+_STALE_FORM = "This form is from an earlier sign-in. Go back, reload the page and try again."
 
 
 class HeldFaults:
@@ -63,12 +65,13 @@ def status_of(refusal: Refusal) -> int:
     return next(status for kind, status in _STATUSES.items() if isinstance(refusal, kind))
 
 
-def _respond(status: int, detail: str) -> Response:
+def _respond(status: int, refusal: Refusal) -> Response:
     title = HTTPStatus(status).phrase
     if request.path.startswith("/api/") or request.path.endswith(".json"):
-        response = jsonify(type="about:blank", title=title, status=status, detail=detail)
+        response = jsonify(type="about:blank", title=title, status=status, detail=str(refusal))
         response.content_type = "application/problem+json"
     else:
+        detail = " ".join(page_words.sentences(refusal))
         response = make_response(render_template("problem.html", title=title, detail=detail))
     response.status_code = status
     if status == HTTPStatus.SERVICE_UNAVAILABLE:
@@ -79,7 +82,7 @@ def _respond(status: int, detail: str) -> Response:
 def _refused(refusal: Refusal) -> Response:
     if isinstance(refusal, Unavailable):
         _log(f"{refusal}\n")
-    return _respond(status_of(refusal), str(refusal))
+    return _respond(status_of(refusal), refusal)
 
 
 def _size(limit: int) -> str:
@@ -87,16 +90,17 @@ def _size(limit: int) -> str:
 
 
 def _http_error(error: HTTPException) -> Response:
-    detail = error.description or ""
+    refusal = Refusal(error.description or "")
     if isinstance(error, RequestEntityTooLarge):
-        detail = f"body: the limit is {_size(request.max_content_length or 0)}"
+        refusal = InvalidInput.at("body", f"the limit is {_size(request.max_content_length or 0)}")
     elif isinstance(error, CSRFError):
-        detail = "This form is from an earlier sign-in. Go back, reload the page and try again."
-    response = _respond(error.code or 500, detail)
+        refusal = Refusal(_STALE_FORM)
+    response = _respond(error.code or 500, refusal)
     response.headers.update({k: v for k, v in error.get_headers() if k != "Content-Type"})
     return response
 
 
 def install(app: Flask) -> None:
+    app.jinja_env.filters["sentences"] = page_words.sentences
     app.register_error_handler(Refusal, _refused)
     app.register_error_handler(HTTPException, _http_error)

@@ -1,8 +1,8 @@
-"""What anyone may read: releases, and nothing else of the data."""
+"""The public pages, and their routes."""
 
 from typing import Any
 
-from flask import Blueprint, Flask, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.service.publishing import publish
@@ -10,28 +10,24 @@ from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.shapes import dump, survey_json
 from dpsurvey.web.context import store
 
-blueprint = Blueprint("public", __name__)
 
-
-@blueprint.get("/")
 def home() -> ResponseReturnValue:
     return redirect(url_for("admin.home"))
 
 
-@blueprint.get("/healthz")
-def health() -> dict[str, str]:
+def get_health() -> dict[str, str]:
+    """Say that the server is up."""
     return {"status": "ok"}
 
 
-@blueprint.get("/s/<slug>/results")
 def results(slug: str) -> str:
     stored = life_cycle.get_public(store(), slug)
     releases, budget = publish.published(store(), stored)
     return render_template("results.html", stored=stored, releases=releases, budget=budget)
 
 
-@blueprint.get("/s/<slug>/results.json")
-def results_json(slug: str) -> dict[str, Any]:
+def get_results(slug: str) -> dict[str, Any]:
+    """Get the releases and the budget, which are all that is public of a survey's data."""
     stored = life_cycle.get_public(store(), slug)
     releases, budget = publish.published(store(), stored)
     survey = survey_json(stored)
@@ -40,12 +36,15 @@ def results_json(slug: str) -> dict[str, Any]:
     return {"survey": survey, "releases": list(map(dump, releases)), "budget": dump(budget)}
 
 
-@blueprint.get("/s/<slug>/report")
 def report(slug: str) -> str:
     stored = life_cycle.get_public(store(), slug)
     releases, budget = publish.published(store(), stored)
     return render_template("report.html", stored=stored, releases=releases, budget=budget)
 
 
-def install(app: Flask) -> None:
-    app.register_blueprint(blueprint)
+blueprint = Blueprint("public", __name__)
+blueprint.add_url_rule("/", "home", home)
+blueprint.add_url_rule("/healthz", "health", get_health)
+blueprint.add_url_rule("/s/<slug>/results", "results", results)
+blueprint.add_url_rule("/s/<slug>/results.json", "results_json", get_results)
+blueprint.add_url_rule("/s/<slug>/report", "report", report)

@@ -12,10 +12,10 @@ from werkzeug.exceptions import TooManyRequests
 
 from dpsurvey.errors import InvalidInput, Unavailable
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.model.responses import asked_questions
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
-from dpsurvey.web.respondent.form import read_answers
 
 PRACTICE_DRAWS = 20
 _DEFAULT_LABELS = {level.label for level in DEFAULT_LEVELS}
@@ -32,6 +32,16 @@ def level_label(level: Level) -> str:
         "Light": gettext("Light"),
     }
     return str(labels[level.label])
+
+
+def _read_answers(survey: Survey) -> dict[str, Any]:
+    """Read the answers that apply. Without JavaScript, those that do not were on show too."""
+    sent = request.form.getlist
+    given = {
+        q.id: q.answer_from_form(sent(f"q.{q.id}"), sent(f"instead.{q.id}"))
+        for q in survey.questions
+    }
+    return {name: given[name] for name in asked_questions(survey, given)}
 
 
 @dataclass(frozen=True)
@@ -76,14 +86,14 @@ class Pages:
             "submission_id": form.get("submission_id"),
             "level": level.id,
             "invitation": form.get("invitation") or None,
-            "answers": read_answers(survey, form),
+            "answers": _read_answers(survey),
         }
         try:
             return send(submission)
         except InvalidInput as refusal:
-            if not all(problem.field.startswith("answers.") for problem in refusal.problems):
+            if not all(problem.path[0] == "answers" for problem in refusal.problems):
                 raise
-            faults = {p.field.removeprefix("answers."): p.code for p in refusal.problems}
+            faults = {p.path[-1]: p.code for p in refusal.problems}
             return self.render("questions", level=level, faults=faults), 422
         except Unavailable:
             return self._send_again(level, 503, RETRY_AFTER_SECONDS)

@@ -13,10 +13,7 @@ from dpsurvey.web.http import rate_limits
 from dpsurvey.web.respondent import completion
 from dpsurvey.web.respondent.pages import Pages
 
-blueprint = Blueprint("respondent", __name__)
 
-
-@blueprint.before_request
 def _limit_size() -> None:
     # This also keeps Werkzeug from spooling an upload to a temporary file.
     request.max_content_length = MAX_RESPONSE_BYTES
@@ -35,13 +32,11 @@ def _turned_away(pages: Pages) -> ResponseReturnValue | None:
     return None
 
 
-@blueprint.get("")
 def start(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
     return _turned_away(pages) or pages.start()
 
 
-@blueprint.post("")
 def step(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
     done = redirect(completion.last_page_url(pages.stored), 303)
@@ -62,13 +57,19 @@ def step(slug: str) -> ResponseReturnValue:
     return _turned_away(pages) or pages.step(send)
 
 
-@blueprint.get("/thanks")
 def thanks(slug: str) -> str:
     pages = _pages(slug)
     completed = completion.is_proof(pages.stored, request.args.get("proof", ""))
     return pages.render("thanks", completed=completed)
 
 
-@blueprint.get("/declined")
 def declined(slug: str) -> str:
     return _pages(slug).render("declined")
+
+
+blueprint = Blueprint("respondent", __name__, url_prefix="/s/<slug>")
+blueprint.before_request(_limit_size)
+blueprint.add_url_rule("", view_func=start)
+blueprint.add_url_rule("", view_func=step, methods=["POST"])
+blueprint.add_url_rule("/thanks", view_func=thanks)
+blueprint.add_url_rule("/declined", view_func=declined)

@@ -12,7 +12,7 @@ def test_first_account_needs_the_newest_link_and_it_works_once(app, store):
     assert Visitor(app).visit(f"/admin/setup/{old}").status == 404
     late = Visitor(app, cookies=True).visit(f"/admin/setup/{new}")
     late.press("Create account", {"name": "late", "password": "short"})
-    assert "password: must have 12" in late.text
+    assert "Password: must have 12" in late.text
     assert "New survey" in Organiser.first(app, new).text
     assert late.press("Create account", {"password": PASSWORD}).status == 404
     assert accounts.new_setup_code(store) is None

@@ -1,11 +1,14 @@
+import io
+import json
 import secrets
 
-from dpsurvey.errors import Unavailable
 from dpsurvey.service.access import log
 from tests.support import site
+from tests.support.api import COPIED, SCHOOL, definition
 from tests.support.organiser import NAME, Visitor
 
 ME, SCRIPT = f"account {NAME}", "token 1 (tests)"
+RELEASE = {"question": "copied", "mechanism": "laplace", "share": 0.1}
 
 
 def entries(store):
@@ -87,17 +90,89 @@ def test_nothing_that_a_respondent_does_is_logged(app, store, api, organiser):
     assert entries(store) == before
 
 
-def test_a_log_that_cannot_be_written_does_not_hide_what_was_done(
-    api, stranger, monkeypatch, capfd
-):
-    def full(*_):
-        raise Unavailable("the disk is full")
+def refuse_entries(data):
+    """Make the database fail on every new entry, as it does when the disk fills at that moment."""
+    site.execute(
+        data, "CREATE TRIGGER full BEFORE INSERT ON actions BEGIN DELETE FROM missing; END"
+    )
 
-    api.draft()
-    monkeypatch.setattr(log, "record", full)
-    token = {"Authorization": api.http.headers["Authorization"]}
-    assert stranger.post(api.path("/open"), headers=token).status_code == 200
-    assert f"{SCRIPT}: open survey campus" in capfd.readouterr().err
+
+def test_a_change_that_cannot_be_logged_is_not_made(api, data):
+    api.draft(slug="draft")
+    api.open(access="invitation", sealed=False)
+    (invitation,) = api.post("/invitations", {"count": 1}).json()["invitations"]
+    api.respond({"copied": "no"}, invitation=invitation["code"]).raise_for_status()
+    refuse_entries(data)
+    before = site.contents(data)
+    replies = [
+        api.create(definition(slug="other")),
+        api.http.put("/api/v1/surveys/draft", json=definition(slug="draft", title="New")),
+        api.http.post("/api/v1/surveys/draft/open"),
+        api.http.put(api.path("/closing-date"), json={"closes_at": "2999-01-01T00:00:00Z"}),
+        api.post("/invitations", {"count": 1}),
+        api.release(),
+        api.post("/close"),
+        api.http.delete(api.path()),
+    ]
+    assert [reply.status_code for reply in replies] == [503] * 8
+    assert site.contents(data) == before
+
+
+def test_a_log_that_cannot_be_written_does_not_hide_a_download(api, data, capfd):
+    api.open()
+    refuse_entries(data)
+    assert api.get("/reports").status_code == 200
+    assert f"{SCRIPT}: get reports campus" in capfd.readouterr().err
+
+
+def test_each_action_has_its_words_in_the_api(store, api):
+    api.draft(COPIED, SCHOOL, access="invitation", sealed=False)
+    api.http.put(api.path(), json=definition(COPIED, SCHOOL, access="invitation", sealed=False))
+    api.post("/open")
+    api.http.put(api.path("/closing-date"), json={"closes_at": None})
+    (invitation,) = api.post("/invitations", {"count": 1}).json()["invitations"]
+    api.respond({"copied": "no", "school": "arts"}, invitation=invitation["code"])
+    for _ in range(2):
+        api.release(headers={"Idempotency-Key": "same"}).raise_for_status()
+    api.post("/releases/batch", {"releases": [RELEASE]})
+    api.get("/breakdown", question="copied", by="school", format="csv")
+    api.get("/codebook")
+    api.get("/codebook", format="json")
+    api.http.head(api.path("/reports"))
+    api.post("/close")
+    api.http.delete(api.path())
+    words = "create survey, replace survey, open survey, set closing date, create invitations, "
+    words += "create release, create batch, get breakdown, get codebook, close survey, "
+    words += "delete survey"
+    assert entries(store)[1:] == [(SCRIPT, action, "campus") for action in words.split(", ")]
+
+
+def test_each_action_has_its_words_on_the_pages(store, api, organiser):
+    api.draft(access="invitation", sealed=False)
+    token = {"csrf_token": site.csrf_token(organiser)}
+    organiser.visit("/admin/s/campus/edit").press("Save draft")
+    organiser.press("Show the margins", {"people": "900"}).press("Use the proposed budget")
+    for rest, values in [
+        ("copy", {}),
+        ("open", {}),
+        ("invitations", {"count": 1}),
+        ("closing-date", {}),
+        ("close", {"confirm": "on"}),
+    ]:
+        organiser.client.post(f"/admin/s/campus/{rest}", data=token | values)
+    for name in ("reports", "codebook", "estimates"):
+        organiser.client.get(f"/admin/s/campus/export/{name}", buffered=True)
+    organiser.client.post("/admin/s/campus/delete", data=token | {"confirm": "campus"})
+    file = (io.BytesIO(json.dumps(definition(slug="sent")).encode()), "sent.json")
+    organiser.client.post("/admin/upload", data=token | {"definition": file})
+    words = "edit survey, plan survey, adopt budget, copy survey, open survey, "
+    words += "download invitations, set closing date, close survey, export reports, export codebook"
+    assert entries(store)[3:] == [
+        *((ME, action, "campus") for action in words.split(", ")),
+        (ME, "export analysis", "campus estimates"),
+        (ME, "delete survey", "campus"),
+        (ME, "upload survey", "sent"),
+    ]
 
 
 def test_the_page_reaches_every_entry(store, organiser):

@@ -41,12 +41,12 @@ def test_an_owner_adds_promotes_and_removes_and_each_counts_at_once(app, organis
 @pytest.mark.parametrize(
     ("fields", "words"),
     [
-        ({"name": NAME.upper()}, "another account has this name"),
-        ({"name": " "}, "name: must not be empty"),
+        ({"name": NAME.upper()}, "Another account has this name."),
+        ({"name": " "}, "Name: must not be empty"),
         ({"name": f"{NAME}\u200b"}, "printable"),
         ({"name": "x" * 101}, "100"),
         ({"password": "short"}, "12 to"),
-        ({"role": "root"}, "role: "),
+        ({"role": "root"}, "Role: "),
     ],
 )
 def test_a_bad_account_is_refused(store, organiser, fields, words):

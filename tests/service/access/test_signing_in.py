@@ -57,10 +57,13 @@ def test_changing_a_password_ends_every_other_session(app, organiser, viewer):
     assert site.is_in(site.sign_in(app, "viewer", NEW))
 
 
-@pytest.mark.parametrize("field", ["current", "password", "again"])
-def test_a_refused_change_leaves_the_password_and_shows_none(app, organiser, field):
+@pytest.mark.parametrize(
+    ("field", "label"),
+    [("current", "Current password"), ("password", "Password"), ("again", "New password again")],
+)
+def test_a_refused_change_leaves_the_password_and_shows_none(app, organiser, field, label):
     assert change_password(organiser, **{field: "telltale"}).status == 422
-    assert f"{field}: " in organiser.text
+    assert f"{label}: " in organiser.text
     assert not any(typed in organiser.response.text for typed in ("telltale", NEW, PASSWORD))
     assert site.is_in(site.sign_in(app))
 

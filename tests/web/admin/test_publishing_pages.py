@@ -97,7 +97,7 @@ def test_calculator_page_adds_up_a_plan_and_names_a_bad_field(organiser):
     assert "1.014" in organiser.text
     for query, words in (
         ("laplace=1&laplace_each=nan&delta=0", "Laplace, epsilon"),
-        ("laplace=x&laplace_each=1&delta=0", "Laplace, count"),
+        ("laplace=x&laplace_each=1&delta=0", "Laplace, how many"),
         ("laplace=1&laplace_each=1&delta=1", "delta"),
         ("delta=0", "at least one"),
     ):

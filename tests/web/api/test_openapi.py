@@ -6,7 +6,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import CHECKS, load_all_checks
 
 from dpsurvey.web.api import openapi
-from dpsurvey.web.api.operations import Operation
+from dpsurvey.web.api.openapi import Operation
 from dpsurvey.web.api.shapes import ProblemDetails
 from tests.support import site
 from tests.support.api import assert_refused, definition
@@ -126,7 +126,7 @@ def test_schema_and_parser_agree_on_dates_and_defaults(api, schema):
 
 def test_an_operation_can_give_files_and_take_other_variables():
     path = "/surveys/<slug>/table.<any(csv, xlsx):kind>"
-    operation = Operation("GET", path, media_types=("text/csv",))
-    described = openapi._describe(operation, "table", "", {ProblemDetails: {}})
+    operation = Operation("GET", path, lambda: "", media_types=("text/csv",))
+    described = openapi._describe(operation, {ProblemDetails: {}})
     assert list(described["responses"]["200"]["content"]) == ["text/csv"]
     assert described["parameters"][1]["schema"]["enum"] == ["csv", "xlsx"]

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from dpsurvey.errors import InvalidInput, Problem
-from dpsurvey.model.items import Row
-from dpsurvey.model.questions import Question, YesNo
+from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import as_decimal
@@ -15,19 +14,14 @@ from dpsurvey.service.publishing.mechanisms.quote import OPTIONS, Fields, Mechan
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP, can_split_by
 
 
-def _answer(question: Question, value: str | None) -> Row:
-    if value is None and isinstance(question, YesNo):
-        return question.rows[0]
-    for row in question.rows[: len(question.choices)]:
-        if row.value == value:
-            return row
-    raise InvalidInput.at("value", "must be the answer to look for, one of this question's options")
-
-
 def _quote(order: Order) -> Quote:
     survey, request, question, levels = order.survey, order.request, order.question, order.levels
     by = subgroups_question(survey, question, request.by)
-    answer, values = _answer(question, request.value), [row.value for row in by.rows]
+    answer, values = question.answer_row(request.value), [row.value for row in by.rows]
+    if answer is None:
+        raise InvalidInput.at(
+            "value", "must be the answer to look for, one of this question's options"
+        )
     if request.threshold is None:
         raise InvalidInput.at("threshold", "is required")
     max_hits = min(request.max_hits or 1, len(values))

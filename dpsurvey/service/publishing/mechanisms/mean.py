@@ -7,7 +7,7 @@ from dataclasses import astuple
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.estimates import mean_of
-from dpsurvey.model.questions import Number, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
@@ -29,8 +29,9 @@ def _margin(runs: Sequence[tuple[int, ClippedMean]], span: int, position: float)
 
 def _quote(order: Order) -> Quote:
     survey, question = order.survey, order.question
-    assert isinstance(question, Number)
-    (item,), span = survey.item_numbers[question.id], question.span
+    bounds = question.bounds
+    assert bounds is not None
+    (item,), span = survey.item_numbers[question.id], bounds.span
     allowances = [budget.allowance(order.share) for budget in survey.budgets]
     in_epsilon = list(map(float, allowances))
     try:
@@ -65,7 +66,7 @@ def _quote(order: Order) -> Quote:
             group.model_copy(update={"clipped_at": question.value([own.bound])})
             for group, own in zip(groups, sums, strict=True)
         ]
-        return {"mean": mean_of(question, position), "groups": clipped}
+        return {"mean": mean_of(bounds, position), "groups": clipped}
 
     sized = [(group.responses, run) for group, run in zip(groups, runs, strict=True)]
     means = [n / 10 for n in range(6)] if order.assumed_share is None else [order.assumed_share]
@@ -95,7 +96,7 @@ def _quote(order: Order) -> Quote:
 
 
 def _objection(survey: Survey, question: Question) -> Problem | None:
-    if not isinstance(question, Number):
+    if not question.bounds:
         return Problem("question", "only a number has a mean")
     if question.randomized:
         return Problem("question", "a randomized number's mean comes with laplace or gaussian")

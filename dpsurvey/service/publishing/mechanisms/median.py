@@ -1,7 +1,7 @@
 """Publishing the median of a scale with the exponential mechanism."""
 
 from dpsurvey.errors import Problem
-from dpsurvey.model.questions import Question, Scale
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.weighted_counts import Median
 from dpsurvey.service.publishing.mechanisms import picking
@@ -20,7 +20,7 @@ def _quote(order: Order) -> Quote:
 
 
 def _objection(survey: Survey, question: Question) -> Problem | None:
-    return None if isinstance(question, Scale) else Problem("question", "only a scale has a median")
+    return None if question.ordered else Problem("question", "only a scale has a median")
 
 
 MECHANISM = Mechanism(_quote, _objection)

@@ -8,6 +8,7 @@ import numpy as np
 from dpsurvey.analysis.planning import expected_margin
 from dpsurvey.analysis.released import NoisyGroup, Released
 from dpsurvey.errors import Problem
+from dpsurvey.model.estimates import summarise
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
@@ -16,7 +17,6 @@ from dpsurvey.privacy.weighted_counts import UNIT
 from dpsurvey.service.publishing.mechanisms import grouping, subgroup_shares
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace, Noise
 from dpsurvey.service.publishing.mechanisms.quote import Fields, Mechanism, Order, Quote
-from dpsurvey.service.publishing.mechanisms.summaries import summary
 
 Sums = list[list[list[float]]]  # item x group x outcome
 
@@ -51,8 +51,7 @@ def _of_everybody(order: Order, noise: Noise) -> Quote:
 
     def describe(noisy: Sums) -> Fields:
         found = list(map(released, noisy))
-        shares = [item.shares() for item in found]
-        fields = summary(question, shares, lambda n: [item.answered(n) for item in found])
+        fields = summarise(question, lambda n: [r.answered(n) if n else r.shares() for r in found])
         return fields | {"groups": groups}
 
     variances = [run.variance for _, run in runs]

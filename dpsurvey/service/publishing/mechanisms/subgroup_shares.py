@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dpsurvey.analysis.released_subgroups import NoisyCells, expected_cells
-from dpsurvey.analysis.tally import Estimate, Floats
+from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model.estimates import summarise
 from dpsurvey.model.releases import LedgerEntry, ReleasedSubgroup
 from dpsurvey.service.publishing.mechanisms.crossing import Crossing, Table, subgroups_question
 from dpsurvey.service.publishing.mechanisms.noises import Noise
 from dpsurvey.service.publishing.mechanisms.quote import Fields, Order, Quote
-from dpsurvey.service.publishing.mechanisms.summaries import summary
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 
 # For each level: subgroups x outcomes, over all the question's items.
@@ -46,10 +46,7 @@ def quote(order: Order, noise: Noise) -> Quote:
         return np.array([mechanism.release(cells[levels].tolist()) for cells in table], float)
 
     def summarised(found: Sequence[NoisyCells], withheld: bool) -> Fields:
-        def shares(among: int | None = None) -> list[list[Estimate] | None]:
-            return [None if withheld else item.shares(among) for item in found]
-
-        return summary(question, shares(), shares)
+        return summarise(question, lambda n: [None if withheld else c.shares(n) for c in found])
 
     def describe(table: Floats) -> Fields:
         subgroups = []

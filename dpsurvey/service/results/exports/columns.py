@@ -6,8 +6,8 @@ from itertools import count
 from typing import Any
 
 from dpsurvey.analysis.tally import Design
-from dpsurvey.model.items import NOT_ASKED, Item, Value
-from dpsurvey.model.questions import SILENCE_LABELS, Choice, Number, Question, Scale
+from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Value
+from dpsurvey.model.questions import SILENCE_LABELS, Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.results.exports.files import Run, Table
 
@@ -24,11 +24,11 @@ _WARNING = (
 )
 
 
-def _rounding_note(question: Number) -> str:
+def _rounding_note(question: Question, bounds: Bounds) -> str:
     among = " First divide that mean of z by the share who answered." if question.silences else ""
     return (
         " The number was first rounded at random to one of its bounds, so its mean is "
-        f"{question.min:.12g} + {question.max - question.min:.12g} x the mean of z.{among}"
+        f"{bounds.low:.12g} + {bounds.width:.12g} x the mean of z.{among}"
     )
 
 
@@ -94,11 +94,11 @@ class Layout:
         self.header = [entry[0] for entry in self._entries]
 
     def _add(self, question: Question, number: int, stem: str) -> ItemColumns:
-        item = question.items[number]
+        item, bounds = question.items[number], question.bounds
         design = Design.of_epsilons(
             self._survey.epsilons(item), item.outcomes if item.randomized else 2
         )
-        has_value = isinstance(question, Choice | Scale) or not question.rows
+        has_value = not question.rows if bounds else not question.is_yes_or_no
         columns = ItemColumns(question, item, design, has_value)
         empty = " Empty if there is no answer." if item.silences and not item.randomized else ""
         rows = [row for row in question.rows if row.item == number]
@@ -120,8 +120,8 @@ class Layout:
             label = rows[0].label
             if len(question.items) > 1:
                 stem = self._names.claim(f"{stem}_{_word(str(rows[0].value))}")
-            elif isinstance(question, Number):
-                label = f"{question.max:.12g}, the upper bound (the lower is {question.min:.12g})"
+            elif bounds:
+                label = f"{bounds.high:.12g}, the upper bound (the lower is {bounds.low:.12g})"
             marks.append((stem, 0, label))
         for value in item.silences if item.randomized else ():
             name = self._names.claim(f"{stem}_{_SILENCES[value]}")
@@ -130,8 +130,8 @@ class Layout:
             columns.marked.append(outcome)
             kind = "randomized report" if item.randomized else "answer"
             meaning = f"1 if the {kind} is “{label}”, 0 if any other.{empty}"
-            if isinstance(question, Number) and outcome == 0:
-                meaning += _rounding_note(question)
+            if bounds and outcome == 0:
+                meaning += _rounding_note(question, bounds)
             self._note(name, question, meaning)
             self._note(f"{name}_a", question, f"a: the chance of a 1 in {name} if it is true")
             self._note(f"{name}_b", question, f"b: the chance of a 1 in {name} if it is not true")

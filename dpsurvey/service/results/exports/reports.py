@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from dpsurvey.errors import Conflict
+from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.access import log
 from dpsurvey.service.results.exports import xlsx
 from dpsurvey.service.results.exports.columns import Layout
 from dpsurvey.service.results.exports.files import Chunks, Run, Table, in_chunks, write_csv
@@ -103,16 +105,18 @@ def _stream(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
             yield from xlsx.write_xlsx([table, layout.codebook()])
 
 
-def export(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
+def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND_LINE) -> Chunks:
     """As `json`, `csv` or `xlsx`. Any refusal comes now, before the first byte is sent."""
     if stored.survey.sealed:
         raise Conflict.at("sealed", "the reports of a sealed survey cannot be exported")
     chunks = _stream(store, stored, kind)
     next(chunks)
+    log.add_download(store, actor, "export reports", stored.survey.slug, by_token="get reports")
     return chunks
 
 
-def codebook(stored: StoredSurvey, kind: str) -> Codebook | Chunks:
+def codebook(store: Store, stored: StoredSurvey, kind: str, actor: Actor) -> Codebook | Chunks:
+    log.add_download(store, actor, "export codebook", stored.survey.slug, by_token="get codebook")
     table = Layout(stored.survey).codebook()
     if kind != "json":
         return write_csv(table) if kind == "csv" else xlsx.write_xlsx([table])

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 
+from dpsurvey.model.accounts import Actor, Token
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates, Interval, Share, Subgroup, Summary
 from dpsurvey.model.items import Value
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.access import log
 from dpsurvey.service.results.exports.files import Chunks, Run, Table, write_csv
 from dpsurvey.service.results.exports.xlsx import write_xlsx
+from dpsurvey.store import Store
 
 Result = Estimates | Breakdown | Association | Regression
 
@@ -111,8 +114,15 @@ def about(stored: StoredSurvey) -> Table:
     return Table.of("About", ["about"], [(note,) for note in notes])
 
 
-def write(stored: StoredSurvey, found: Result, kind: str, by: str | None = None) -> Chunks:
-    """As `csv` or `xlsx`. `by` is what estimates were split by."""
+def export(
+    store: Store, stored: StoredSurvey, found: Result, kind: str, by: str | None, actor: Actor
+) -> Result | Chunks:
+    """Hand over a result as `json`, `csv` or `xlsx`. `by` is what estimates were split by."""
+    slug, name = stored.survey.slug, type(found).__name__.lower()
+    subject = slug if isinstance(actor, Token) else f"{slug} {name}"
+    log.add_download(store, actor, "export analysis", subject, by_token=f"get {name}")
+    if kind == "json":
+        return found
     match found:
         case Estimates():
             table = _estimates(stored.survey, found, by)

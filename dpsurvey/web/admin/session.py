@@ -1,0 +1,51 @@
+"""The cookie by which an organiser is known to be signed in."""
+
+from dataclasses import dataclass
+
+from flask import Flask, Request, request
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
+from flask_login import LoginManager, UserMixin
+
+from dpsurvey.model.accounts import Account
+from dpsurvey.service.access import sessions
+from dpsurvey.web.context import store
+
+
+@dataclass
+class Organiser(UserMixin):  # type: ignore[misc]
+    """A signed-in account. Its `id` is the session's, so ending the session voids the cookie."""
+
+    id: str
+    account: Account
+
+    @property
+    def is_owner(self) -> bool:
+        return self.account.role == "owner"
+
+
+def organiser_of(secret: str) -> Organiser | None:
+    account = sessions.account_of(store(), secret, sending_form=request.method == "POST")
+    return Organiser(secret, account) if account else None
+
+
+class _AdminCookie(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """Open none for the form and the API, where it would add a tenth to each submission."""
+        is_unused = request.path.startswith(("/api/", "/s/"))
+        return None if is_unused else super().open_session(app, request)
+
+    def get_cookie_path(self, app: Flask) -> str:
+        """Keep the cookie from the form, so that an organiser who answers is not recognised."""
+        return f"{request.script_root}/admin"
+
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure
+
+
+def install(app: Flask) -> None:
+    app.session_interface = _AdminCookie()
+    # Flask-Login can crash on another site's "remember me" cookie. No cookie can have this name.
+    app.config["REMEMBER_COOKIE_NAME"] = ";"
+    manager = LoginManager(app)
+    manager.user_loader(organiser_of)
+    manager.session_protection = None  # It would put a hash of the address in the cookie.

@@ -1,0 +1,113 @@
+"""Every operation of the API, and the guard in front of them."""
+
+from functools import partial
+
+from flask import Blueprint, g, request
+from flask.typing import ResponseReturnValue
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from dpsurvey.model.comparisons import Association, Breakdown, Regression
+from dpsurvey.model.estimates import Estimates
+from dpsurvey.model.plan import Plan
+from dpsurvey.model.releases import Balances, Batch, BatchRequest, Release, ReleaseRequest
+from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.access import accounts
+from dpsurvey.service.planning.advice import Review
+from dpsurvey.service.results.exports.reports import Codebook, Reports
+from dpsurvey.service.surveys.invitations import InvitationRequest
+from dpsurvey.web.api import estimates, openapi, releases, responses, shapes, surveys
+from dpsurvey.web.api.openapi import Operation
+from dpsurvey.web.api.releases import BatchPreview, ReleasePreview
+from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
+from dpsurvey.web.context import store
+from dpsurvey.web.downloads import MEDIA_TYPES
+from dpsurvey.web.http import rate_limits
+
+
+def get_openapi() -> ResponseReturnValue:
+    """This document."""
+    return openapi.document(OPERATIONS) | {"servers": [{"url": request.script_root or "/"}]}
+
+
+_ONE, _MADE = "/surveys/<slug>", (201,)
+_REPEAT = {"Idempotency-Key": "A repeat with the same key gives what the first request gave."}
+_table = partial(Operation, "GET", media_types=(MEDIA_TYPES["csv"], MEDIA_TYPES["xlsx"]))
+
+OPERATIONS = (
+    Operation("GET", "/openapi.json", get_openapi, public=True),
+    Operation("POST", "/surveys", surveys.create_survey, SurveyWithState, Survey, _MADE),
+    Operation("GET", "/surveys", surveys.list_surveys, shapes.SurveyList),
+    Operation("GET", _ONE, surveys.get_survey, SurveyWithState),
+    Operation("PUT", _ONE, surveys.replace_survey, SurveyWithState, Survey),
+    Operation("DELETE", _ONE, surveys.delete_survey, statuses=(204,)),
+    Operation("POST", f"{_ONE}/plan", surveys.plan_survey, Review, Plan),
+    Operation("POST", f"{_ONE}/open", surveys.open_survey, SurveyWithState),
+    Operation("POST", f"{_ONE}/close", surveys.close_survey, SurveyWithState),
+    Operation(
+        "PUT", f"{_ONE}/closing-date", surveys.set_closing_date, SurveyWithState, ClosingDate
+    ),
+    Operation(
+        "POST",
+        f"{_ONE}/invitations",
+        surveys.create_invitations,
+        Invitations,
+        InvitationRequest,
+        _MADE,
+    ),
+    Operation(
+        "POST",
+        f"{_ONE}/responses",
+        responses.submit_response,
+        shapes.Counted,
+        Submission,
+        (201, 200),
+        public=True,
+        max_bytes=MAX_RESPONSE_BYTES,
+    ),
+    Operation("GET", f"{_ONE}/count", responses.count_responses, shapes.ResponseCount),
+    _table(f"{_ONE}/estimates", estimates.get_estimates, Estimates, query=estimates.BY),
+    _table(f"{_ONE}/breakdown", estimates.get_breakdown, Breakdown, query=estimates.SPLIT),
+    _table(f"{_ONE}/association", estimates.get_association, Association, query=estimates.PAIR),
+    _table(f"{_ONE}/regression", estimates.get_regression, Regression, query=estimates.FIT),
+    _table(f"{_ONE}/reports", estimates.get_reports, Reports, query=estimates.FORMAT),
+    _table(f"{_ONE}/codebook", estimates.get_codebook, Codebook, query=estimates.FORMAT),
+    Operation("GET", f"{_ONE}/budget", releases.get_budget, Balances),
+    Operation(
+        "POST", f"{_ONE}/releases/preview", releases.preview_release, ReleasePreview, ReleaseRequest
+    ),
+    Operation(
+        "POST", f"{_ONE}/releases", releases.create_release, Release, ReleaseRequest, _MADE, _REPEAT
+    ),
+    Operation(
+        "POST", f"{_ONE}/releases/batch/preview", releases.preview_batch, BatchPreview, BatchRequest
+    ),
+    Operation(
+        "POST", f"{_ONE}/releases/batch", releases.create_batch, Batch, BatchRequest, _MADE, _REPEAT
+    ),
+)
+_BY_ENDPOINT = {f"api.{operation.view.__name__}": operation for operation in OPERATIONS}
+
+
+def _guard() -> None:
+    operation = _BY_ENDPOINT[request.endpoint or ""]
+    request.max_content_length = operation.max_bytes
+    if operation.is_rate_limited and request.method != "OPTIONS":
+        rate_limits.count("responses")
+    if operation.public:
+        return
+    given = request.authorization
+    secret = given.token if given and given.type == "bearer" else None
+    g.actor = accounts.find_token(store(), secret) if secret else None
+    if g.actor is None:
+        raise Unauthorized(
+            "Authorization: send a token from `dpsurvey token create` as a Bearer token",
+            www_authenticate=WWWAuthenticate("Bearer"),
+        )
+
+
+blueprint = Blueprint("api", __name__, url_prefix="/api/v1")
+blueprint.before_request(_guard)
+for operation in OPERATIONS:
+    blueprint.route(operation.path, methods=[operation.method])(operation.view)
