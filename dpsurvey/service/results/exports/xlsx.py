@@ -1,7 +1,7 @@
 """Writing tables as a workbook, in one pass.
 
-openpyxl and XlsxWriter either hold a sheet in memory or put it in a temporary file, where a
-respondent's level must never be. So the few parts that a plain workbook needs are written here.
+openpyxl and XlsxWriter either hold a whole sheet in memory or put it in a named temporary file,
+which a crash would leave behind with the reports in it. So a plain workbook is written here.
 """
 
 import re

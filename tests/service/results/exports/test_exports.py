@@ -1,18 +1,20 @@
 import csv
 import io
 import json
+import sys
 import tempfile
 import tracemalloc
+from contextlib import suppress
+from pathlib import Path
 
 import openpyxl
 import pytest
 
 from dpsurvey.datafiles.analyse import Request, analyse
-from dpsurvey.model.responses import Report
-from dpsurvey.service.results.exports import reports, xlsx
+from dpsurvey.service.results.exports import files, reports, xlsx
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store.sqlite.responses import Responses
-from dpsurvey.web.admin.frame import OWNERS_ONLY
+from dpsurvey.web.admin.routes import ACCESS
+from tests.support import stored as database
 from tests.support.api import COPIED, DRINKS, SCHOOL, assert_refused, store_reports
 from tests.support.organiser import Visitor
 from tests.support.studies import AGE, open_study
@@ -121,23 +123,59 @@ def test_table_too_large_for_a_sheet_is_refused_before_any_byte(api, store, monk
     assert len(table(api.get("/reports", format="csv"))) == 5
 
 
+def open_with_distinct_reports(api, store, data, rows, questions):
+    """Open a survey in which each person gave a different number, so that no reports merge."""
+    boxes = (COPIED | {"id": f"q{n}"} for n in range(questions))
+    api.open(*boxes, AGE | {"max": 10_000}, slug=f"rows-{rows}")
+    stored = life_cycle.get(store, api.slug)
+    database.query(
+        data,
+        "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)"
+        " INSERT INTO reports SELECT ?, i % 4, ? || i, 1 FROM n",
+        rows,
+        stored.key,
+        "0," * questions,
+    )
+    return stored
+
+
 @pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
-def test_export_streams_with_no_temporary_file(api, store, kind, monkeypatch):
-    api.open(*(COPIED | {"id": f"q{n}"} for n in range(4)))
+def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
+    # The caches of encoded cells have a fixed size, which these few rows would not reach.
+    monkeypatch.setattr(reports, "_REMEMBERED", 64)
+    monkeypatch.setattr(files, "_REMEMBERED_RUNS", 64)
 
     def peak(rows):
-        made = ((Report(n % 4, (n & 1, n >> 1 & 1, n >> 2 & 1, 0)), 1) for n in range(rows))
-        monkeypatch.setattr(Responses, "reports", lambda *_: made)
+        stored = open_with_distinct_reports(api, store, data, rows, questions=4)
         tracemalloc.start()
-        for _ in reports.export(store, life_cycle.get(store, "campus"), kind):
-            pass
+        size = sum(map(len, reports.export(store, stored, kind)))
         highest = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert next(made, None) is None
+        assert size > 3 * rows
         return highest
 
-    assert peak(3000) * 1.5 > peak(20_000)
+    assert peak(6000) * 1.5 > peak(40_000)
+
+
+def sqlite_scratch_files():
+    names = []
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(FileNotFoundError):
+            names.append(str(descriptor.readlink()))
+    return {name for name in names if "etilqs" in name}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_sqlites_scratch_copy_of_the_reports_has_no_name_and_ends_with_the_export(api, store, data):
+    stored = open_with_distinct_reports(api, store, data, rows=40_000, questions=60)
+    before = sqlite_scratch_files()
+    chunks = reports.export(store, stored, "json")
+    next(chunks)
+    opened = sqlite_scratch_files() - before
+    assert opened and all(name.endswith("(deleted)") for name in opened)
+    chunks.close()
+    assert sqlite_scratch_files() <= before
 
 
 def test_export_is_one_snapshot_and_holds_up_no_respondent(api, store):
@@ -151,7 +189,7 @@ def test_export_is_one_snapshot_and_holds_up_no_respondent(api, store):
 
 def test_reports_are_for_owners_and_nothing_internal_for_strangers(api, stranger):
     api.open()
-    assert "admin.export_reports" in OWNERS_ONLY
+    assert ACCESS["admin.export_reports"] == "owners"
     for path in ("export/reports", "export/estimates", "export/codebook", "report", "compare"):
         assert stranger.get(f"/admin/s/campus/{path}").status_code == 303
 
