@@ -10,7 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, estimate_shares, with_intervals
+from dpsurvey.analysis.shares import (
+    PSEUDO_REPORTS,
+    estimate_shares,
+    signed_estimate,
+    with_intervals,
+)
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 from dpsurvey.errors import InvalidInput
 
@@ -100,13 +105,6 @@ def _varies(counts: Floats, design: Design) -> list[bool]:
     return [share.low > 0 and share.high < 1 for share in estimate_shares(Tally(counts, design))]
 
 
-def _correlation(phi: float, se: float, centre: float, margin: float) -> Estimate:
-    phi, centre = min(max(phi, -1.0), 1.0), min(max(centre, -1.0), 1.0)
-    return Estimate(
-        phi, se, min(max(centre - margin, -1.0), phi), max(min(centre + margin, 1.0), phi)
-    )
-
-
 def check_size(first_outcomes: int, second_outcomes: int) -> None:
     if first_outcomes * second_outcomes > MOST_CELLS or max(first_outcomes, second_outcomes) > 64:
         raise InvalidInput.at(
@@ -133,12 +131,13 @@ def estimate_association(counts: ArrayLike, first: Design, second: Design) -> As
     numbers = np.stack([phi, error, centre, Z95 * error], axis=-1).tolist()
     rows, columns = _varies(table.sum(axis=2), first), _varies(table.sum(axis=1), second)
     width = second.outcomes
+    correlations = [
+        [signed_estimate(*numbers[u][v]) if row and columns[v] else None for v in range(width)]
+        for u, row in enumerate(rows)
+    ]
     return Association(
         round(plain.people),
         [joint[start : start + width] for start in range(0, len(joint), width)],
-        [
-            [_correlation(*numbers[u][v]) if row and columns[v] else None for v in range(width)]
-            for u, row in enumerate(rows)
-        ],
+        correlations,
         _independence_p(table, first, second),
     )

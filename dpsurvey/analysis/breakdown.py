@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from dpsurvey.analysis.shares import adjusted, estimate_shares, moments
+from dpsurvey.analysis.shares import adjusted, estimate_shares, moments, signed_estimate
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 MOST_GROUPS = 300
@@ -78,15 +78,10 @@ class _Group:
 
 def _difference(one: _Group, other: _Group, outcome: int) -> Estimate:
     first, second = one.shares[outcome], other.shares[outcome]
-    estimate = first.estimate - second.estimate
-    centre = min(max(float(one.centre[outcome] - other.centre[outcome]), -1), 1)
+    estimate, se = first.estimate - second.estimate, float(np.hypot(first.se, second.se))
+    centre = float(one.centre[outcome] - other.centre[outcome])
     margin = Z95 * float(np.sqrt(one.variance[outcome] + other.variance[outcome]))
-    return Estimate(
-        estimate,
-        float(np.hypot(first.se, second.se)),
-        min(max(centre - margin, -1.0), estimate),
-        max(min(centre + margin, 1.0), estimate),
-    )
+    return signed_estimate(estimate, se, centre, margin)
 
 
 def _p_values(one: _Group, other: _Group) -> Floats:

@@ -19,11 +19,6 @@ def _mean_square(design: Design, sizes: Floats, share: float) -> float:
     return float(sizes @ (constant[:, 0] + share * per_holder[:, 0]) / sizes.sum())
 
 
-def person_variance(design: Design, sizes: Floats, share: float) -> float:
-    """The variance of one person's debiased report, if the level does not depend on the answer."""
-    return max(_mean_square(design, sizes, share) - share**2, 0)
-
-
 def expected_margin(
     design: Design,
     sizes: Floats,
@@ -58,9 +53,8 @@ def people_for_margin(design: Design, mix: Floats, share: float, margin: float) 
 
 def power(design: Design, sizes: Floats, share: float, baseline: float, alpha: float) -> float:
     """The chance that a one-sided test at `alpha` tells a true `share` from `baseline`."""
-    if_null, if_true = (
-        math.sqrt(person_variance(design, sizes, s) / sizes.sum()) for s in (baseline, share)
-    )
+    variances = (max(_mean_square(design, sizes, s) - s**2, 0) for s in (baseline, share))
+    if_null, if_true = (math.sqrt(variance / sizes.sum()) for variance in variances)
     if if_null < 1e-12:
         # A plain question against 0 or 1: a single answer to the contrary settles it.
         return float(1 - (1 - abs(share - baseline)) ** sizes.sum())

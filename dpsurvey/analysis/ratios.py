@@ -7,7 +7,7 @@ from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 # Standard errors by which the share who answered must exceed zero. At 1.96 noise alone passes now
 # and then, and the intervals that it lets through are the misleading ones.
-_CLEARLY_SOME = 3
+CLEARLY_ABOVE_ZERO = 3
 
 
 def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
@@ -37,12 +37,11 @@ def fieller(mean: Floats, covariance: Floats, top: Floats, bottom: Floats) -> Es
     return Estimate(float(ratio), float(se), float(middle - half), float(middle + half))
 
 
-def with_pseudo_reports(tally: Tally, outcome: int, answers: int) -> Tally:
+def pseudo_reports(sizes: Floats, outcomes: int, outcome: int, answers: int) -> Floats:
     """Agresti and Coull's additions: half for `outcome`, half for the other real answers."""
-    extra = np.zeros(tally.design.outcomes)
-    extra[:answers] = PSEUDO_REPORTS / (answers - 1)
-    extra[outcome] = PSEUDO_REPORTS
-    return Tally(tally.counts + np.outer(tally.sizes / tally.sizes.sum(), extra), tally.design)
+    extra = np.zeros(outcomes)
+    extra[:answers], extra[outcome] = PSEUDO_REPORTS / (answers - 1), PSEUDO_REPORTS
+    return np.outer(sizes / sizes.sum(), extra)
 
 
 def among_answered(
@@ -53,7 +52,9 @@ def among_answered(
     bottom = unit[:answers].sum(axis=0)
     found = [fieller(*own, unit[v], bottom) for v, own in enumerate(adjusted)]
     intervals = [interval for interval in found if interval]
-    unclear = bottom @ mean <= _CLEARLY_SOME * np.sqrt(max(float(bottom @ covariance @ bottom), 0))
+    unclear = bottom @ mean <= CLEARLY_ABOVE_ZERO * np.sqrt(
+        max(float(bottom @ covariance @ bottom), 0)
+    )
     if unclear or len(intervals) < answers:
         return None
     estimates = []
@@ -67,5 +68,6 @@ def among_answered(
 
 def estimate_answered(tally: Tally, answers: int) -> list[Estimate] | None:
     """For the first `answers` outcomes. None where it may be that nobody answered."""
-    adjusted = [mean_and_covariance(with_pseudo_reports(tally, v, answers)) for v in range(answers)]
+    added = (pseudo_reports(tally.sizes, tally.design.outcomes, v, answers) for v in range(answers))
+    adjusted = [mean_and_covariance(Tally(tally.counts + extra, tally.design)) for extra in added]
     return among_answered(*mean_and_covariance(tally), adjusted)

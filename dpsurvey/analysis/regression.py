@@ -144,10 +144,8 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
     used = np.logical_and.reduce([rows.count > 0, *(p.known for p in predictors)])
     if not used.any():
         raise no_fit("too_few", "no row has a report and a value for every predictor")
-    tally, matrix = (
-        replace(rows, count=rows.count * used).tally(),
-        ModelMatrix(predictors, used, rows.count),
-    )
+    tally = replace(rows, count=rows.count * used).tally()
+    matrix = ModelMatrix(predictors, used, rows.count)
     objective = Objective(matrix, rows, tally, yes, no)
     if objective.answered <= 1e-9:
         raise no_fit("too_few", "the reports suggest that nobody answered yes or no")

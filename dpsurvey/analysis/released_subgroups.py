@@ -9,15 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpsurvey.analysis.ratios import fieller
+from dpsurvey.analysis.ratios import CLEARLY_ABOVE_ZERO, fieller, pseudo_reports
 from dpsurvey.analysis.released import margin_with_noise
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range
+from dpsurvey.analysis.shares import into_range
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats
 
 _TOP, _BOTTOM = np.eye(2)
-# Standard errors by which a denominator must exceed zero. At 1.96 noise alone often lifts a small
-# subgroup past the test, and its interval is then the most likely to miss.
-_CLEARLY_SOME = 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class NoisyCells:
         by_chance = self.design.floor[:, outcomes].sum(axis=1, keepdims=True)
         return np.asarray((hit - by_chance) * self.design.weight[:, None])
 
-    def _ratio(self, top: Floats, bottom: Floats, added: Floats | float) -> Estimate | None:
+    def _ratio(self, top: Floats, bottom: Floats, added: Floats) -> Estimate | None:
         """With `added` pseudo-reports."""
         both = np.array([top.ravel(), bottom.ravel()])
         sums = both @ (self.cells + added).ravel()
@@ -72,16 +69,15 @@ class NoisyCells:
         bottom = self._counts_as(slice(among))
         total = float((self.cells * bottom).sum())
         sampling = float((np.maximum(self.cells, 0) * bottom**2).sum())
-        if total <= _CLEARLY_SOME / Z95 * self._margin(sampling, bottom):
+        if total <= CLEARLY_ABOVE_ZERO / Z95 * self._margin(sampling, bottom):
             return None
         sizes = np.maximum(self.cells, 0).sum(axis=1)
         raw, intervals = [], []
         for outcome in range(among):
             top = self._counts_as(slice(outcome, outcome + 1))
             raw.append(float((self.cells * top).sum()) / total)
-            extra = np.zeros(self.design.outcomes)
-            extra[:among], extra[outcome] = PSEUDO_REPORTS / (among - 1), PSEUDO_REPORTS
-            intervals.append(self._ratio(top, bottom, np.outer(sizes / sizes.sum(), extra)))
+            added = pseudo_reports(sizes, self.design.outcomes, outcome, among)
+            intervals.append(self._ratio(top, bottom, added))
         if not all(intervals):
             return None
         found = zip(into_range(np.array(raw)), filter(None, intervals), strict=True)

@@ -61,6 +61,13 @@ def with_intervals(raw: Floats, se: Floats, centre: Floats, margin: Floats) -> l
     return [Estimate(*map(float, row)) for row in zip(estimate, se, low, high, strict=True)]
 
 
+def signed_estimate(value: float, se: float, centre: float, margin: float) -> Estimate:
+    """Bring a difference or a correlation, and its interval, into the range from -1 to 1."""
+    value, centre = min(max(value, -1.0), 1.0), min(max(centre, -1.0), 1.0)
+    low, high = max(centre - margin, -1.0), min(centre + margin, 1.0)
+    return Estimate(value, se, min(low, value), max(high, value))
+
+
 def estimate_shares(tally: Tally) -> list[Estimate]:
     """One estimate for each outcome. The tally must hold at least one report."""
     sizes = tally.sizes

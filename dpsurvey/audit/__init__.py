@@ -18,9 +18,7 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        return all(loss.passed for loss in self.losses) and all(
-            sensitivity.passed for sensitivity in self.sensitivities
-        )
+        return all(row.passed for row in self.losses + self.sensitivities)
 
 
 def audit() -> Audit:

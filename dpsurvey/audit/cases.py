@@ -5,7 +5,7 @@ mechanism's own sensitivity or scale, which are under test.
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
@@ -38,24 +38,16 @@ def _randomized_response() -> Iterator[Case]:
     yield Case("randomized response, number", epsilon, number, (0, 100), effort=15)
 
 
-def _lean(release: Callable[[Any], Any], direction: list[int], step: float) -> Callable[[Any], int]:
+def _steps_along(app: InApp, direction: list[int], step: float, data: Any) -> int:
     """How far an output lies along `direction`, in steps, up to 12 either way."""
-
-    def observe(data: Any) -> int:
-        distance = float(np.ravel(release(data)) @ direction)
-        return max(-12, min(12, math.floor(distance / step)))
-
-    return observe
+    distance = float(np.ravel(app.measure(data)) @ direction)
+    return max(-12, min(12, math.floor(distance / step)))
 
 
-def _past(release: Callable[[Any], Any], first: float, second: float) -> Callable[[Any], Hashable]:
-    """Whether the first output is at least `first`, and the last at most `second`."""
-
-    def observe(data: Any) -> Hashable:
-        output = np.ravel(release(data))
-        return output[0] >= first, output[-1] <= second
-
-    return observe
+def _beyond(app: InApp, first: float, last: float, data: Any) -> Hashable:
+    """Whether the first output is at least `first`, and the last at most `last`."""
+    output = np.ravel(app.measure(data))
+    return output[0] >= first, output[-1] <= last
 
 
 def _sums() -> Iterator[Case]:
@@ -64,9 +56,10 @@ def _sums() -> Iterator[Case]:
         other = [1, *rest, 1]
         pair = ([[1, *rest, 0], other], [[0, *rest, 1], other])
         app = InApp("laplace", choice(len(other)), WEIGHTS, grouping="minimum")
-        yield app.case(f"Laplace sums, {name}", _past(app.measure, 3 + 2, 2), pair)
+        yield app.case(f"Laplace sums, {name}", partial(_beyond, app, 3 + 2, 2), pair)
         app = InApp("gaussian", choice(len(other)), WEIGHTS, grouping="minimum")
-        yield app.case(f"Gaussian sums, {name}", _lean(app.measure, [1, *rest, -1], 1.5), pair)
+        observe = partial(_steps_along, app, [1, *rest, -1], 1.5)
+        yield app.case(f"Gaussian sums, {name}", observe, pair)
 
 
 def _boxes() -> Iterator[Case]:
@@ -83,9 +76,9 @@ def _cells() -> Iterator[Case]:
     """A person changes both subgroup and report."""
     pair = ([[[1, 0], [0, 0]]], [[[0, 0], [0, 1]]])
     app = InApp("laplace", choice(2), WEIGHTS[:1], by=BY)
-    yield app.case("Laplace cells", _past(app.measure, 1, 0), pair)
+    yield app.case("Laplace cells", partial(_beyond, app, 1, 0), pair)
     app = InApp("gaussian", choice(2), WEIGHTS[:1], by=BY)
-    yield app.case("Gaussian cells", _lean(app.measure, [1, 0, 0, -1], 1), pair)
+    yield app.case("Gaussian cells", partial(_steps_along, app, [1, 0, 0, -1], 1), pair)
 
 
 def _choices() -> Iterator[Case]:

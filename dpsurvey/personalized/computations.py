@@ -83,9 +83,6 @@ class _LinearClassifier(ABC):
     def _loss(self, margins: Floats) -> tuple[Floats, Floats]:
         """Convex losses and their slopes. Slopes are from -1 to 0 and curvature is at most 1."""
 
-    def _sensitivity(self, size: float) -> float:
-        return 2 * (1 + _TOLERANCE) / (size * self.regularization)
-
     def _fit(self, signed: Floats, size: float) -> Floats:
         def objective(w: Floats) -> tuple[float, Floats]:
             losses, slopes = self._loss(signed @ w)
@@ -116,7 +113,8 @@ class _LinearClassifier(ABC):
         checks.positive("size", size)
         signed = _signed_features(rows)
         features = signed.shape[1]
-        grid = self._sensitivity(size) / (_STEPS * features)
+        sensitivity = 2 * (1 + _TOLERANCE) / (size * self.regularization)
+        grid = sensitivity / (_STEPS * features)
         moved = math.ceil(math.sqrt(features) * _STEPS * features) + features
         steps = [round(value) for value in (self._fit(signed, size) / grid).tolist()]
         noisy = noise.laplace(steps, noise.rounded_up(moved / Fraction(float(epsilon))))

@@ -18,13 +18,7 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.personalized.columns import Floats, epsilon_column
 from dpsurvey.personalized.plan import Group, Plan
 from dpsurvey.privacy import checks
-from dpsurvey.privacy.partition import (
-    DEFAULT_MIN_GROUP,
-    GroupCost,
-    cheapest_cuts,
-    lost_utility,
-    waste,
-)
+from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP, cheapest_cuts, lost_utility, waste
 
 _COSTS = {"privacy_aware": waste, "utility": lost_utility}
 # The exact split takes time in the square of the number of distinct epsilons.
@@ -32,7 +26,7 @@ MAX_DISTINCT = 10_000
 
 
 def _split(
-    left: Floats, rows: NDArray[np.intp], cost: GroupCost, min_group: int, max_groups: int | None
+    left: Floats, rows: NDArray[np.intp], split: str, min_group: int, max_groups: int | None
 ) -> Iterator[NDArray[np.intp]]:
     """The groups' rows, each with its least epsilon first."""
     rows = rows[np.argsort(left[rows])]
@@ -42,7 +36,7 @@ def _split(
         starts = starts[:: math.ceil(len(starts) / MAX_DISTINCT)]
     edges = np.append(starts, len(rows))
     heads = np.diff(edges).astype(float)
-    cuts = cheapest_cuts(ascending[starts], heads, min_group, max_groups, cost)
+    cuts = cheapest_cuts(ascending[starts], heads, min_group, max_groups, _COSTS[split])
     return (rows[start:end] for start, end in pairwise(edges[cuts]))
 
 
@@ -79,7 +73,7 @@ def partition(
     groups: list[Group] = []
     for number in range(1, rounds + 1):
         before = len(groups)
-        for members in _split(left, rows, _COSTS[split], min_group, max_groups):
+        for members in _split(left, rows, split, min_group, max_groups):
             size, epsilon = len(members), float(left[members[0]])
             if number > 1 and size * epsilon < 1:
                 continue

@@ -40,14 +40,11 @@ class LaplaceCells:
     """Laplace noise on every cell: `epsilons[l]`-DP at level l. The L1 sensitivity is 2."""
 
     epsilons: tuple[Fraction, ...]
+    sensitivity = 2
 
     def __post_init__(self) -> None:
         checks.positive("epsilon", *self.epsilons)
         noise.checked(max(self.scales))
-
-    @property
-    def sensitivity(self) -> int:
-        return 2
 
     @cached_property
     def scales(self) -> list[float]:
@@ -71,14 +68,11 @@ class GaussianCells:
     """
 
     rhos: tuple[Fraction, ...]
+    squared_sensitivity = 2
 
     def __post_init__(self) -> None:
         checks.positive("rho", *self.rhos)
         noise.checked(max(self.scales))
-
-    @property
-    def squared_sensitivity(self) -> int:
-        return 2
 
     @cached_property
     def scales(self) -> list[float]:

@@ -49,18 +49,11 @@ class Laplace:
     def rho(self) -> float:
         return self.epsilon**2 / Concentration.PURE.value
 
-    def divergence(self, orders: Floats) -> Floats:
+    def divergences(self) -> Floats:
         """Randomized response's: the most for any epsilon-DP step. Discrete Laplace reaches it."""
         e = self.epsilon
-        moment = np.logaddexp(orders * e, (1 - orders) * e) - np.logaddexp(0, e)
-        return np.asarray(np.maximum(moment, 0) / (orders - 1))
-
-    def continuous_divergence(self, orders: Floats) -> Floats:
-        e, both = self.epsilon, 2 * orders - 1
-        moment = np.logaddexp(
-            np.log(orders / both) + (orders - 1) * e, np.log((orders - 1) / both) - orders * e
-        )
-        return np.asarray(np.maximum(moment, 0) / (orders - 1))
+        moment = np.logaddexp(_ORDERS * e, (1 - _ORDERS) * e) - np.logaddexp(0, e)
+        return np.asarray(np.maximum(moment, 0) / (_ORDERS - 1))
 
 
 @dataclass(frozen=True)
@@ -71,11 +64,8 @@ class Exponential(Laplace):
     def rho(self) -> float:
         return self.epsilon**2 / Concentration.BOUNDED_RANGE.value
 
-    def divergence(self, orders: Floats) -> Floats:
-        return np.minimum(super().divergence(orders), orders * self.rho)
-
-    def continuous_divergence(self, orders: Floats) -> Floats:
-        return self.divergence(orders)
+    def divergences(self) -> Floats:
+        return np.minimum(super().divergences(), _ORDERS * self.rho)
 
 
 @dataclass(frozen=True)
@@ -95,11 +85,8 @@ class Gaussian:
     def rho(self) -> float:
         return 0.5 / self.sigma / self.sigma
 
-    def divergence(self, orders: Floats) -> Floats:
-        return orders * self.rho
-
-    def continuous_divergence(self, orders: Floats) -> Floats:
-        return self.divergence(orders)
+    def divergences(self) -> Floats:
+        return _ORDERS * self.rho
 
 
 Step = Laplace | Exponential | Gaussian
@@ -122,6 +109,15 @@ class Composition:
         """The name of the least figure that holds for the app's own noise."""
         figures = {name: getattr(self, name) for name in ("basic", "advanced", "zcdp", "renyi")}
         return min((name for name in figures if figures[name] is not None), key=figures.__getitem__)
+
+
+def _continuous_divergences(step: Step) -> Floats:
+    if type(step) is not Laplace:
+        return step.divergences()
+    e, both = step.epsilon, 2 * _ORDERS - 1
+    up, down = np.log(_ORDERS / both), np.log((_ORDERS - 1) / both)
+    moment = np.logaddexp(up + (_ORDERS - 1) * e, down - _ORDERS * e)
+    return np.asarray(np.maximum(moment, 0) / (_ORDERS - 1))
 
 
 def _renyi(plan: Sequence[Step], curve: Callable[[Step], Floats], delta: float) -> float:
@@ -151,6 +147,6 @@ def compose(plan: Sequence[Step], delta: float) -> Composition:
         basic,
         advanced=math.sqrt(2 * log * squares) + drift if all_pure else None,
         zcdp=rho + 2 * math.sqrt(rho * log),
-        renyi=_renyi(plan, lambda step: step.divergence(_ORDERS), delta),
-        renyi_continuous=_renyi(plan, lambda step: step.continuous_divergence(_ORDERS), delta),
+        renyi=_renyi(plan, lambda step: step.divergences(), delta),
+        renyi_continuous=_renyi(plan, _continuous_divergences, delta),
     )

@@ -2,9 +2,9 @@
 
 import math
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from opendp.domains import atom_domain, vector_domain
 from opendp.measurements import make_gaussian, make_laplace, make_noisy_max
 from opendp.measures import zero_concentrated_divergence
 from opendp.metrics import l1_distance, l2_distance, linf_distance
-from opendp.mod import Measurement, enable_features
+from opendp.mod import Measurement, Metric, enable_features
 
 from dpsurvey.errors import InvalidInput
 
@@ -22,6 +22,8 @@ enable_features("contrib")
 MAX_SCALE = 2.0**55
 
 _INTEGERS = vector_domain(atom_domain(T="i64"))
+# Under the zCDP measure OpenDP runs the exponential mechanism; under pure DP, permute-and-flip.
+_make_exponential = partial(make_noisy_max, output_measure=zero_concentrated_divergence())
 
 
 def checked(scale: float | Fraction) -> float:
@@ -46,20 +48,11 @@ def root_rounded_up(variance: Fraction) -> float:
 
 
 # A measurement holds no random state, and building one takes longer than a draw.
-@lru_cache(maxsize=256)
-def _laplace(scale: float) -> Measurement:
-    return make_laplace(_INTEGERS, l1_distance(T="i64"), scale=scale)
-
-
-@lru_cache(maxsize=256)
-def _gaussian(scale: float) -> Measurement:
-    return make_gaussian(_INTEGERS, l2_distance(T="i64"), scale=scale)
-
-
-@lru_cache(maxsize=256)
-def _exponential(scale: float) -> Measurement:
-    measure = zero_concentrated_divergence()
-    return make_noisy_max(_INTEGERS, linf_distance(T="i64"), measure, scale=scale)
+@lru_cache(maxsize=768)
+def _measurement(
+    make: Callable[..., Measurement], metric: Callable[..., Metric], scale: float
+) -> Measurement:
+    return make(_INTEGERS, metric(T="i64"), scale=scale)
 
 
 def _added(values: Sequence[int], measurement: Measurement) -> list[int]:
@@ -70,12 +63,12 @@ def _added(values: Sequence[int], measurement: Measurement) -> list[int]:
 
 def laplace(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Laplace noise to each value: (L1 sensitivity / scale)-DP."""
-    return _added(values, _laplace(checked(scale)))
+    return _added(values, _measurement(make_laplace, l1_distance, checked(scale)))
 
 
 def gaussian(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Gaussian noise to each value: (L2 sensitivity**2 / (2 scale**2))-zCDP."""
-    return _added(values, _gaussian(checked(scale)))
+    return _added(values, _measurement(make_gaussian, l2_distance, checked(scale)))
 
 
 def exponential(scores: Sequence[int], scale: float) -> int:
@@ -84,7 +77,8 @@ def exponential(scores: Sequence[int], scale: float) -> int:
     (2 x sensitivity / scale)-DP, where no score moves by more than the sensitivity. OpenDP runs
     the exponential mechanism under the zCDP measure; under pure DP it runs permute-and-flip.
     """
-    return int(_exponential(checked(scale))([int(score) for score in scores]))
+    pick = _measurement(_make_exponential, linf_distance, checked(scale))
+    return int(pick([int(score) for score in scores]))
 
 
 def coins(chances: NDArray[np.float64]) -> NDArray[np.bool_]:

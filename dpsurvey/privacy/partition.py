@@ -11,7 +11,6 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks
 
 Floats = NDArray[np.float64]
@@ -83,8 +82,7 @@ def partition(
     present = np.flatnonzero(people)
     if not present.size:
         return []
-    if not np.all(np.isfinite(allowed[present]) & (allowed[present] > 0)):
-        raise InvalidInput.at("epsilon", "must be a finite number above 0")
+    checks.positive("epsilon", *allowed[present])
     present = present[np.argsort(allowed[present], kind="stable")]
     distinct, rank = np.unique(allowed[present], return_inverse=True)
     heads = np.bincount(rank, weights=people[present]).astype(float)

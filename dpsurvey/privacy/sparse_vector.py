@@ -12,7 +12,7 @@ from functools import cached_property
 from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks, noise
 from dpsurvey.privacy.cells import Cells
-from dpsurvey.privacy.weighted_counts import UNIT, chance_weight
+from dpsurvey.privacy.weighted_counts import UNIT, SharedScale, chance_weight
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Hits:
 
 
 @dataclass(frozen=True)
-class AboveThreshold:
+class AboveThreshold(SharedScale):
     """Up to `max_hits` subgroups in which the share of outcome `value` is above `threshold`.
 
     A subgroup's query is its sum of z - threshold, where z = (1[report = value] - q_l) w_l. A
@@ -84,8 +84,6 @@ class AboveThreshold:
     and the lesser of two numbers moves no further than they do.
     """
 
-    weights: tuple[int, ...]
-    round_allowances: tuple[Fraction, ...]
     outcomes: int
     value: int
     threshold: Fraction
@@ -95,8 +93,7 @@ class AboveThreshold:
 
     def __post_init__(self) -> None:
         checks.whole("weights", *self.weights, least=UNIT)
-        checks.positive("epsilon", *self.round_allowances)
-        checks.one_for_each_level("epsilon", self.round_allowances, len(self.weights))
+        super().__post_init__()
         checks.whole("outcomes", self.outcomes, least=2)
         checks.whole("max_hits", self.max_hits)
         checks.whole("value", self.value, least=0)
@@ -109,22 +106,15 @@ class AboveThreshold:
             raise InvalidInput.at("bar", "must be a finite number of 0 or more")
         noise.checked(self.round.query_scale)
 
-    @property
-    def sensitivities(self) -> tuple[int, ...]:
-        """For each level, the most that one of its people moves any query."""
-        return self.weights
-
     @cached_property
     def round(self) -> SparseVector:
         """One round, at the noise that the most demanding level needs."""
-        pairs = zip(self.sensitivities, self.round_allowances, strict=True)
-        return SparseVector(*max(pairs, key=lambda pair: pair[0] / Fraction(pair[1])))
+        return SparseVector(max(self.sensitivities), max(self.epsilons))
 
     @property
     def round_epsilons(self) -> list[Fraction]:
         """What each round costs each level."""
-        each = self.round
-        return [Fraction(each.epsilon) * moved / each.sensitivity for moved in self.sensitivities]
+        return self.epsilons
 
     def margin(self, subgroups: int) -> float:
         """In people: 95 times in 100, every query further than this from the bar is judged right.

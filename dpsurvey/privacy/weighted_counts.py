@@ -138,7 +138,7 @@ class GaussianSums(_Sums):
 
 
 @dataclass(frozen=True)
-class _Choice:
+class SharedScale:
     """The exponential mechanism on scores that a person at level l moves by at most W_l.
 
     One scale serves everybody: the largest that any level needs. Leave out levels with nobody in
@@ -176,7 +176,7 @@ class _Choice:
 
 
 @dataclass(frozen=True)
-class MostCommon(_Choice):
+class MostCommon(SharedScale):
     """The exponential mechanism on weighted sums: `epsilons[l]`-DP for a person at level l.
 
     Such a person moves each score by at most W_l. The rest of the debiasing is the same for every
@@ -193,7 +193,7 @@ class MostCommon(_Choice):
 
 
 @dataclass(frozen=True)
-class Median(_Choice):
+class Median(SharedScale):
     """The median of a scale by the exponential mechanism: `epsilons[l]`-DP at level l.
 
     The first `options` outcomes are the scale, in order; any after them (skipped, not asked) are
