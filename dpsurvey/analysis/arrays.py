@@ -57,7 +57,7 @@ def _floats(field: str, array: NDArray[Any]) -> NDArray[np.float64]:
         raise InvalidInput.at(field, "must hold numbers") from None
 
 
-def _read(field: str, reports: ArrayLike, scheme: Scheme) -> tuple[Integers, Mask]:
+def _reports(field: str, reports: ArrayLike, scheme: Scheme) -> tuple[Integers, Mask]:
     """The reports as whole numbers, and which rows have both a report and a design."""
     if not isinstance(scheme, Scheme):
         raise InvalidInput.at("design", "must be made by dpsurvey.design()")
@@ -75,7 +75,7 @@ def _read(field: str, reports: ArrayLike, scheme: Scheme) -> tuple[Integers, Mas
     return array.astype(np.intp, copy=False), known
 
 
-def _rows(
+def _known_rows(
     reports: Integers, scheme: Scheme, known: Mask, counts: ArrayLike | None
 ) -> tuple[Rows, int]:
     """The known rows, and how many people the others stand for."""
@@ -123,8 +123,8 @@ def design(name: str | None = None, *, outcomes: int = 2, **parameters: ArrayLik
 
 def estimate(reports: ArrayLike, design: Scheme, *, counts: ArrayLike | None = None) -> Summary:
     """The true share of each outcome, with 95% intervals. Of two outcomes, 1 is yes."""
-    values, known = _read("reports", reports, design)
-    rows, missing = _rows(values, design, known, counts)
+    values, known = _reports("reports", reports, design)
+    rows, missing = _known_rows(values, design, known, counts)
     tally = rows.tally()
     return Summary(tally.people, missing, estimate_shares(tally), tally)
 
@@ -133,12 +133,12 @@ def compare(
     reports: ArrayLike, design: Scheme, by: ArrayLike, *, counts: ArrayLike | None = None
 ) -> Comparison:
     """Shares in each group of `by`, and their differences, tested with Holm's correction."""
-    values, known = _read("reports", reports, design)
+    values, known = _reports("reports", reports, design)
     labels, codes = _categories("by", _column("by", by, len(values)))
     if len(labels) > MOST_GROUPS:
         raise InvalidInput.at("by", f"has {len(labels):,} groups; the limit is {MOST_GROUPS}")
     known &= codes >= 0
-    rows, missing = _rows(values, design, known, counts)
+    rows, missing = _known_rows(values, design, known, counts)
     found = break_down(rows.tallies(codes[known], len(labels)), yes=1)
     return Comparison(found.responses, found.shares, found.differences, labels, missing)
 
@@ -152,11 +152,11 @@ def associate(
     counts: ArrayLike | None = None,
 ) -> Association:
     """How two answers of the same people go together. Each was randomized on its own."""
-    x, x_known = _read("first", first, first_design)
-    y, y_known = _read("second", _column("second", second, len(x)), second_design)
+    x, x_known = _reports("first", first, first_design)
+    y, y_known = _reports("second", _column("second", second, len(x)), second_design)
     check_size(first_design.outcomes, second_design.outcomes)
-    one, _ = _rows(x, first_design, x_known & y_known, counts)
-    other, _ = _rows(y, second_design, x_known & y_known, counts)
+    one, _ = _known_rows(x, first_design, x_known & y_known, counts)
+    other, _ = _known_rows(y, second_design, x_known & y_known, counts)
     width = len(other.design.slope)
     pairs, level = np.unique(one.level * width + other.level, return_inverse=True)
     table = np.zeros((len(pairs), first_design.outcomes, second_design.outcomes))
@@ -174,8 +174,8 @@ def regress(
     counts: ArrayLike | None = None,
 ) -> Regression:
     """Logistic regression of a true 1 against a true 0. A predictor of strings is categorical."""
-    values, known = _read("reports", reports, design)
-    rows, missing = _rows(values, design, known, counts)
+    values, known = _reports("reports", reports, design)
+    rows, missing = _known_rows(values, design, known, counts)
     if not hasattr(predictors, "items"):
         raise InvalidInput.at("predictors", "must map each predictor's name to its values")
     columns = [

@@ -20,7 +20,7 @@ from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 from dpsurvey.errors import InvalidInput
 
 # Two randomized items of 30 options, each with a skip and a "not asked".
-MOST_CELLS = 32 * 32
+MAX_CELLS = 32 * 32
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Association:
     p: float | None
 
 
-class _Pairs:
+class _PairMoments:
     """For each pair of outcomes, the reports as level x (hit, miss) x (hit, miss)."""
 
     def __init__(self, table: Floats, first: Design, second: Design, pseudo: float) -> None:
@@ -106,9 +106,9 @@ def _varies(counts: Floats, design: Design) -> list[bool]:
 
 
 def check_size(first_outcomes: int, second_outcomes: int) -> None:
-    if first_outcomes * second_outcomes > MOST_CELLS or max(first_outcomes, second_outcomes) > 64:
+    if first_outcomes * second_outcomes > MAX_CELLS or max(first_outcomes, second_outcomes) > 64:
         raise InvalidInput.at(
-            "outcomes", f"the limits are 64 for one question and {MOST_CELLS:,} pairs of them"
+            "outcomes", f"the limits are 64 for one question and {MAX_CELLS:,} pairs of them"
         )
 
 
@@ -120,14 +120,15 @@ def estimate_association(counts: ArrayLike, first: Design, second: Design) -> As
     if not present.any():
         raise InvalidInput.at("reports", "there are none")
     table, first, second = table[present], first.select(present), second.select(present)
-    plain, padded = (_Pairs(table, first, second, pseudo) for pseudo in (0, 2 * PSEUDO_REPORTS))
+    observed = _PairMoments(table, first, second, pseudo=0)
+    padded = _PairMoments(table, first, second, pseudo=2 * PSEUDO_REPORTS)
 
-    both = plain.x * plain.y
-    raw, usual, safe = plain.mean(both), plain.error(both), padded.error(both)
+    both = observed.x * observed.y
+    raw, usual, safe = observed.mean(both), observed.error(both), padded.error(both)
     se = np.where((raw > 0) & (raw < 1) & (usual > 1e-9), usual, safe)
     joint = with_intervals(raw.ravel(), se.ravel(), padded.mean(both).ravel(), Z95 * safe.ravel())
 
-    (phi, _), (centre, error) = plain.correlation(), padded.correlation()
+    (phi, _), (centre, error) = observed.correlation(), padded.correlation()
     numbers = np.stack([phi, error, centre, Z95 * error], axis=-1).tolist()
     rows, columns = _varies(table.sum(axis=2), first), _varies(table.sum(axis=1), second)
     width = second.outcomes
@@ -136,7 +137,7 @@ def estimate_association(counts: ArrayLike, first: Design, second: Design) -> As
         for u, row in enumerate(rows)
     ]
     return Association(
-        round(plain.people),
+        round(observed.people),
         [joint[start : start + width] for start in range(0, len(joint), width)],
         correlations,
         _independence_p(table, first, second),

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, stdtr, stdtrit
 
-from dpsurvey.analysis.shares import adjusted, estimate_shares, moments, signed_estimate
+from dpsurvey.analysis.shares import agresti_coull, estimate_shares, moments, signed_estimate
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 MOST_GROUPS = 300
@@ -59,14 +59,14 @@ class Breakdown:
         return any(d.distinct for d in self.differences)
 
 
-class _Group:
+class _Subgroup:
     def __init__(self, tally: Tally) -> None:
         sizes, design = tally.sizes, tally.design
         self.people = float(sizes.sum())
         self.shares = estimate_shares(tally)
         self.mean, self.square = moments(tally.counts, sizes, design)
         # Agresti-Caffo: each side of a difference takes half of the usual pseudo-reports.
-        self.centre, half = adjusted(self.mean, self.square, 2 * sizes, design)
+        self.centre, half = agresti_coull(self.mean, self.square, 2 * sizes, design)
         self.variance = 2 * half
         self._square_slope = sizes @ design.square_terms()[1] / self.people
 
@@ -76,7 +76,7 @@ class _Group:
         return np.asarray((square - share**2) / self.people)
 
 
-def _difference(one: _Group, other: _Group, outcome: int) -> Estimate:
+def _difference(one: _Subgroup, other: _Subgroup, outcome: int) -> Estimate:
     first, second = one.shares[outcome], other.shares[outcome]
     estimate, se = first.estimate - second.estimate, float(np.hypot(first.se, second.se))
     centre = float(one.centre[outcome] - other.centre[outcome])
@@ -84,7 +84,7 @@ def _difference(one: _Group, other: _Group, outcome: int) -> Estimate:
     return signed_estimate(estimate, se, centre, margin)
 
 
-def _p_values(one: _Group, other: _Group) -> Floats:
+def _p_values(one: _Subgroup, other: _Subgroup) -> Floats:
     """Two-sided. A small group's own variance can be far too low, so the null's is a floor."""
     if min(one.people, other.people) < LEAST_TO_TEST:
         return np.full(len(one.mean), np.nan)
@@ -105,7 +105,7 @@ def holm(p: Floats) -> Floats:
     return result
 
 
-def _pairs(sizes: Mapping[int, float]) -> list[tuple[int, int]]:
+def _compared_pairs(sizes: Mapping[int, float]) -> list[tuple[int, int]]:
     if len(sizes) <= ALL_PAIRS_UP_TO:
         return [(later, earlier) for earlier, later in itertools.combinations(sizes, 2)]
     largest = max(sizes, key=sizes.__getitem__)
@@ -123,9 +123,9 @@ def with_holm(differences: Sequence[Difference]) -> list[Difference]:
 
 def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list[Difference]:
     """Of disjoint groups, given one tally for each. The p-values are not adjusted yet."""
-    groups = {number: _Group(tally) for number, tally in enumerate(tallies) if tally.people}
+    groups = {number: _Subgroup(tally) for number, tally in enumerate(tallies) if tally.people}
     found = []
-    for i, j in _pairs({number: group.people for number, group in groups.items()}):
+    for i, j in _compared_pairs({number: group.people for number, group in groups.items()}):
         p = [None if np.isnan(p) else float(p) for p in _p_values(groups[i], groups[j])]
         found += [Difference(i, j, v, _difference(groups[i], groups[j], v), p[v]) for v in outcomes]
     return found
@@ -135,7 +135,7 @@ def mean_differences(means: Sequence[Estimate | None], sizes: Sequence[int]) -> 
     """Welch's comparisons of means on a scale of 0 to 1. The p-values are not adjusted yet."""
     known = {number: mean for number, mean in enumerate(means) if mean and sizes[number] > 1}
     found = []
-    for i, j in _pairs({number: sizes[number] for number in known}):
+    for i, j in _compared_pairs({number: sizes[number] for number in known}):
         gap, se = known[i].estimate - known[j].estimate, float(np.hypot(known[i].se, known[j].se))
         freedom = 1 / sum((known[n].se / se) ** 4 / (sizes[n] - 1) for n in (i, j))
         margin = float(stdtrit(freedom, 0.975)) * se

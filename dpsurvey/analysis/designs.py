@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike, NDArray
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput, Problem
 
-LEAST_EPSILON, MOST_EPSILON = 0.01, 10
-MOST_OUTCOMES = 1000
-_LEAST_GAP = 1e-6
+MIN_EPSILON, MAX_EPSILON = 0.01, 10
+MAX_OUTCOMES = 1000
+_MIN_GAP = 1e-6
 
 
 class BadParameter(InvalidInput):
@@ -100,7 +100,7 @@ CLASSICS = {
     ),
     "direct": Classic("no randomization", (), lambda: (1, 0)),
 }
-_PAIR = Classic(
+_BY_CHANCES = Classic(
     "any a and b",
     ("p_yes_if_yes", "p_yes_if_no"),
     lambda p_yes_if_yes, p_yes_if_no: (p_yes_if_yes, p_yes_if_no),
@@ -131,7 +131,7 @@ def check_names(name: str | None, given: list[str]) -> Classic | None:
         raise InvalidInput.at(
             "design", "say how the answers were randomized: by name, by epsilon, or by a and b"
         )
-    classic = None if name is None and "epsilon" in given else _PAIR
+    classic = None if name is None and "epsilon" in given else _BY_CHANCES
     if name is not None:
         classic = CLASSICS.get(name)
         if classic is None:
@@ -140,7 +140,7 @@ def check_names(name: str | None, given: list[str]) -> Classic | None:
     title = f"the {name} design" if name else "epsilon" if classic is None else "a and b"
     for field in given:
         if field not in required + optional:
-            lacking = name is None and field not in _PAIR.required
+            lacking = name is None and field not in _BY_CHANCES.required
             raise InvalidInput.at(
                 field, "needs the name of a design" if lacking else f"does not go with {title}"
             )
@@ -153,10 +153,10 @@ def check_names(name: str | None, given: list[str]) -> Classic | None:
 def scheme_of(name: str | None, parameters: Mapping[str, ArrayLike], outcomes: int = 2) -> Scheme:
     """A design from its name and parameters; with no name, from epsilon or from a and b."""
     classic = check_names(name, list(parameters))
-    if not isinstance(outcomes, int | np.integer) or not 2 <= outcomes <= MOST_OUTCOMES:
-        raise InvalidInput.at("outcomes", f"must be a whole number from 2 to {MOST_OUTCOMES}")
+    if not isinstance(outcomes, int | np.integer) or not 2 <= outcomes <= MAX_OUTCOMES:
+        raise InvalidInput.at("outcomes", f"must be a whole number from 2 to {MAX_OUTCOMES}")
     if classic is None:
-        odds = np.exp(_numbers("epsilon", parameters["epsilon"], LEAST_EPSILON, MOST_EPSILON))
+        odds = np.exp(_numbers("epsilon", parameters["epsilon"], MIN_EPSILON, MAX_EPSILON))
         total = odds + outcomes - 1
         return Scheme(np.asarray(odds / total), np.asarray(1 / total), outcomes)
     if outcomes != 2 and name != "direct":
@@ -166,7 +166,7 @@ def scheme_of(name: str | None, parameters: Mapping[str, ArrayLike], outcomes: i
         raise InvalidInput.at("design", "its parameters have different numbers of rows")
     a, b = np.broadcast_arrays(*(np.asarray(c, dtype=float) for c in classic.chances(**values)))
     _refuse(
-        np.abs(a - b) < _LEAST_GAP,
+        np.abs(a - b) < _MIN_GAP,
         next(iter(values), "design"),
         "a yes is then as likely whatever the truth, so the reports say nothing",
     )

@@ -23,7 +23,7 @@ from dpsurvey.analysis.tally import Floats, Tally
 # Beyond these log-odds a fitted chance is 0 or 1 for all purposes.
 SATURATED = 18
 # A larger matrix is made again for each pass, which keeps memory steady.
-_MOST_KEPT_CELLS = 1_000_000
+_MAX_KEPT_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class _Block:
 
 
 @dataclass(frozen=True)
-class People:
+class RowTerms:
     """For one person of each row of a block, at some coefficients."""
 
-    odds: Floats
+    log_odds: Floats
     height: Floats
     score: Floats
     observed: Floats
@@ -75,28 +75,28 @@ class Objective:
         self._width = 1 + self._below + self._above
         self._hits = (z_yes + self._below * (z_yes + z_no)) / self._width
         self._misses = (z_no + self._above * (z_yes + z_no)) / self._width
-        self.is_small = matrix.rows * len(matrix.names) <= _MOST_KEPT_CELLS
-        self._kept = list(self._made()) if self.is_small else None
+        self.is_small = matrix.rows * len(matrix.names) <= _MAX_KEPT_CELLS
+        self._kept = list(self._make_blocks()) if self.is_small else None
 
-    def _made(self) -> Iterator[_Block]:
+    def _make_blocks(self) -> Iterator[_Block]:
         for numbers, basis in self._matrix.blocks():
             rows = self._rows.where(numbers)
             cell = rows.level, rows.outcome
             yield _Block(basis, rows.count, self._hits[cell], self._misses[cell])
 
     def _blocks(self) -> Iterable[_Block]:
-        return self._kept or self._made()
+        return self._kept or self._make_blocks()
 
-    def _people(self, block: _Block, place: Floats) -> People:
-        odds = block.basis @ place
-        against = np.exp(-np.minimum(np.maximum(odds, -300), 300))
+    def _terms(self, block: _Block, place: Floats) -> RowTerms:
+        log_odds = block.basis @ place
+        against = np.exp(-np.minimum(np.maximum(log_odds, -300), 300))
         m = 1 / (1 + against)
         rest = against * m
         yes, no = m + self._below, rest + self._above
         up, down = m * rest / yes, m * rest / no
         score = block.hits * up - block.misses * down
-        return People(
-            odds,
+        return RowTerms(
+            log_odds,
             block.hits * np.log(yes / self._width) + block.misses * np.log(no / self._width),
             score,
             block.hits * up**2 + block.misses * down**2 - score * (rest - m),
@@ -107,18 +107,18 @@ class Objective:
         height, saturated = 0.0, False
         gradient, information = np.zeros(len(place)), np.zeros((len(place), len(place)))
         for block in self._blocks():
-            people, weighted = self._people(block, place), block.basis.T * block.count
-            height += float(block.count @ people.height)
-            gradient += weighted @ people.score
-            information += (weighted * people.observed) @ block.basis
-            saturated |= bool(np.abs(people.odds).max() >= SATURATED)
+            terms, weighted = self._terms(block, place), block.basis.T * block.count
+            height += float(block.count @ terms.height)
+            gradient += weighted @ terms.score
+            information += (weighted * terms.observed) @ block.basis
+            saturated |= bool(np.abs(terms.log_odds).max() >= SATURATED)
         return Point(place, height, gradient, information, saturated)
 
-    def gram(self, place: Floats, weight: Callable[[People], Floats]) -> Floats:
+    def gram(self, place: Floats, weight: Callable[[RowTerms], Floats]) -> Floats:
         """The sum over people of their `weight` times x x'."""
         total = np.zeros((len(place), len(place)))
         for block in self._blocks():
-            weights = block.count * weight(self._people(block, place))
+            weights = block.count * weight(self._terms(block, place))
             total += (block.basis.T * weights) @ block.basis
         return total
 
@@ -126,8 +126,8 @@ class Objective:
         """The most that a step moves anyone's log-odds: relatively, and between -10 and 10."""
         relative = absolute = 0.0
         for block in self._blocks():
-            odds, change = block.basis @ place, block.basis @ step
-            inside = np.minimum(np.maximum([odds + change, odds], -10), 10)
-            relative = max(relative, (np.abs(change) / (1 + np.abs(odds))).max())
+            log_odds, change = block.basis @ place, block.basis @ step
+            inside = np.minimum(np.maximum([log_odds + change, log_odds], -10), 10)
+            relative = max(relative, (np.abs(change) / (1 + np.abs(log_odds))).max())
             absolute = max(absolute, np.abs(inside[0] - inside[1]).max())
         return relative, absolute

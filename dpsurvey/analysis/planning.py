@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from dpsurvey.analysis.released import margin_with_noise
-from dpsurvey.analysis.shares import adjusted
+from dpsurvey.analysis.shares import agresti_coull
 from dpsurvey.analysis.tally import Design, Floats
 
 # An interval this wide to either side cannot tell a small minority from a third of people.
@@ -29,7 +29,7 @@ def expected_margin(
     """With `sizes` people at the levels, and central noises of these variances on their sums."""
     mean = np.full(design.outcomes, share)
     square = np.full(design.outcomes, _mean_square(design, sizes, share))
-    _, sampling = adjusted(mean, square, sizes, design)
+    _, sampling = agresti_coull(mean, square, sizes, design)
     heavy, light = ([v / sizes.sum() ** 2 for v in noises] for noises in (laplace, gaussian))
     return float(margin_with_noise(sampling, heavy + light, heavy)[0])
 

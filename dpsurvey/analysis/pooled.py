@@ -61,7 +61,7 @@ class _Likelihood:
         enough = (total + 1 + self._mean_offset.sum()) / self.totals.sum()
         return _root(lambda mu: self.shares_at(mu).sum() - total, 0, enough)
 
-    def _first_of_two(self) -> float:
+    def _best_first_of_two(self) -> float:
         """Two outcomes need one search, not two nested: it counts when each row has a design."""
         (hits, misses), (below, above) = self.counts.T, self.offsets.T + _TINY
 
@@ -72,7 +72,7 @@ class _Likelihood:
 
     def maximum(self) -> Floats:
         if len(self.totals) == 2:
-            first = self._first_of_two()
+            first = self._best_first_of_two()
             return np.array([first, 1 - first])
         shares = self.shares_at(self.mu_for(1))
         return shares / float(shares.sum())

@@ -9,8 +9,8 @@ from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput
 
-MOST_TERMS = 400
-MOST_CELLS = 50_000_000
+MAX_TERMS = 400
+MAX_CELLS = 50_000_000
 _BLOCK_CELLS = 200_000
 
 
@@ -68,11 +68,11 @@ Predictor = Numeric | Categorical
 
 
 def _check_size(rows: int, terms: int) -> None:
-    if terms > MOST_TERMS or rows * terms > MOST_CELLS:
+    if terms > MAX_TERMS or rows * terms > MAX_CELLS:
         raise no_fit(
             "too_large",
             f"the model has {terms:,} terms and {rows:,} distinct rows; the limits are "
-            f"{MOST_TERMS} terms and {MOST_CELLS:,} terms x rows. Merge or drop categories",
+            f"{MAX_TERMS} terms and {MAX_CELLS:,} terms x rows. Merge or drop categories",
         )
 
 
@@ -86,17 +86,17 @@ class ModelMatrix:
         self.names = ["intercept"]
         self.references: dict[str, str] = {}
         self.rows, self._used = int(used.sum()), used
-        self._columns = [(predictor, self._add(predictor)) for predictor in predictors]
+        self._columns = [(predictor, self._add_terms(predictor)) for predictor in predictors]
         people, terms = float(count.sum(where=used)), len(self.names)
         self.people = people
         if people <= terms:
             raise no_fit("too_few", f"{people:.0f} complete rows cannot fit {terms} terms")
 
         self._centre = np.zeros(terms)
-        centre = sum((count[rows] @ block for rows, block in self._centred()), self._centre)
+        centre = sum((count[rows] @ block for rows, block in self._centred_blocks()), self._centre)
         self._centre = np.r_[0, centre[1:] / people]
         gram = np.zeros((terms, terms))
-        for rows, block in self._centred():
+        for rows, block in self._centred_blocks():
             gram += (block.T * (count[rows] / people)) @ block
         spread = np.maximum(np.sqrt(gram.diagonal()), 1e-150)
         values, vectors = np.linalg.eigh(gram / spread / spread[:, None])
@@ -113,7 +113,7 @@ class ModelMatrix:
         self.to_terms: Floats = self._rotation.copy()
         self.to_terms[0] -= self._centre @ self._rotation
 
-    def _add(self, predictor: Predictor) -> list[int]:
+    def _add_terms(self, predictor: Predictor) -> list[int]:
         """Name a predictor's terms. For a categorical one, gives their codes."""
         if isinstance(predictor, Numeric):
             _check_size(self.rows, len(self.names) + 1)
@@ -132,7 +132,7 @@ class ModelMatrix:
         self.names += [f"{predictor.name}={predictor.labels[code]}" for code in others]
         return others
 
-    def _centred(self) -> Iterator[tuple[Integers, Floats]]:
+    def _centred_blocks(self) -> Iterator[tuple[Integers, Floats]]:
         size = _BLOCK_CELLS // len(self.names)
         for start in range(0, len(self._used), size):
             rows = start + np.flatnonzero(self._used[start : start + size])
@@ -145,7 +145,7 @@ class ModelMatrix:
 
     def blocks(self) -> Iterator[tuple[Integers, Floats]]:
         """The numbers of some rows, and their part of the basis."""
-        for rows, block in self._centred():
+        for rows, block in self._centred_blocks():
             yield rows, block @ self._rotation
 
     def involved(self, direction: Floats) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from dpsurvey.analysis.objective import SATURATED, Objective, Point
 from dpsurvey.analysis.tally import Z95, Floats
 
-_MOST_STEPS = 40
+_MAX_STEPS = 40
 
 
 class Profile:
@@ -26,14 +26,14 @@ class Profile:
 
     def _climb(self, place: Floats) -> Point:
         point, free = self._objective.at(place), self._free
-        for _ in range(_MOST_STEPS if free.size else 0):
+        for _ in range(_MAX_STEPS if free.size else 0):
             values, vectors = np.linalg.eigh(free.T @ point.information @ free)
             slope = point.gradient @ free @ vectors
             move = slope / np.maximum(np.abs(values), 1e-9)
             if slope @ move < 1e-7:
                 break
             step = free @ vectors @ move / max(1, float(np.linalg.norm(move)))
-            for _ in range(_MOST_STEPS):
+            for _ in range(_MAX_STEPS):
                 if (new := self._objective.at(point.place + step)).height >= point.height:
                     break
                 step /= 2
@@ -55,7 +55,7 @@ class Profile:
         inside, path = self._top.place, side * self._path
         # The basis is orthonormal, so this is a move of all log-odds far past saturation.
         furthest = 5 * SATURATED / float(np.linalg.norm(path))
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             point = self._climb(inside + (distance - near) * path)
             z = self._z(point)
             if abs(z - Z95) < 1e-4 or far - near < 1e-5 * self._se:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, least_square
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, least_mean_square
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 # Standard errors by which the share who answered must exceed zero. At 1.96 noise alone passes now
@@ -17,7 +17,7 @@ def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
     z, counts = z.reshape(-1, design.outcomes), tally.counts.ravel()
     mean = counts @ z / people
     products = (z.T * counts) @ z / people
-    floor = least_square(mean, tally.sizes, design)
+    floor = least_mean_square(mean, tally.sizes, design)
     np.fill_diagonal(products, np.maximum(products.diagonal(), floor))
     return mean, (products - np.outer(mean, mean)) / people
 
@@ -45,12 +45,12 @@ def pseudo_reports(sizes: Floats, outcomes: int, outcome: int, answers: int) -> 
 
 
 def among_answered(
-    mean: Floats, covariance: Floats, adjusted: list[tuple[Floats, Floats]]
+    mean: Floats, covariance: Floats, padded: list[tuple[Floats, Floats]]
 ) -> list[Estimate] | None:
-    """Each real answer's share of all real answers; `adjusted` has its moments for the interval."""
-    answers, unit = len(adjusted), np.eye(len(mean))
+    """Each real answer's share of all real answers; `padded` has its moments for the interval."""
+    answers, unit = len(padded), np.eye(len(mean))
     bottom = unit[:answers].sum(axis=0)
-    found = [fieller(*own, unit[v], bottom) for v, own in enumerate(adjusted)]
+    found = [fieller(*own, unit[v], bottom) for v, own in enumerate(padded)]
     intervals = [interval for interval in found if interval]
     unclear = bottom @ mean <= CLEARLY_ABOVE_ZERO * np.sqrt(
         max(float(bottom @ covariance @ bottom), 0)
@@ -69,5 +69,5 @@ def among_answered(
 def estimate_answered(tally: Tally, answers: int) -> list[Estimate] | None:
     """For the first `answers` outcomes. None where it may be that nobody answered."""
     added = (pseudo_reports(tally.sizes, tally.design.outcomes, v, answers) for v in range(answers))
-    adjusted = [mean_and_covariance(Tally(tally.counts + extra, tally.design)) for extra in added]
-    return among_answered(*mean_and_covariance(tally), adjusted)
+    padded = [mean_and_covariance(Tally(tally.counts + extra, tally.design)) for extra in added]
+    return among_answered(*mean_and_covariance(tally), padded)

@@ -14,11 +14,11 @@ from dpsurvey.analysis.profile import Profile
 from dpsurvey.analysis.rows import Rows
 from dpsurvey.analysis.tally import Z95, Floats
 
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 # While the fitted log-odds have no larger a standard error than this in any direction, the
 # objective is close to a parabola, and Wald's intervals, which R gives, cover as they should.
 _WALD_UP_TO = 0.12
-_MOST_PROFILED_TERMS = 30
+_MAX_PROFILED_TERMS = 30
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Regression:
 
 def _refuse_separation(matrix: ModelMatrix, objective: Objective, place: Floats) -> None:
     """Refuse if the rows with a chance inside (0, 1) no longer determine the coefficients."""
-    inside = objective.gram(place, lambda people: np.where(abs(people.odds) < SATURATED, 1.0, 0))
+    inside = objective.gram(place, lambda row: np.where(abs(row.log_odds) < SATURATED, 1.0, 0))
     values, vectors = np.linalg.eigh(inside / matrix.people)
     if values[0] > 1e-13:
         return
@@ -98,11 +98,11 @@ def _refuse_separation(matrix: ModelMatrix, objective: Objective, place: Floats)
 def _solve(matrix: ModelMatrix, objective: Objective) -> Point:
     """Newton's method, with Fisher scoring wherever the objective is not concave."""
     point = objective.at(np.zeros(len(matrix.names)))
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         values, vectors = np.linalg.eigh(point.information)
         concave = values[0] > 0
         if not concave:
-            expected = objective.gram(point.place, lambda people: people.expected)
+            expected = objective.gram(point.place, lambda row: row.expected)
             values, vectors = np.linalg.eigh(expected)
             values = np.maximum(values, 1e-15 * values[-1] + 1e-200)
         step = vectors @ (point.gradient @ vectors / values)
@@ -154,14 +154,14 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
     covariance = np.linalg.inv(top.information)
     is_mle = rows.design.outcomes == 2 and np.count_nonzero(tally.sizes) == 1
     if not is_mle:
-        covariance = covariance @ objective.gram(top.place, lambda p: p.score**2) @ covariance
+        covariance = covariance @ objective.gram(top.place, lambda row: row.score**2) @ covariance
     variances = ((matrix.to_terms @ covariance) * matrix.to_terms).sum(axis=1)
     if not (np.isfinite(variances) & (variances > 0)).all():
         raise no_fit("too_few", "there are too few responses to give standard errors")
     profiled = (
         np.linalg.eigvalsh(covariance)[-1] > _WALD_UP_TO**2
         and objective.is_small
-        and len(matrix.names) <= _MOST_PROFILED_TERMS
+        and len(matrix.names) <= _MAX_PROFILED_TERMS
     )
     terms = [
         _term(

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpsurvey.analysis.ratios import among_answered, mean_and_covariance
-from dpsurvey.analysis.shares import adjusted, into_range, with_intervals
+from dpsurvey.analysis.shares import agresti_coull, into_range, with_intervals
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 
 # 95% of Laplace noise lies within this many standard deviations.
@@ -72,8 +72,8 @@ class Released:
             likely_counts.append(own_sizes[:, None] * chances)
         everyone = design.select(members)
         self._likely = Tally(np.vstack(likely_counts), everyone)
-        self._centre, _ = adjusted(self._raw, square, sizes[members], everyone)
-        _, sampling = adjusted(bounded, square, sizes[members], everyone)
+        self._centre, _ = agresti_coull(self._raw, square, sizes[members], everyone)
+        _, sampling = agresti_coull(bounded, square, sizes[members], everyone)
         noises = [group.variance / people**2 for group in groups]
         heavy = [group.variance / people**2 for group in groups if group.heavy_tailed]
         self._se = np.sqrt(sampling + sum(noises))

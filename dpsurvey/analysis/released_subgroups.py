@@ -42,7 +42,7 @@ class NoisyCells:
         heavy = [float(np.linalg.norm(noises))] if self.heavy_tailed else []
         return float(margin_with_noise(np.array(sampling), [noises.sum()], heavy))
 
-    def _counts_as(self, outcomes: slice) -> Floats:
+    def _debiasing_weights(self, outcomes: slice) -> Floats:
         """How many holders of these outcomes a report in each cell stands for."""
         hit = np.zeros(self.design.outcomes)
         hit[outcomes] = 1
@@ -66,7 +66,7 @@ class NoisyCells:
     def shares(self, among: int | None = None) -> list[Estimate] | None:
         """The first `among` outcomes' shares of their sum, or all. None if that sum may be 0."""
         among = among or self.design.outcomes
-        bottom = self._counts_as(slice(among))
+        bottom = self._debiasing_weights(slice(among))
         total = float((self.cells * bottom).sum())
         sampling = float((np.maximum(self.cells, 0) * bottom**2).sum())
         if total <= CLEARLY_ABOVE_ZERO / Z95 * self._margin(sampling, bottom):
@@ -74,7 +74,7 @@ class NoisyCells:
         sizes = np.maximum(self.cells, 0).sum(axis=1)
         raw, intervals = [], []
         for outcome in range(among):
-            top = self._counts_as(slice(outcome, outcome + 1))
+            top = self._debiasing_weights(slice(outcome, outcome + 1))
             raw.append(float((self.cells * top).sum()) / total)
             added = pseudo_reports(sizes, self.design.outcomes, outcome, among)
             intervals.append(self._ratio(top, bottom, added))

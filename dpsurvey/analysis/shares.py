@@ -24,7 +24,7 @@ def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats
     )
 
 
-def least_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
+def least_mean_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
     """The least that the mean of z**2 can be expected to be, at these shares.
 
     A few people at a very noisy level may happen to send no report of a value. The estimate is
@@ -35,10 +35,12 @@ def least_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
     return np.asarray(floor)
 
 
-def adjusted(mean: Floats, square: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:
+def agresti_coull(
+    mean: Floats, square: Floats, sizes: Floats, design: Design
+) -> tuple[Floats, Floats]:
     """The Agresti-Coull centre and its variance, from the means of z and of z**2."""
     people = sizes.sum()
-    square = np.maximum(square, least_square(mean, sizes, design))
+    square = np.maximum(square, least_mean_square(mean, sizes, design))
     pseudo_mean, pseudo_square = moments(sizes[:, None] / 2, sizes, design)
     total = people + 2 * PSEUDO_REPORTS
     centre = (people * mean + 2 * PSEUDO_REPORTS * pseudo_mean) / total
@@ -72,7 +74,7 @@ def estimate_shares(tally: Tally) -> list[Estimate]:
     """One estimate for each outcome. The tally must hold at least one report."""
     sizes = tally.sizes
     mean, square = moments(tally.counts, sizes, tally.design)
-    centre, variance = adjusted(mean, square, sizes, tally.design)
+    centre, variance = agresti_coull(mean, square, sizes, tally.design)
     usual = (square - mean**2) / max(tally.people - 1, 1)
     # At an end of the range, or when all reports agree, the usual error may be zero.
     inside = (mean > 0) & (mean < 1) & (usual > 1e-15)

@@ -9,7 +9,7 @@ from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
 from dpsurvey.analysis.tally import Estimate, Tally
 
 # The chi-square approximation fails when most levels hold only a few people.
-_LEAST_PER_LEVEL = 10
+_MIN_PER_LEVEL = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,6 @@ class Summary:
     def levels_agree_p(self) -> float | None:
         """The test of that assumption; None with one design, or with many that few people had."""
         sizes = self._tally.sizes
-        if np.median(sizes[sizes > 0]) < _LEAST_PER_LEVEL:
+        if np.median(sizes[sizes > 0]) < _MIN_PER_LEVEL:
             return None
         return levels_agree_p(self._tally)

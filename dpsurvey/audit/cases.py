@@ -62,7 +62,7 @@ def _sums() -> Iterator[Case]:
         yield app.case(f"Gaussian sums, {name}", observe, pair)
 
 
-def _boxes() -> Iterator[Case]:
+def _tick_boxes() -> Iterator[Case]:
     """A person changes both of two tick boxes, which must divide the charge between them."""
     app = InApp("laplace", choice(2) | {"type": "multi_choice"}, WEIGHTS[:1])
 
@@ -81,7 +81,7 @@ def _cells() -> Iterator[Case]:
     yield app.case("Gaussian cells", partial(_steps_along, app, [1, 0, 0, -1], 1), pair)
 
 
-def _choices() -> Iterator[Case]:
+def _exponential() -> Iterator[Case]:
     """A person moves from the leader to its rival, lowering one score and raising the other."""
     app = InApp("exponential", choice(2), WEIGHTS)
     pair = ([[2, 0], [1, 1]], [[1, 1], [1, 1]])
@@ -135,5 +135,5 @@ def _mean() -> Iterator[Case]:
 
 
 def cases() -> list[Case]:
-    kinds = (_randomized_response, _sums, _boxes, _cells, _choices, _sparse_vector, _mean)
+    kinds = (_randomized_response, _sums, _tick_boxes, _cells, _exponential, _sparse_vector, _mean)
     return [case for kind in kinds for case in kind()]

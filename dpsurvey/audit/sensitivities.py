@@ -19,7 +19,7 @@ from dpsurvey.privacy.clipped_mean import ClippedMean
 from dpsurvey.privacy.sparse_vector import AboveThreshold
 from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums, Median, MostCommon
 
-MOST_PEOPLE = 4
+MAX_PEOPLE = 4
 
 _ONE = Fraction(1)
 # Neither is a round number, so that any rounding in a statistic is exercised.
@@ -63,7 +63,7 @@ def check(
     """`stated` has one entry for each level; `statistic` takes counts of level x `shape`."""
     levels, records = len(stated), range(math.prod(shape))
     values = {}
-    for size in range(1, MOST_PEOPLE + 1):
+    for size in range(1, MAX_PEOPLE + 1):
         for people in combinations_with_replacement(product(range(levels), records), size):
             counts = np.zeros((levels, len(records)), dtype=int)
             for person in people:

@@ -35,8 +35,8 @@ def _split(
     if len(starts) > MAX_DISTINCT:
         starts = starts[:: math.ceil(len(starts) / MAX_DISTINCT)]
     edges = np.append(starts, len(rows))
-    heads = np.diff(edges).astype(float)
-    cuts = cheapest_cuts(ascending[starts], heads, min_group, max_groups, _COSTS[split])
+    head_counts = np.diff(edges).astype(float)
+    cuts = cheapest_cuts(ascending[starts], head_counts, min_group, max_groups, _COSTS[split])
     return (rows[start:end] for start, end in pairwise(edges[cuts]))
 
 

@@ -26,7 +26,7 @@ def flattened(level: Sequence[Sequence[int]]) -> list[int]:
     return [int(count) for subgroup in level for count in subgroup]
 
 
-def _noised(
+def _with_noise(
     counts: Cells, scales: Sequence[float], add: Callable[[Sequence[int], float], list[int]]
 ) -> list[list[list[int]]]:
     checks.cube(counts, len(scales))
@@ -44,7 +44,7 @@ class LaplaceCells:
 
     def __post_init__(self) -> None:
         checks.positive("epsilon", *self.epsilons)
-        noise.checked(max(self.scales))
+        noise.checked_scale(max(self.scales))
 
     @cached_property
     def scales(self) -> list[float]:
@@ -57,7 +57,7 @@ class LaplaceCells:
 
     def release(self, counts: Cells) -> list[list[list[int]]]:
         """Noisy cells in the same shape; some may be negative."""
-        return _noised(counts, self.scales, noise.laplace)
+        return _with_noise(counts, self.scales, noise.laplace)
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class GaussianCells:
 
     def __post_init__(self) -> None:
         checks.positive("rho", *self.rhos)
-        noise.checked(max(self.scales))
+        noise.checked_scale(max(self.scales))
 
     @cached_property
     def scales(self) -> list[float]:
@@ -86,4 +86,4 @@ class GaussianCells:
 
     def release(self, counts: Cells) -> list[list[list[int]]]:
         """Noisy cells in the same shape; some may be negative."""
-        return _noised(counts, self.scales, noise.gaussian)
+        return _with_noise(counts, self.scales, noise.gaussian)

@@ -55,7 +55,7 @@ class ClippedMean:
         checks.whole("span", self.span)
         checks.positive("epsilon", self.epsilon)
         # Refused now, whichever bound is found later.
-        noise.checked(max(self.scale(self.span), self.search.query_scale))
+        noise.checked_scale(max(self.scale(self.span), self.search.query_scale))
 
     @cached_property
     def search(self) -> SparseVector:

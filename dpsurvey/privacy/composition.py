@@ -120,7 +120,7 @@ def _continuous_divergences(step: Step) -> Floats:
     return np.asarray(np.maximum(moment, 0) / (_ORDERS - 1))
 
 
-def _renyi(plan: Sequence[Step], curve: Callable[[Step], Floats], delta: float) -> float:
+def _renyi_epsilon(plan: Sequence[Step], curve: Callable[[Step], Floats], delta: float) -> float:
     total = np.sum([step.count * curve(step) for step in plan], axis=0)
     to_epsilon = np.log1p(-1 / _ORDERS) - (math.log(delta) + np.log(_ORDERS)) / (_ORDERS - 1)
     return max(float(np.min(total + to_epsilon)), 0.0)
@@ -147,6 +147,6 @@ def compose(plan: Sequence[Step], delta: float) -> Composition:
         basic,
         advanced=math.sqrt(2 * log * squares) + drift if all_pure else None,
         zcdp=rho + 2 * math.sqrt(rho * log),
-        renyi=_renyi(plan, lambda step: step.divergences(), delta),
-        renyi_continuous=_renyi(plan, _continuous_divergences, delta),
+        renyi=_renyi_epsilon(plan, lambda step: step.divergences(), delta),
+        renyi_continuous=_renyi_epsilon(plan, _continuous_divergences, delta),
     )

@@ -26,7 +26,7 @@ _INTEGERS = vector_domain(atom_domain(T="i64"))
 _make_exponential = partial(make_noisy_max, output_measure=zero_concentrated_divergence())
 
 
-def checked(scale: float | Fraction) -> float:
+def checked_scale(scale: float | Fraction) -> float:
     """`scale`, if noise can be drawn at it. At scale 0 OpenDP hands the data back unchanged."""
     if not 0 < scale <= MAX_SCALE:
         raise InvalidInput.at(
@@ -37,7 +37,7 @@ def checked(scale: float | Fraction) -> float:
 
 def rounded_up(scale: Fraction) -> float:
     """The least float that is no smaller than `scale`: rounding may only add noise."""
-    nearest = checked(scale)
+    nearest = checked_scale(scale)
     return nearest if nearest >= scale else math.nextafter(nearest, math.inf)
 
 
@@ -55,7 +55,7 @@ def _measurement(
     return make(_INTEGERS, metric(T="i64"), scale=scale)
 
 
-def _added(values: Sequence[int], measurement: Measurement) -> list[int]:
+def _with_noise(values: Sequence[int], measurement: Measurement) -> list[int]:
     # Added here rather than by OpenDP, so that no value is too large for 64 bits.
     draws = measurement([0] * len(values))
     return [int(value) + draw for value, draw in zip(values, draws, strict=True)]
@@ -63,12 +63,12 @@ def _added(values: Sequence[int], measurement: Measurement) -> list[int]:
 
 def laplace(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Laplace noise to each value: (L1 sensitivity / scale)-DP."""
-    return _added(values, _measurement(make_laplace, l1_distance, checked(scale)))
+    return _with_noise(values, _measurement(make_laplace, l1_distance, checked_scale(scale)))
 
 
 def gaussian(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Gaussian noise to each value: (L2 sensitivity**2 / (2 scale**2))-zCDP."""
-    return _added(values, _measurement(make_gaussian, l2_distance, checked(scale)))
+    return _with_noise(values, _measurement(make_gaussian, l2_distance, checked_scale(scale)))
 
 
 def exponential(scores: Sequence[int], scale: float) -> int:
@@ -77,7 +77,7 @@ def exponential(scores: Sequence[int], scale: float) -> int:
     (2 x sensitivity / scale)-DP, where no score moves by more than the sensitivity. OpenDP runs
     the exponential mechanism under the zCDP measure; under pure DP it runs permute-and-flip.
     """
-    pick = _measurement(_make_exponential, linf_distance, checked(scale))
+    pick = _measurement(_make_exponential, linf_distance, checked_scale(scale))
     return int(pick([int(score) for score in scores]))
 
 

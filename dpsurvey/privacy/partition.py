@@ -85,6 +85,6 @@ def partition(
     checks.positive("epsilon", *allowed[present])
     present = present[np.argsort(allowed[present], kind="stable")]
     distinct, rank = np.unique(allowed[present], return_inverse=True)
-    heads = np.bincount(rank, weights=people[present]).astype(float)
-    cuts = cheapest_cuts(distinct, heads, min_group, max_groups, cost)
+    head_counts = np.bincount(rank, weights=people[present]).astype(float)
+    cuts = cheapest_cuts(distinct, head_counts, min_group, max_groups, cost)
     return [present[(rank >= start) & (rank < end)].tolist() for start, end in pairwise(cuts)]

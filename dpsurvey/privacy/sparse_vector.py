@@ -31,7 +31,7 @@ class SparseVector:
     def __post_init__(self) -> None:
         checks.whole("sensitivity", self.sensitivity)
         checks.positive("epsilon", self.epsilon)
-        noise.checked(self.query_scale)
+        noise.checked_scale(self.query_scale)
 
     @cached_property
     def threshold_scale(self) -> float:
@@ -104,7 +104,7 @@ class AboveThreshold(SharedScale):
             raise InvalidInput.at("threshold", "must be a share from 0 to 1")
         if not 0 <= self.bar < math.inf:
             raise InvalidInput.at("bar", "must be a finite number of 0 or more")
-        noise.checked(self.round.query_scale)
+        noise.checked_scale(self.round.query_scale)
 
     @cached_property
     def round(self) -> SparseVector:

@@ -82,7 +82,7 @@ class LaplaceSums(_Sums):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.positive("epsilon", self.epsilon)
-        noise.checked(self.scale)
+        noise.checked_scale(self.scale)
 
     @property
     def sensitivity(self) -> int:
@@ -116,7 +116,7 @@ class GaussianSums(_Sums):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.positive("rho", self.rho)
-        noise.checked(self.scale)
+        noise.checked_scale(self.scale)
 
     @property
     def squared_sensitivity(self) -> int:
@@ -152,7 +152,7 @@ class SharedScale:
         checks.whole("weights", *self.weights)
         checks.positive("epsilon", *self.allowances)
         checks.one_for_each_level("epsilon", self.allowances, len(self.weights))
-        noise.checked(self.scale)
+        noise.checked_scale(self.scale)
 
     @property
     def sensitivities(self) -> tuple[int, ...]:

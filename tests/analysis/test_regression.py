@@ -125,7 +125,7 @@ def test_model_that_the_data_cannot_settle_gets_a_message(predictors, code):
 
 
 def test_fit_that_runs_out_of_steps_gets_a_message(monkeypatch):
-    monkeypatch.setattr("dpsurvey.analysis.regression._MOST_STEPS", 2)
+    monkeypatch.setattr("dpsurvey.analysis.regression._MAX_STEPS", 2)
     with pytest.raises(NoFit, match="did not converge"):
         by_group(251)
 
@@ -169,7 +169,7 @@ def test_fit_in_blocks_is_the_fit_in_one(monkeypatch):
     reports = rng.random(3000) < 0.4
     whole = dpsurvey.regress(reports, design, given)
     monkeypatch.setattr("dpsurvey.analysis.predictors._BLOCK_CELLS", 500)
-    monkeypatch.setattr("dpsurvey.analysis.objective._MOST_KEPT_CELLS", 0)
+    monkeypatch.setattr("dpsurvey.analysis.objective._MAX_KEPT_CELLS", 0)
     parts = dpsurvey.regress(reports, design, given)
     assert whole.intervals == "wald"
     assert numbers(parts, "high") == pytest.approx(numbers(whole, "high"))
