@@ -28,7 +28,7 @@ COMMON, RARE = (-0.8, 0.5, 0.6), (-2.2, 0.5, 0.5)
 
 @dataclass(frozen=True)
 class Case:
-    """`choice` is how those whose true answer is outcome 0 choose their level."""
+    """A simulated survey. `choice` names how those who hold outcome 0 choose their level."""
 
     people: int
     outcomes: int
@@ -40,14 +40,14 @@ class Case:
 
     @property
     def levels(self) -> Floats:
-        """P(level | true outcome)."""
+        """The chance of each level, as true outcome x level."""
         if self.choice == "one level":
             return np.tile([0.0, 1, 0, 0], (self.outcomes, 1))
         return np.array([HOLDERS_MIX[self.choice]] + [MIX] * (self.outcomes - 1))
 
     @property
     def channel(self) -> Floats:
-        """P(report | level, true outcome), as level x truth x report."""
+        """The chance of each report, as level x true outcome x report."""
         design = self.design
         return design.floor[:, None, :] + design.slope[:, None, None] * np.eye(self.outcomes)
 
@@ -55,7 +55,7 @@ class Case:
         return np.r_[first, np.full(self.outcomes - 1, (1 - first) / (self.outcomes - 1))]
 
     def chances(self, shares: Floats) -> Floats:
-        """P(level, report)."""
+        """Return the joint chance of each level and report, at these true shares."""
         return np.einsum("...t,tl,ltr->...lr", shares, self.levels, self.channel)
 
 
@@ -68,7 +68,7 @@ def _holds(interval, truth: float) -> bool:
 
 
 def difference_coverage(case: Case, runs: int) -> list[float]:
-    """Two groups: even at shares 0.2 and 0.35, and one to nine at 0.05 and 0.5."""
+    """Measure coverage for equal subgroups at shares 0.2 and 0.35, and 1:9 at 0.05 and 0.5."""
     rng, design, found = np.random.default_rng(1), case.design, []
     for part, low, high in ((0.5, 0.2, 0.35), (0.1, 0.05, 0.5)):
         chances = np.array(
@@ -81,7 +81,7 @@ def difference_coverage(case: Case, runs: int) -> list[float]:
 
 
 def breakdown_alarms(case: Case, runs: int, groups: int = 6) -> list[float]:
-    """How often groups of uneven size with the same shares are called different."""
+    """Measure how often subgroups of uneven size with the same shares are called different."""
     rng, design = np.random.default_rng(2), case.design
     sizes = np.arange(1, groups + 1) / (groups * (groups + 1) / 2)
     chances = sizes[:, None, None] * case.chances(case.shares(0.2))
@@ -101,7 +101,7 @@ def _associations(case: Case, joint: Floats, runs: int):
 
 
 def association_coverage(case: Case, runs: int) -> list[float]:
-    """The joint share and the correlation, at shares of 0.4 and a correlation of 0.3."""
+    """Measure coverage of the joint share and the correlation, at shares 0.4 and phi 0.3."""
     shares = case.shares(0.4)
     joint = 0.7 * np.outer(shares, shares) + 0.3 * np.diag(shares)
     found = _associations(case, joint, runs)
@@ -117,7 +117,7 @@ def association_alarms(case: Case, runs: int) -> list[float]:
 
 
 def regression_runs(case: Case, runs: int, truth: tuple[float, ...] = COMMON) -> Floats:
-    """For each run that gave a fit, whether each coefficient's interval held the truth.
+    """Return, for each run that gave a fit, whether each coefficient's interval held the truth.
 
     The predictors are a five-point scale and a binary one. With extra outcomes, 10% or 25% of
     people give one of them, depending on the binary predictor.

@@ -25,7 +25,7 @@ COLUMNS = ["cov.asset.index", "cov.married", "cov.age", "cov.education", "cov.fe
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The least CPU time of several runs."""
+    """Return the least CPU time of several runs."""
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -83,7 +83,7 @@ def _file(rows: int) -> bytes:
 
 
 def reading() -> bool:
-    """In this process, since the command's start-up time would flatter the ratio."""
+    """Time two sizes of file in this process, as start-up time would flatter their ratio."""
     request = Request("answer", parameters={"epsilon": "1"}, by="region", regress=("age",))
 
     def run(content: bytes) -> None:

@@ -24,7 +24,7 @@ from dpsurvey.privacy.weighted_counts import UNIT, LaplaceSums, integer_weight
 
 EPSILONS = [math.log(odds) for odds in (2, 3, 9, 19)]
 MIX = np.array([0.25, 0.35, 0.25, 0.15])
-# How those who hold the value choose their level.
+# The chance of each level for those who hold the outcome being estimated. The rest follow MIX.
 HOLDERS_MIX = {
     "like the rest": MIX,
     "more private": np.array([0.55, 0.30, 0.10, 0.05]),
@@ -81,7 +81,7 @@ def released(share: float, max_groups: int | None = None) -> Estimator:
 
 
 def _chances(case: Case, design: Design) -> Floats:
-    """P(level, report) for one person."""
+    """Return the joint chance of each level and report for one person."""
     truth = np.empty((len(MIX), case.outcomes))
     truth[:, 0] = case.share * HOLDERS_MIX[case.holders]
     truth[:, 1:] = ((1 - case.share) * MIX / (case.outcomes - 1))[:, None]

@@ -29,7 +29,7 @@ def draw_epsilons(rows, rng):
 
 
 def plans(epsilons):
-    """The defaults, then settings tuned to this benchmark, so that no rival is a straw man."""
+    """Plan each method at its defaults and at settings tuned here, so that rivals do their best."""
     found = {"Minimum": pdp.minimum(epsilons)}
     for t in (0.05, 0.1, 0.2, 1):
         found[f"Threshold, t = {t}"] = pdp.threshold(epsilons, t)
@@ -51,7 +51,7 @@ def plans(epsilons):
 
 
 def count_errors(values, epsilons, planned):
-    """For each method, the error and the squared error against the table's own count."""
+    """Return each method's error and squared error against the table's own count."""
     truth, count = values.sum(), pdp.Count(len(values))
     errors = {name: plan.run(values, count) - truth for name, plan in planned.items()}
     errors[CAPPED] = pdp.capped_count(values, epsilons) - truth
@@ -79,7 +79,7 @@ def classifier_errors(epsilons, planned, rng):
 
 
 def measure(rows, tables, rng):
-    """Column -> method -> figure."""
+    """Return the figures for tables of this many rows, by column and then by method."""
     counts, models = defaultdict(lambda: defaultdict(list)), defaultdict(lambda: defaultdict(list))
     for _ in range(max(1, tables // TABLES_A_PLAN)):
         # Three decimals keep the exact split quick.

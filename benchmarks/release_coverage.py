@@ -26,7 +26,7 @@ from dpsurvey.service.publishing.mechanisms import MECHANISMS
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace
 from dpsurvey.service.publishing.mechanisms.quote import Order
 
-# The last has a third outcome, which 30% take, and the share is of those who answered.
+# Each question's outcomes. In the last, 30% skip, and the share is of those who answered.
 QUESTIONS = {"yes/no": 2, "5 options": 5, "plain yes/no": 2, "among answered": 3}
 NOISES = {
     "Laplace, 10%": Fraction(1, 10),
@@ -45,7 +45,7 @@ class Tally:
 def _reports(
     rng: np.random.Generator, design: Design, truth: Floats, holders: str, people: int, runs: int
 ) -> Floats:
-    """Run x level x outcome."""
+    """Simulate counts of reports, as run x level x outcome."""
     joint = np.column_stack([HOLDERS_MIX[holders], *[MIX] * (len(truth) - 1)]) * truth
     chances = joint.sum(axis=1, keepdims=True) * design.floor + joint * design.slope[:, None]
     return rng.multinomial(people, chances.ravel(), runs).reshape(runs, *chances.shape)
@@ -54,7 +54,7 @@ def _reports(
 def subgroup(
     question: str, noise: str, people: int, share: float, holders: str, runs: int
 ) -> Tally:
-    """At the default levels and budgets."""
+    """Measure the coverage of one subgroup's released share, at the default levels and budgets."""
     rng, outcomes = np.random.default_rng(people), QUESTIONS[question]
     design = Design.of_epsilons([None] * 4 if "plain" in question else EPSILONS, outcomes)
     kind, delta = (Gaussian(), 1e-6) if "Gaussian" in noise else (Laplace(), 0)
@@ -74,7 +74,7 @@ def subgroup(
 
 
 def gaussian_shares(outcomes: int, people: int, share: float, holders: str, runs: int) -> Tally:
-    """Of everybody, for a tenth of the default budgets at a delta of one in a million."""
+    """Measure the coverage of a share that costs a tenth of the default budgets (delta 1e-6)."""
     rng, design = np.random.default_rng(people), Design.of_epsilons(EPSILONS, outcomes)
     rhos = [Budget(as_decimal(e), 1e-6).rho_allowance(Fraction(1, 10)) for e in EPSILONS]
     runs_at = [
@@ -96,7 +96,7 @@ def gaussian_shares(outcomes: int, people: int, share: float, holders: str, runs
 
 
 def mean(shape: str, people: int, share: float, runs: int) -> tuple[Tally, Tally, float]:
-    """Coverage of the clipped and of the real mean, and how often `most_clipped` held."""
+    """Measure coverage of the clipped and of the real mean, and how often `most_clipped` held."""
     rng = np.random.default_rng(people)
     top = 1000 if shape == "long tail" else 40
     question = {"id": "n", "type": "number", "text": "?", "min": 0, "max": top, "randomized": False}

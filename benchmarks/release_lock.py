@@ -22,7 +22,7 @@ QUESTIONS, OPTIONS, RELEASES = 6, 10, 3000
 
 
 def _filled(store: Store, people: int) -> StoredSurvey:
-    """Nearly every report differs from the others, which is the worst case for a scan."""
+    """Open a survey and fill it with mostly distinct reports, the worst case for a scan."""
     question = {"type": "choice", "text": "?", "options": list(map(str, range(OPTIONS)))}
     questions = [question | {"id": f"q{n}", "randomized": n > 0} for n in range(QUESTIONS)]
     life_cycle.create(

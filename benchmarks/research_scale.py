@@ -37,7 +37,7 @@ REQUESTS = [
 
 
 def fill(data: Path, people: int) -> None:
-    """Straight into the tables, since a million submissions would take minutes."""
+    """Write reports straight into the tables, since a million submissions would take minutes."""
     store = open_store(data)
     stored = life_cycle.get(store, "campus")
     store.close()
@@ -58,7 +58,7 @@ def fill(data: Path, people: int) -> None:
 
 
 def usage(server: Server) -> tuple[float, float]:
-    """The CPU seconds of the server's processes, and the most megabytes that any has held."""
+    """Return the CPU seconds of the server's processes, and the peak megabytes of any one."""
     seconds, megabytes, pids = 0.0, 0.0, [str(server.process.pid)]
     for pid in pids:
         folder = Path("/proc", pid)

@@ -1,1 +1,1 @@
-"""Estimators, intervals and planning: numbers in, numbers out."""
+"""Estimates, intervals, tests and planning. `tally` defines the notation that they share."""

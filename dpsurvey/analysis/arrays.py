@@ -1,4 +1,4 @@
-"""The public Python functions: arrays in, checked, and handed to the estimators."""
+"""The functions of the public Python API, which check arrays and pass them to the estimators."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from dpsurvey.errors import InvalidInput
 
 @dataclass(frozen=True)
 class Comparison(Breakdown):
-    """A breakdown, with the groups' values in the order in which it numbers them."""
+    """A breakdown with the value of each subgroup, in `groups`, and the people left out."""
 
     groups: list[Any]
     missing: int
@@ -58,7 +58,7 @@ def _floats(field: str, array: NDArray[Any]) -> NDArray[np.float64]:
 
 
 def _reports(field: str, reports: ArrayLike, scheme: Scheme) -> tuple[Integers, Mask]:
-    """The reports as whole numbers, and which rows have both a report and a design."""
+    """Return the reports as whole numbers, and which rows have both a report and a design."""
     if not isinstance(scheme, Scheme):
         raise InvalidInput.at("design", "must be made by dpsurvey.design()")
     array = _column(field, reports)
@@ -78,7 +78,7 @@ def _reports(field: str, reports: ArrayLike, scheme: Scheme) -> tuple[Integers, 
 def _known_rows(
     reports: Integers, scheme: Scheme, known: Mask, counts: ArrayLike | None
 ) -> tuple[Rows, int]:
-    """The known rows, and how many people the others stand for."""
+    """Return the rows that are `known`, and how many people the other rows stand for."""
     if counts is None:
         count = np.ones(len(reports))
     else:
@@ -122,7 +122,7 @@ def design(name: str | None = None, *, outcomes: int = 2, **parameters: ArrayLik
 
 
 def estimate(reports: ArrayLike, design: Scheme, *, counts: ArrayLike | None = None) -> Summary:
-    """The true share of each outcome, with 95% intervals. Of two outcomes, 1 is yes."""
+    """Estimate each outcome's true share, with a 95% interval. Of two outcomes, 1 is yes."""
     values, known = _reports("reports", reports, design)
     rows, missing = _known_rows(values, design, known, counts)
     tally = rows.tally()
@@ -132,7 +132,7 @@ def estimate(reports: ArrayLike, design: Scheme, *, counts: ArrayLike | None = N
 def compare(
     reports: ArrayLike, design: Scheme, by: ArrayLike, *, counts: ArrayLike | None = None
 ) -> Comparison:
-    """Shares in each group of `by`, and their differences, tested with Holm's correction."""
+    """Estimate the shares in each subgroup of `by`, and test their differences (Holm's method)."""
     values, known = _reports("reports", reports, design)
     labels, codes = _categories("by", _column("by", by, len(values)))
     if len(labels) > MOST_GROUPS:
@@ -151,7 +151,7 @@ def associate(
     *,
     counts: ArrayLike | None = None,
 ) -> Association:
-    """How two answers of the same people go together. Each was randomized on its own."""
+    """Estimate how two answers of the same people go together, each randomized on its own."""
     x, x_known = _reports("first", first, first_design)
     y, y_known = _reports("second", _column("second", second, len(x)), second_design)
     check_size(first_design.outcomes, second_design.outcomes)
@@ -173,7 +173,7 @@ def regress(
     *,
     counts: ArrayLike | None = None,
 ) -> Regression:
-    """Logistic regression of a true 1 against a true 0. A predictor of strings is categorical."""
+    """Fit a logistic regression of a true 1 against a true 0. Strings are read as categories."""
     values, known = _reports("reports", reports, design)
     rows, missing = _known_rows(values, design, known, counts)
     if not hasattr(predictors, "items"):

@@ -1,7 +1,7 @@
-"""Association between two items, corrected for the noise in both.
+"""The association between two items, corrected for the randomization of both.
 
-The two reports are drawn independently given the answers and the level. So the product of a
-person's two debiased reports is unbiased for "both answers hold", whichever level they chose.
+The two reports are drawn independently, given the answers and the level. So the product of a
+person's two debiased reports is unbiased for their holding both outcomes, at any level.
 """
 
 from dataclasses import dataclass
@@ -19,17 +19,17 @@ from dpsurvey.analysis.shares import (
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 from dpsurvey.errors import InvalidInput
 
-# Two randomized items of 30 options, each with a skip and a "not asked".
+# This is enough for two items of 30 options, each with a skip and a "not asked".
 MAX_CELLS = 32 * 32
 
 
 @dataclass(frozen=True)
 class Association:
-    """`joint` and `correlation` are indexed [outcome of the first][outcome of the second].
+    """Joint shares and correlations, indexed [outcome of the first item][outcome of the second].
 
-    A correlation is the phi coefficient between holding the one outcome and holding the other.
-    It is None if either share may be 0 or 1. `p` tests that the two answers are independent,
-    and is None if the reports of either do not vary.
+    A correlation is the phi coefficient between holding the one outcome and holding the other. It
+    is None if either share may be 0 or 1. `p` tests that the two answers are independent, and is
+    None if the reports of either do not vary.
     """
 
     responses: int
@@ -39,11 +39,12 @@ class Association:
 
 
 class _PairMoments:
-    """For each pair of outcomes, the reports as level x (hit, miss) x (hit, miss)."""
+    """Means over people for each pair of outcomes, with `pseudo` pseudo-reports added evenly."""
 
     def __init__(self, table: Floats, first: Design, second: Design, pseudo: float) -> None:
         sizes = table.sum(axis=(1, 2), keepdims=True)
         rows, columns = table.sum(axis=2, keepdims=True), table.sum(axis=1, keepdims=True)
+        # Each pair of outcomes gets a 2 x 2 table of hits and misses at each level.
         cells = [[table, rows - table], [columns - table, sizes - rows - columns + table]]
         counts = np.array(cells) + pseudo / 4 * sizes / sizes.sum()
         self.people = float(sizes.sum()) + pseudo
@@ -62,7 +63,7 @@ class _PairMoments:
         return np.asarray(np.sqrt(self.mean((values - self.mean(values)) ** 2) / self.people))
 
     def correlation(self) -> tuple[Floats, Floats]:
-        """Phi, with its standard error by the delta method."""
+        """Return phi, and its standard error by the delta method."""
         mx, my = self.mean(self.x), self.mean(self.y)
         vx, vy = np.maximum(mx * (1 - mx), 1e-12), np.maximum(my * (1 - my), 1e-12)
         product = (self.x - mx) * (self.y - my) / np.sqrt(vx * vy)
@@ -72,13 +73,13 @@ class _PairMoments:
 
 
 def _centred(counts: Floats, design: Design) -> Floats:
-    """z minus its mean, as level x report x outcome, without the redundant last outcome."""
+    """Return z minus its mean, as level x report x outcome, without the redundant last outcome."""
     z = (np.eye(design.outcomes) - design.floor[:, None, :]) * design.weight[:, None, None]
     return np.asarray(z - np.einsum("lr,lrv->v", counts, z) / counts.sum())[:, :, :-1]
 
 
 def _independence_p(table: Floats, first: Design, second: Design) -> float | None:
-    """A score test that all covariances are zero. With one level it is Pearson's chi-square."""
+    """Run a score test that all covariances are zero. With one level it is Pearson's chi-square."""
     rows, columns = table.sum(axis=2), table.sum(axis=1)
     if min((rows.sum(axis=0) > 0).sum(), (columns.sum(axis=0) > 0).sum()) < 2:
         return None
@@ -113,7 +114,7 @@ def check_size(first_outcomes: int, second_outcomes: int) -> None:
 
 
 def estimate_association(counts: ArrayLike, first: Design, second: Design) -> Association:
-    """From counts of level x first item's report x second item's report, and the two designs."""
+    """Estimate the association from counts of level x first report x second report."""
     check_size(first.outcomes, second.outcomes)
     table = np.asarray(counts, dtype=float)
     present = table.sum(axis=(1, 2)) > 0

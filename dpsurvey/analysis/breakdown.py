@@ -1,7 +1,7 @@
-"""One item by the groups of a plain question: shares, differences, and which of them are real.
+"""One item's shares in each subgroup, their differences, and which of those are beyond chance.
 
-Each group has the headline estimate, so the choice of level may depend on the answer and on
-the group. P-values are adjusted by Holm's method over all the comparisons of one breakdown.
+Each subgroup gets the estimate of `shares`, so the choice of level may depend on the answer and on
+the subgroup. P-values are adjusted by Holm's method over all the comparisons of one breakdown.
 """
 
 import itertools
@@ -15,18 +15,18 @@ from dpsurvey.analysis.shares import agresti_coull, estimate_shares, moments, si
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 MOST_GROUPS = 300
-# With more groups than this, each is compared with the largest and not with every other.
+# With more subgroups than this, each is compared with the largest and not with every other.
 ALL_PAIRS_UP_TO = 12
-# Below this size the tails of the normal approximation, which the test relies on, are too thin.
+# A smaller subgroup is not tested: the normal approximation would give p-values that are too low.
 LEAST_TO_TEST = 10
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The share of `outcome` in group `first` minus that in group `second`.
+    """The share of `outcome` in subgroup number `first` minus that in subgroup number `second`.
 
-    The interval is at 95% for this comparison alone. `p` allows for all of them, and is None
-    where a group is too small to test.
+    The 95% interval is for this comparison alone. After `with_holm`, `p` allows for all the
+    comparisons. It is None where a subgroup is too small to test.
     """
 
     first: int
@@ -42,7 +42,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """`responses` and `shares` follow the groups; an empty group's shares are None."""
+    """Each subgroup's size and shares (None if it is empty), and the differences between them."""
 
     responses: list[int]
     shares: list[list[Estimate] | None]
@@ -50,12 +50,12 @@ class Breakdown:
 
     @property
     def p(self) -> float | None:
-        """The test that all groups are alike; None if no two can be tested."""
+        """The p-value of the test that all subgroups are alike, or None if no two can be tested."""
         return min((d.p for d in self.differences if d.p is not None), default=None)
 
     @property
     def distinct(self) -> bool:
-        """Whether any two groups can be told apart."""
+        """Whether any two subgroups can be told apart."""
         return any(d.distinct for d in self.differences)
 
 
@@ -65,13 +65,13 @@ class _Subgroup:
         self.people = float(sizes.sum())
         self.shares = estimate_shares(tally)
         self.mean, self.square = moments(tally.counts, sizes, design)
-        # Agresti-Caffo: each side of a difference takes half of the usual pseudo-reports.
+        # Agresti and Caffo add half the usual pseudo-reports, which doubling the sizes achieves.
         self.centre, half = agresti_coull(self.mean, self.square, 2 * sizes, design)
         self.variance = 2 * half
         self._square_slope = sizes @ design.square_terms()[1] / self.people
 
     def variance_at(self, share: Floats) -> Floats:
-        """The variance that the estimate would have if the group's share were `share`."""
+        """Return the variance that the estimate would have if the true share were `share`."""
         square = self.square + self._square_slope * (share - self.mean)
         return np.asarray((square - share**2) / self.people)
 
@@ -85,10 +85,11 @@ def _difference(one: _Subgroup, other: _Subgroup, outcome: int) -> Estimate:
 
 
 def _p_values(one: _Subgroup, other: _Subgroup) -> Floats:
-    """Two-sided. A small group's own variance can be far too low, so the null's is a floor."""
+    """Return a two-sided p-value for each outcome, or NaN if either subgroup is too small."""
     if min(one.people, other.people) < LEAST_TO_TEST:
         return np.full(len(one.mean), np.nan)
     common = (one.people * one.mean + other.people * other.mean) / (one.people + other.people)
+    # A small subgroup's own variance can be far too low, so use at least that under the null.
     variance = np.maximum(
         one.variance + other.variance, one.variance_at(common) + other.variance_at(common)
     )
@@ -97,7 +98,7 @@ def _p_values(one: _Subgroup, other: _Subgroup) -> Floats:
 
 
 def holm(p: Floats) -> Floats:
-    """Holm's adjusted p-values. A NaN is a test that was not made."""
+    """Adjust p-values by Holm's method. A NaN stands for a test that was not made."""
     made = int((~np.isnan(p)).sum())
     order = np.argsort(p)[:made]
     result = np.full(len(p), np.nan)
@@ -113,7 +114,7 @@ def _compared_pairs(sizes: Mapping[int, float]) -> list[tuple[int, int]]:
 
 
 def with_holm(differences: Sequence[Difference]) -> list[Difference]:
-    """Adjust p-values that stand alone for being one family of comparisons."""
+    """Return the differences with their p-values adjusted as one family of comparisons."""
     adjusted_p = holm(np.array([d.p for d in differences], dtype=float))
     return [
         replace(difference, p=None if np.isnan(p) else float(p))
@@ -122,7 +123,7 @@ def with_holm(differences: Sequence[Difference]) -> list[Difference]:
 
 
 def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list[Difference]:
-    """Of disjoint groups, given one tally for each. The p-values are not adjusted yet."""
+    """Compare the shares of disjoint subgroups, one tally each. P-values are left unadjusted."""
     groups = {number: _Subgroup(tally) for number, tally in enumerate(tallies) if tally.people}
     found = []
     for i, j in _compared_pairs({number: group.people for number, group in groups.items()}):
@@ -132,7 +133,7 @@ def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list
 
 
 def mean_differences(means: Sequence[Estimate | None], sizes: Sequence[int]) -> list[Difference]:
-    """Welch's comparisons of means on a scale of 0 to 1. The p-values are not adjusted yet."""
+    """Compare means on a scale of 0 to 1 by Welch's test. P-values are left unadjusted."""
     known = {number: mean for number, mean in enumerate(means) if mean and sizes[number] > 1}
     found = []
     for i, j in _compared_pairs({number: sizes[number] for number in known}):
@@ -147,10 +148,8 @@ def mean_differences(means: Sequence[Estimate | None], sizes: Sequence[int]) -> 
 
 
 def break_down(tallies: Sequence[Tally], yes: int = 0) -> Breakdown:
-    """Compare disjoint groups, given one tally for each.
-
-    Of two outcomes only `yes` is compared, since the other is its mirror image.
-    """
+    """Compare disjoint subgroups, one tally each. Of two outcomes, only `yes` needs comparing."""
+    # The second of two outcomes is the mirror image of the first.
     count = tallies[0].design.outcomes if tallies else 2
     return Breakdown(
         [tally.people for tally in tallies],

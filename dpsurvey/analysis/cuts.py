@@ -1,4 +1,4 @@
-"""Finding a few people who are all that sets two lists of groups apart."""
+"""Finding subgroups whose estimates, subtracted from each other, would describe too few people."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from dpsurvey.analysis.tally import Floats
 
 
 def thin_cut(table: Floats, least: int) -> Mask | None:
-    """Columns which, taken together, differ from some set of rows by 1 to `least` - 1 people.
+    """Find columns that together differ from some set of rows by 1 to `least` - 1 people, if any.
 
-    `table` counts the same people by two groupings. Those columns' total minus those rows' total
-    would be about the few who are in only one of the two. Rows and columns are the nodes of a
-    graph whose edges are the cells, so this is Stoer and Wagner's search for a minimum cut.
+    `table` counts the same people by two groupings. Subtracting those rows' total from those
+    columns' would expose the few who are in only one of the two. Rows and columns are the nodes of
+    a graph whose edges are the cells, so this is Stoer and Wagner's search for a minimum cut.
     """
     rows, columns = table.shape
     weights = np.block([[np.zeros((rows, rows)), table], [table.T, np.zeros((columns, columns))]])
@@ -26,7 +26,7 @@ def thin_cut(table: Floats, least: int) -> Mask | None:
         last, cut = order[-1]
         if 0 < cut < least:
             return np.asarray(members[last, rows:])
-        # No cut between a node and the one before it is lighter than the node's ties.
+        # No cut lighter than a node's ties parts it from the one before, so merge well-tied nodes.
         kept = order[0][0]
         for node, tie in order[1:]:
             if tie < least:

@@ -26,10 +26,10 @@ class BadParameter(InvalidInput):
 
 @dataclass(frozen=True)
 class Scheme:
-    """A design, row by row.
+    """How reports collected elsewhere were randomized: one a and b for all rows, or for each row.
 
-    With more than two outcomes, a is the chance that the true one is reported, and b that of
-    each other one. A NaN marks a row whose design is unknown.
+    With more than two outcomes, a is the chance that the true one is reported, and b that of each
+    other one. A NaN marks a row whose design is unknown.
     """
 
     a: Floats
@@ -59,7 +59,7 @@ class Classic:
 
 
 def _truth_or_chance(p: Floats, chance: Floats) -> tuple[Floats, Floats]:
-    # Written so that a sure yes is exactly 1, which decides whether there is an epsilon.
+    # In this form a certain yes comes out as exactly 1, so `Scheme.epsilon` is rightly None.
     return 1 - (1 - p) * (1 - chance), (1 - p) * chance
 
 
@@ -126,7 +126,7 @@ def _numbers(field: str, value: ArrayLike, low: float, high: float) -> Floats:
 
 
 def check_names(name: str | None, given: list[str]) -> Classic | None:
-    """The design that these parameters describe; None for plain epsilon."""
+    """Check that the `given` parameters fit the design, and return it, or None for an epsilon."""
     if name is None and not given:
         raise InvalidInput.at(
             "design", "say how the answers were randomized: by name, by epsilon, or by a and b"
@@ -151,7 +151,7 @@ def check_names(name: str | None, given: list[str]) -> Classic | None:
 
 
 def scheme_of(name: str | None, parameters: Mapping[str, ArrayLike], outcomes: int = 2) -> Scheme:
-    """A design from its name and parameters; with no name, from epsilon or from a and b."""
+    """Build a design from its name and parameters or, with no name, from epsilon or a and b."""
     classic = check_names(name, list(parameters))
     if not isinstance(outcomes, int | np.integer) or not 2 <= outcomes <= MAX_OUTCOMES:
         raise InvalidInput.at("outcomes", f"must be a whole number from 2 to {MAX_OUTCOMES}")

@@ -10,7 +10,7 @@ from dpsurvey.analysis.tally import Z95, Estimate
 
 @dataclass
 class Sums:
-    """Of whole numbers, so they are exact however many are added."""
+    """Running sums of whole numbers and of their squares, which stay exact however large."""
 
     people: int = 0
     total: int = 0
@@ -23,13 +23,13 @@ class Sums:
 
 
 def estimate_mean(sums: Sums, span: int) -> Estimate | None:
-    """Student's interval for the mean of values from 0 to `span`, on a scale of 0 to 1."""
+    """Estimate the mean of values from 0 to `span` as a share of it, with Student's interval."""
     people = sums.people
     if not people:
         return None
     mean, spread = sums.total / (people * span), people * sums.squares - sums.total**2
     if not spread:
-        # No spread was seen, but up to this share of people could still be anywhere.
+        # All answers agree, but at 95% confidence this share of people could still differ.
         unseen = 1 - 0.05 ** (1 / people)
         low, high = mean - unseen * mean, mean + unseen * (1 - mean)
         return Estimate(mean, (high - low) / (2 * Z95), low, high)

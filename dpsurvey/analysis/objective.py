@@ -1,13 +1,14 @@
-"""The function that a logistic regression climbs.
+"""The function that a logistic regression maximises, and its derivatives.
 
-With z the debiased yes, t the debiased "yes or no" (1 when there is no other outcome) and m
-the logistic mean, the fit solves  sum x m(1 - m) / V(m) (z - t m) = 0,  where
-V(m) = m(1 - m) + A + B m. A and B are averaged over everyone, not taken from each person's
-level, so the fit stays consistent when the choice of level depends on the answer. With extra
-outcomes, such as a skip, m is the chance of a yes among those whose true answer is yes or no.
+With z the debiased yes, t the debiased "yes or no" (1 when there is no other outcome) and m the
+logistic mean, the fit solves  sum x m(1 - m) / V(m) (z - t m) = 0,  where
+V(m) = m(1 - m) + A + B m. A and B, from `Design.square_terms`, are averaged over everyone and not
+taken from each person's level. That keeps the fit consistent when the choice of level depends on
+the answer. With extra outcomes, such as a skip, m is the chance of a yes among those whose true
+answer is yes or no.
 
-V factors as (m + below)(1 - m + above), which gives the equation an objective to climb. With one
-design and two outcomes that objective is the log-likelihood.
+V factors as (m + below)(1 - m + above), so the equation is the gradient of an objective. With one
+design and two outcomes, that objective is the log-likelihood.
 """
 
 import math
@@ -36,7 +37,7 @@ class _Block:
 
 @dataclass(frozen=True)
 class RowTerms:
-    """For one person of each row of a block, at some coefficients."""
+    """What one person in each row adds to the objective, its gradient and its information."""
 
     log_odds: Floats
     height: Floats
@@ -47,7 +48,7 @@ class RowTerms:
 
 @dataclass(frozen=True)
 class Point:
-    """The objective and its derivatives at the coefficients `place` of the basis."""
+    """The objective's `height` and derivatives at `place`, the coefficients of the basis."""
 
     place: Floats
     height: float
@@ -58,7 +59,7 @@ class Point:
 
 class Objective:
     def __init__(self, matrix: ModelMatrix, rows: Rows, tally: Tally, yes: int, no: int) -> None:
-        """`tally` is of the rows that the matrix uses."""
+        """Set up the objective. `tally` must count only the rows that the matrix uses."""
         self._matrix, self._rows, design = matrix, rows, rows.design
         reported = np.eye(design.outcomes)
         z_yes, z_no = (
@@ -67,7 +68,7 @@ class Objective:
         self.answered = float((tally.counts * (z_yes + z_no)).sum() / tally.counts.sum())
         noise = tally.sizes @ design.square_terms()[0] / tally.counts.sum()
         at_0, at_1 = float(noise[yes]), float(noise[no])
-        # V(0) = at_0 and V(1) = at_1; these forms of its roots are exact when either is zero.
+        # V(0) = at_0 and V(1) = at_1. These forms of V's roots stay exact when either is zero.
         tilt = at_1 - at_0
         root = math.sqrt((1 + tilt) ** 2 + 4 * at_0)
         self._below = 2 * at_0 / (root + 1 + tilt) if at_0 else 0.0
@@ -115,7 +116,7 @@ class Objective:
         return Point(place, height, gradient, information, saturated)
 
     def gram(self, place: Floats, weight: Callable[[RowTerms], Floats]) -> Floats:
-        """The sum over people of their `weight` times x x'."""
+        """Return the sum over people of their `weight` times x x', where x is their basis row."""
         total = np.zeros((len(place), len(place)))
         for block in self._blocks():
             weights = block.count * weight(self._terms(block, place))
@@ -123,7 +124,7 @@ class Objective:
         return total
 
     def stride(self, place: Floats, step: Floats) -> tuple[float, float]:
-        """The most that a step moves anyone's log-odds: relatively, and between -10 and 10."""
+        """Return how far `step` moves any log-odds: relatively, and absolutely within ±10."""
         relative = absolute = 0.0
         for block in self._blocks():
             log_odds, change = block.basis @ place, block.basis @ step

@@ -26,7 +26,7 @@ def expected_margin(
     laplace: Sequence[float] = (),
     gaussian: Sequence[float] = (),
 ) -> float:
-    """With `sizes` people at the levels, and central noises of these variances on their sums."""
+    """Predict a share's margin from the levels' `sizes` and the variances of a release's noise."""
     mean = np.full(design.outcomes, share)
     square = np.full(design.outcomes, _mean_square(design, sizes, share))
     _, sampling = agresti_coull(mean, square, sizes, design)
@@ -35,7 +35,7 @@ def expected_margin(
 
 
 def least_that(enough: Callable[[int], bool], most: int) -> int | None:
-    """The least whole number from 1 to `most` that is enough, given that more never hurts."""
+    """Find the least number from 1 to `most` that is `enough`, given that any larger one is too."""
     low, high = 0, 1
     while not enough(high):
         if high >= most:
@@ -52,11 +52,12 @@ def people_for_margin(design: Design, mix: Floats, share: float, margin: float) 
 
 
 def power(design: Design, sizes: Floats, share: float, baseline: float, alpha: float) -> float:
-    """The chance that a one-sided test at `alpha` tells a true `share` from `baseline`."""
+    """Return the chance that a one-sided test at `alpha` tells a true `share` from `baseline`."""
+    # One person's z has these variances, if the level does not depend on the answer.
     variances = (max(_mean_square(design, sizes, s) - s**2, 0) for s in (baseline, share))
     if_null, if_true = (math.sqrt(variance / sizes.sum()) for variance in variances)
     if if_null < 1e-12:
-        # A plain question against 0 or 1: a single answer to the contrary settles it.
+        # The question is plain and the baseline is 0 or 1, so one contrary answer settles it.
         return float(1 - (1 - abs(share - baseline)) ** sizes.sum())
     gap = abs(share - baseline) - float(ndtri(1 - alpha)) * if_null
     return float(ndtr(gap / if_true)) if if_true else float(gap > 0)
@@ -69,5 +70,5 @@ def people_for_power(
 
 
 def selection_margin(scale: float, candidates: int, people: int) -> float:
-    """95 times in 100, the exponential mechanism's pick is within this share of the leader."""
+    """Return a share by which the exponential mechanism's pick trails at most, 95 times in 100."""
     return scale * math.log((candidates - 1) / 0.05) / people

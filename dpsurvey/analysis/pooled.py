@@ -41,7 +41,7 @@ class _Likelihood:
         return float(xlogy(self.counts, shares + self.offsets + _TINY).sum())
 
     def shares_at(self, mu: float) -> Floats:
-        """The shares whose derivative is 1 / mu, or zero where it is less even there."""
+        """Return the shares at which the derivative is 1 / mu, or 0 where it is always less."""
         # 1 / derivative is concave, so Newton's method climbs to the root from Jensen's bound.
         found = np.maximum(self.totals[self.seen] * mu - self._mean_offset, 0)
         for _ in range(100):
@@ -57,12 +57,12 @@ class _Likelihood:
         return shares
 
     def mu_for(self, total: float) -> float:
-        """The mu at which the shares add up to `total`."""
+        """Return the mu at which the shares add up to `total`."""
         enough = (total + 1 + self._mean_offset.sum()) / self.totals.sum()
         return _root(lambda mu: self.shares_at(mu).sum() - total, 0, enough)
 
     def _best_first_of_two(self) -> float:
-        """Two outcomes need one search, not two nested: it counts when each row has a design."""
+        """Find the first of two shares without nested searches, which are slow on many levels."""
         (hits, misses), (below, above) = self.counts.T, self.offsets.T + _TINY
 
         def slope(share: float) -> float:
@@ -106,7 +106,7 @@ def _profile_interval(whole: _Likelihood, best: Floats, outcome: int) -> tuple[f
 
 
 def _standard_errors(tally: Tally, best: Floats) -> Floats:
-    """From the expected information, under the constraint that the shares add up to one."""
+    """Return standard errors from the expected information, given that shares add up to one."""
     design = tally.design
     chance = np.maximum(design.floor + design.slope[:, None] * best, _TINY)
     inverse = 1 / ((tally.sizes * design.slope**2)[:, None] / chance).sum(axis=0)
@@ -114,7 +114,7 @@ def _standard_errors(tally: Tally, best: Floats) -> Floats:
 
 
 def estimate_pooled(tally: Tally) -> list[Estimate]:
-    """Shares with profile-likelihood intervals. Valid only if the levels do not differ."""
+    """Estimate shares with profile-likelihood intervals, assuming that all levels have the same."""
     likelihood = _Likelihood.of(tally)
     best = likelihood.maximum()
     estimates = []
@@ -128,7 +128,7 @@ def estimate_pooled(tally: Tally) -> list[Estimate]:
 
 
 def levels_agree_p(tally: Tally) -> float | None:
-    """The likelihood-ratio test that all levels have the same shares; None with one level."""
+    """Test by likelihood ratio that all levels have the same shares. One level gives None."""
     present = tally.select(tally.sizes > 0)
     levels = len(present.counts)
     if levels < 2:

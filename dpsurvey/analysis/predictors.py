@@ -27,7 +27,7 @@ def no_fit(code: str, message: str) -> InvalidInput:
 
 @dataclass(frozen=True)
 class Numeric:
-    """One value for each row; NaN is missing."""
+    """A predictor with a number for each row, or NaN where it is missing."""
 
     name: str
     values: Floats
@@ -39,7 +39,7 @@ class Numeric:
 
 @dataclass(frozen=True)
 class Categorical:
-    """One index into `labels` for each row; -1 is missing.
+    """A predictor with an index into `labels` for each row, or -1 where it is missing.
 
     Each label that occurs gets a term `name=label`, except the reference: by default the first.
     """
@@ -54,7 +54,7 @@ class Categorical:
         return self.codes >= 0
 
     def split(self, used: Mask) -> tuple[int, list[int]]:
-        """The reference, and the other labels that occur in the rows used."""
+        """Return the code of the reference, and the other codes that occur in the rows `used`."""
         present: list[int] = np.unique(self.codes[used]).tolist()
         reference = present[0] if self.reference is None else self.reference
         if reference not in present:
@@ -77,9 +77,9 @@ def _check_size(rows: int, terms: int) -> None:
 
 
 class ModelMatrix:
-    """The matrix of the rows `used`, made a block at a time so that it is never held whole.
+    """The predictors' matrix for the rows `used`, made a block at a time to save memory.
 
-    Its basis is orthonormal under the rows' counts; `to_terms` undoes that for coefficients.
+    The fit uses a basis that is orthonormal under the rows' counts. `to_terms` converts it back.
     """
 
     def __init__(self, predictors: Sequence[Predictor], used: Mask, count: Floats) -> None:
@@ -114,7 +114,7 @@ class ModelMatrix:
         self.to_terms[0] -= self._centre @ self._rotation
 
     def _add_terms(self, predictor: Predictor) -> list[int]:
-        """Name a predictor's terms. For a categorical one, gives their codes."""
+        """Add the names of a predictor's terms. Return their codes if it is categorical."""
         if isinstance(predictor, Numeric):
             _check_size(self.rows, len(self.names) + 1)
             values = predictor.values[self._used]
@@ -144,11 +144,11 @@ class ModelMatrix:
                 yield rows, np.column_stack([np.ones(len(rows)), *columns]) - self._centre
 
     def blocks(self) -> Iterator[tuple[Integers, Floats]]:
-        """The numbers of some rows, and their part of the basis."""
+        """Yield the row numbers of each block, with those rows of the basis."""
         for rows, block in self._centred_blocks():
             yield rows, block @ self._rotation
 
     def involved(self, direction: Floats) -> list[str]:
-        """The terms, other than the intercept, that move along a direction of the basis."""
+        """Name the terms, other than the intercept, that move along a direction of the basis."""
         moves = np.abs(self.to_terms @ direction) * self._spread
         return [n for n, move in zip(self.names, moves, strict=True) if move > 0.1 * moves.max()]

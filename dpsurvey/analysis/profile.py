@@ -1,4 +1,4 @@
-"""A coefficient's profile: the best objective with that coefficient held and the others free."""
+"""Profile-likelihood intervals and tests for a regression's coefficients."""
 
 import math
 
@@ -11,10 +11,10 @@ _MAX_STEPS = 40
 
 
 class Profile:
-    """Of the coefficient `term` . place, whose variance is `variance`.
+    """The highest objective when one coefficient, `term @ place`, is held and the others are free.
 
-    A fall in the objective is scaled by the ratio of the model's variance to that one, so that
-    the profile of estimating equations agrees with their sandwich error near the top.
+    A fall in the objective is scaled by the model's variance over the given `variance`. Near the
+    top, the profile of estimating equations then agrees with their sandwich error.
     """
 
     def __init__(self, objective: Objective, top: Point, term: Floats, variance: float) -> None:
@@ -46,11 +46,11 @@ class Profile:
         return math.sqrt(max(2 * self._scale * (self._top.height - point.height), 0))
 
     def z_at(self, offset: float) -> float:
-        """The root of the likelihood-ratio statistic, this far from the estimate."""
+        """Return the root of the likelihood-ratio statistic at `offset` from the estimate."""
         return self._z(self._climb(self._top.place + offset * self._path))
 
     def reach(self, side: int) -> float:
-        """How far the 95% interval goes up (1) or down (-1); infinity if the data set no end."""
+        """Return how far the 95% interval goes up (1) or down (-1), which may be infinitely far."""
         near, far, distance = 0.0, math.inf, Z95 * self._se
         inside, path = self._top.place, side * self._path
         # The basis is orthonormal, so this is a move of all log-odds far past saturation.

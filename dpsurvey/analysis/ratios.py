@@ -1,17 +1,17 @@
-"""Shares among those who answered. Who did is randomized too, so these are ratios of estimates."""
+"""Shares among those who answered. Skips are randomized too, so each is a ratio of estimates."""
 
 import numpy as np
 
 from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, least_mean_square
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
-# Standard errors by which the share who answered must exceed zero. At 1.96 noise alone passes now
-# and then, and the intervals that it lets through are the misleading ones.
+# A ratio is shown only if its denominator is this many standard errors above zero. At 1.96, noise
+# alone would pass now and then, and those intervals are the most likely to miss.
 CLEARLY_ABOVE_ZERO = 3
 
 
 def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
-    """The unbiased shares, which may be out of range, and their covariance matrix."""
+    """Return the unbiased shares, which may be out of range, and their covariance matrix."""
     design, people = tally.design, tally.counts.sum()
     z = (np.eye(design.outcomes) - design.floor[:, None, :]) * design.weight[:, None, None]
     z, counts = z.reshape(-1, design.outcomes), tally.counts.ravel()
@@ -23,7 +23,7 @@ def mean_and_covariance(tally: Tally) -> tuple[Floats, Floats]:
 
 
 def fieller(mean: Floats, covariance: Floats, top: Floats, bottom: Floats) -> Estimate | None:
-    """(top . mean) / (bottom . mean) with Fieller's interval; None if the bottom may be zero."""
+    """Estimate (top @ mean) / (bottom @ mean) by Fieller's method; None if the divisor may be 0."""
     both = np.array([top, bottom])
     a, b = (both @ mean).tolist()
     (aa, ab), (_, bb) = (both @ covariance @ both.T).tolist()
@@ -38,7 +38,7 @@ def fieller(mean: Floats, covariance: Floats, top: Floats, bottom: Floats) -> Es
 
 
 def pseudo_reports(sizes: Floats, outcomes: int, outcome: int, answers: int) -> Floats:
-    """Agresti and Coull's additions: half for `outcome`, half for the other real answers."""
+    """Spread pseudo-reports over the levels: half for `outcome`, half for the other `answers`."""
     extra = np.zeros(outcomes)
     extra[:answers], extra[outcome] = PSEUDO_REPORTS / (answers - 1), PSEUDO_REPORTS
     return np.outer(sizes / sizes.sum(), extra)
@@ -47,7 +47,7 @@ def pseudo_reports(sizes: Floats, outcomes: int, outcome: int, answers: int) -> 
 def among_answered(
     mean: Floats, covariance: Floats, padded: list[tuple[Floats, Floats]]
 ) -> list[Estimate] | None:
-    """Each real answer's share of all real answers; `padded` has its moments for the interval."""
+    """Estimate each answer's share of all answers. `padded` has the moments for each interval."""
     answers, unit = len(padded), np.eye(len(mean))
     bottom = unit[:answers].sum(axis=0)
     found = [fieller(*own, unit[v], bottom) for v, own in enumerate(padded)]
@@ -67,7 +67,7 @@ def among_answered(
 
 
 def estimate_answered(tally: Tally, answers: int) -> list[Estimate] | None:
-    """For the first `answers` outcomes. None where it may be that nobody answered."""
+    """Estimate shares among the first `answers` outcomes, or None if nobody may hold those."""
     added = (pseudo_reports(tally.sizes, tally.design.outcomes, v, answers) for v in range(answers))
     padded = [mean_and_covariance(Tally(tally.counts + extra, tally.design)) for extra in added]
     return among_answered(*mean_and_covariance(tally), padded)

@@ -15,8 +15,8 @@ from dpsurvey.analysis.rows import Rows
 from dpsurvey.analysis.tally import Z95, Floats
 
 _MAX_STEPS = 200
-# While the fitted log-odds have no larger a standard error than this in any direction, the
-# objective is close to a parabola, and Wald's intervals, which R gives, cover as they should.
+# Wald's intervals, which R gives too, are used while the fitted log-odds have at most this standard
+# error in every direction. The objective is then close to a parabola, so they cover as they should.
 _WALD_UP_TO = 0.12
 _MAX_PROFILED_TERMS = 30
 
@@ -30,10 +30,7 @@ class OddsRatio:
 
 @dataclass(frozen=True)
 class Term:
-    """A coefficient in log-odds, with its 95% interval and two-sided p-value.
-
-    An end that the data do not limit is infinite.
-    """
+    """A coefficient in log-odds, its two-sided p, and a 95% interval that may be unbounded."""
 
     name: str
     estimate: float
@@ -44,13 +41,13 @@ class Term:
 
     @property
     def odds_ratio(self) -> OddsRatio | None:
-        """For the intercept, the baseline odds. None if it is too large for a float."""
+        """The odds ratio (for the intercept, the baseline odds), or None if it would overflow."""
         if (self.high if self.high < math.inf else self.estimate) > 700:
             return None
         return OddsRatio(math.exp(self.estimate), math.exp(self.low), math.exp(self.high))
 
     def as_json(self) -> dict[str, Any]:
-        """An infinite end is null."""
+        """Return the term's fields for JSON, with null in place of an infinite end."""
         ratio = self.odds_ratio
         return _finite(asdict(self)) | {"odds_ratio": ratio and _finite(asdict(ratio))}
 
@@ -61,11 +58,10 @@ def _finite(fields: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Regression:
-    """`references` gives each categorical predictor's reference group.
+    """A fitted regression. `references` names each categorical predictor's reference category.
 
-    `log_likelihood` is there when the fit is the maximum-likelihood one, whose errors come from
-    the observed information. Where it is None they are sandwich errors. `intervals` is "wald"
-    or "profile", and goes for the p-values too.
+    A maximum-likelihood fit has a `log_likelihood`, and errors from the observed information. Any
+    other has None, and sandwich errors. `intervals` is "wald" or "profile", as are the p-values.
     """
 
     responses: int
@@ -77,7 +73,7 @@ class Regression:
 
 
 def _refuse_separation(matrix: ModelMatrix, objective: Objective, place: Floats) -> None:
-    """Refuse if the rows with a chance inside (0, 1) no longer determine the coefficients."""
+    """Refuse the fit if the rows whose chance is not 0 or 1 leave a coefficient undetermined."""
     inside = objective.gram(place, lambda row: np.where(abs(row.log_odds) < SATURATED, 1.0, 0))
     values, vectors = np.linalg.eigh(inside / matrix.people)
     if values[0] > 1e-13:
@@ -96,7 +92,7 @@ def _refuse_separation(matrix: ModelMatrix, objective: Objective, place: Floats)
 
 
 def _solve(matrix: ModelMatrix, objective: Objective) -> Point:
-    """Newton's method, with Fisher scoring wherever the objective is not concave."""
+    """Find the maximum by Newton's method, or Fisher scoring where the objective is not concave."""
     point = objective.at(np.zeros(len(matrix.names)))
     for _ in range(_MAX_STEPS):
         values, vectors = np.linalg.eigh(point.information)
@@ -137,7 +133,7 @@ def _term(name: str, estimate: float, se: float, profile: Profile | None) -> Ter
 
 
 def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: int) -> Regression:
-    """Regress "the answer is outcome `yes`, not `no`". Raises `NoFit` if there is no sound fit.
+    """Fit the odds that the true outcome is `yes` rather than `no`, or raise `NoFit`.
 
     Rows with a missing predictor are left out and counted.
     """

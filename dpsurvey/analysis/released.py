@@ -1,7 +1,7 @@
-"""Shares and intervals from noisy sums.
+"""The shares and intervals of a release, from its noisy sums.
 
-Only the mechanism's output and the level counts come in, so this is post-processing: not even
-the width of an interval says anything more about the reports.
+Only the mechanism's output and the public sizes of the levels are read. So this costs no privacy:
+not even the width of an interval says anything more about the reports.
 """
 
 import math
@@ -20,7 +20,7 @@ LAPLACE_95 = math.log(20) / math.sqrt(2)
 
 @dataclass(frozen=True)
 class NoisyGroup:
-    """For each outcome, a group's sum of w_l x count plus noise of this variance."""
+    """What a group of levels published: each outcome's noisy sum, and the variance of the noise."""
 
     levels: Sequence[int]
     sums: Sequence[float]
@@ -29,7 +29,7 @@ class NoisyGroup:
 
 
 def margin_with_noise(sampling: Floats, noises: Sequence[float], heavy: Sequence[float]) -> Floats:
-    """Half a 95% interval, from the variances of sampling, of all noises, and of Laplace ones.
+    """Return half a 95% interval from the variances of sampling, all noises and the Laplace ones.
 
     The multiplier moves from the normal's to the Laplace's in step with the excess kurtosis.
     """
@@ -39,9 +39,9 @@ def margin_with_noise(sampling: Floats, noises: Sequence[float], heavy: Sequence
 
 
 def _largest_square_sum(holders: Floats, sizes: Floats, design: Design) -> Floats:
-    """The largest expected sum of z**2 in a group where `holders` people hold each outcome.
+    """Return the largest expected sum of z**2 in a group where `holders` people hold each outcome.
 
-    A group's sum does not show which of its levels they are at, so take the noisiest first.
+    A group's sum does not show which levels they are at, so assume that they fill the noisiest.
     """
     constant, per_holder = design.square_terms()
     total = sizes @ constant
@@ -54,7 +54,7 @@ def _largest_square_sum(holders: Floats, sizes: Floats, design: Design) -> Float
 
 
 class Released:
-    """What the noisy sums of these groups say about the people in them."""
+    """The estimates that follow from the noisy sums of these groups."""
 
     def __init__(self, groups: Sequence[NoisyGroup], sizes: Floats, design: Design) -> None:
         members = [level for group in groups for level in group.levels]
@@ -80,11 +80,11 @@ class Released:
         self._margin = margin_with_noise(sampling, noises, heavy)
 
     def shares(self) -> list[Estimate]:
-        """One estimate for each outcome."""
+        """Estimate each outcome's share of everybody."""
         return with_intervals(self._raw, self._se, self._centre, self._margin)
 
     def answered(self, answers: int) -> list[Estimate] | None:
-        """Among those who gave one of the first `answers` outcomes; None if nobody may have."""
+        """Estimate shares among the first `answers` outcomes, or None if nobody may hold those."""
         _, covariance = mean_and_covariance(self._likely)
         # Widen each variance to what the interval of its share implies, central noise included.
         spread = np.maximum((self._margin / Z95) ** 2, covariance.diagonal())

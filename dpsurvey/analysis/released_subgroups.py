@@ -1,7 +1,7 @@
-"""A subgroup's shares and intervals from its noisy cells, level x outcome.
+"""The shares and intervals that a release gives for one subgroup, from its noisy cells.
 
-This is post-processing: only the noisy cells and the variance of their noise come in. The
-subgroup's size is noisy too, so each share is a ratio, with Fieller's interval.
+Only the cells and the variance of their noise are read, so this costs no privacy. The subgroup's
+size is noisy too, so each share is a ratio, with Fieller's interval.
 """
 
 from collections.abc import Sequence
@@ -36,21 +36,21 @@ class NoisyCells:
         return np.asarray(self.variances, dtype=float)[:, None]
 
     def _margin(self, sampling: float, weights: Floats) -> float:
-        """Of the sum of the cells with these weights."""
+        """Return half a 95% interval for the sum of the cells with these weights."""
         noises = (self._noise() * weights**2).ravel()
-        # One Laplace noise with the kurtosis of them all.
+        # Treat the cells' noises as one Laplace noise that has the same excess kurtosis.
         heavy = [float(np.linalg.norm(noises))] if self.heavy_tailed else []
         return float(margin_with_noise(np.array(sampling), [noises.sum()], heavy))
 
     def _debiasing_weights(self, outcomes: slice) -> Floats:
-        """How many holders of these outcomes a report in each cell stands for."""
+        """Return how many holders of these outcomes a report in each cell stands for."""
         hit = np.zeros(self.design.outcomes)
         hit[outcomes] = 1
         by_chance = self.design.floor[:, outcomes].sum(axis=1, keepdims=True)
         return np.asarray((hit - by_chance) * self.design.weight[:, None])
 
     def _ratio(self, top: Floats, bottom: Floats, added: Floats) -> Estimate | None:
-        """With `added` pseudo-reports."""
+        """Estimate the ratio of two weighted sums of the cells, with `added` pseudo-reports."""
         both = np.array([top.ravel(), bottom.ravel()])
         sums = both @ (self.cells + added).ravel()
         people = np.maximum(self.cells, 0) + added
@@ -64,7 +64,7 @@ class NoisyCells:
         return fieller(sums, covariance, _TOP, _BOTTOM)
 
     def shares(self, among: int | None = None) -> list[Estimate] | None:
-        """The first `among` outcomes' shares of their sum, or all. None if that sum may be 0."""
+        """Estimate shares among the first `among` outcomes, or all; None if they may be empty."""
         among = among or self.design.outcomes
         bottom = self._debiasing_weights(slice(among))
         total = float((self.cells * bottom).sum())
@@ -85,14 +85,14 @@ class NoisyCells:
 
 
 def _in_range(share: float, raw: Estimate) -> Estimate:
-    """Cut the ends. One on the far side of a centre that is out of range moves in with it."""
+    """Cut an interval to the range 0 to 1, keeping some width if its centre lies outside."""
     low = raw.low - max(raw.estimate - 1, 0)
     high = raw.high + max(-raw.estimate, 0)
     return Estimate(share, raw.se, min(max(low, 0), share), max(min(high, 1), share))
 
 
 def expected_cells(design: Design, sizes: Floats, share: float) -> Floats:
-    """Of a subgroup with `sizes` people at the levels, `share` of whom hold the first outcome."""
+    """Predict the cells of a subgroup with `sizes` people, `share` of whom hold outcome 0."""
     truth = np.full(design.outcomes, (1 - share) / (design.outcomes - 1))
     truth[0] = share
     return np.asarray(sizes[:, None] * (design.floor + np.outer(design.slope, truth)))

@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Rows:
-    """Row i stands for `count[i]` people at `level[i]` of the design who reported `outcome[i]`."""
+    """Reports in which row i stands for `count[i]` people at `level[i]` who gave `outcome[i]`."""
 
     design: Design
     level: Integers
@@ -24,9 +24,9 @@ class Rows:
 
     @classmethod
     def of_scheme(cls, reports: Integers, scheme: Scheme, count: Floats) -> "Rows":
-        """One level for each distinct design. Of two outcomes, 0 is no and 1 is yes."""
+        """Make rows with one level for each distinct design. Of two outcomes, 1 is yes."""
         a, b = scheme.a, scheme.b
-        # Where a yes speaks against the answer (a < b), a no is the report that speaks for it.
+        # Where a true yes makes a reported yes less likely (a < b), swap the two reports.
         flipped = a < b
         if flipped.any():
             reports = np.where(flipped, 1 - reports, reports)
@@ -51,7 +51,7 @@ class Rows:
         return Tally(counts.reshape(shape).astype(float), self.design)
 
     def tallies(self, group: Integers, groups: int) -> list[Tally]:
-        """One tally for each group, of the levels that it uses. Group -1 is left out."""
+        """Tally each subgroup, over only the levels that it uses. Rows of group -1 are left out."""
         order = np.argsort(group, kind="stable")
         starts = np.searchsorted(group[order], np.arange(groups + 1))
         found = []

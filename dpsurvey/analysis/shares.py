@@ -8,12 +8,12 @@ import numpy as np
 
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 
-# Agresti-Coull: this many pseudo-reports of a value, and as many of its complement.
+# Agresti and Coull's interval adds this many pseudo-reports of an outcome, and as many against it.
 PSEUDO_REPORTS = Z95**2 / 2
 
 
 def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:
-    """The means of z and of z**2 for each outcome, when `hits` of each level report it."""
+    """Return the means of z and of z**2 for each outcome, given its `hits` at each level."""
     weight = design.weight[:, None]
     if_hit, if_miss = (1 - design.floor) * weight, -design.floor * weight
     misses = sizes[:, None] - hits
@@ -25,9 +25,9 @@ def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats
 
 
 def least_mean_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
-    """The least that the mean of z**2 can be expected to be, at these shares.
+    """Return the least expected mean of z**2 that these shares allow.
 
-    A few people at a very noisy level may happen to send no report of a value. The estimate is
+    A few people at a very noisy level may happen to send no report of an outcome. The estimate is
     then too low, and without this floor its variance would be too.
     """
     constant, per_holder = design.square_terms()
@@ -38,7 +38,7 @@ def least_mean_square(mean: Floats, sizes: Floats, design: Design) -> Floats:
 def agresti_coull(
     mean: Floats, square: Floats, sizes: Floats, design: Design
 ) -> tuple[Floats, Floats]:
-    """The Agresti-Coull centre and its variance, from the means of z and of z**2."""
+    """Return the centre of the interval and its variance, from the means of z and of z**2."""
     people = sizes.sum()
     square = np.maximum(square, least_mean_square(mean, sizes, design))
     pseudo_mean, pseudo_square = moments(sizes[:, None] / 2, sizes, design)
@@ -49,7 +49,7 @@ def agresti_coull(
 
 
 def into_range(shares: Floats) -> Floats:
-    """The nearest shares that are not negative and add up to one."""
+    """Return the nearest shares that are not negative and add up to one."""
     descending = np.sort(shares)[::-1]
     shifts = (np.cumsum(descending) - 1) / np.arange(1, len(shares) + 1)
     return np.clip(shares - float(shifts.max()), 0, 1)
@@ -71,7 +71,7 @@ def signed_estimate(value: float, se: float, centre: float, margin: float) -> Es
 
 
 def estimate_shares(tally: Tally) -> list[Estimate]:
-    """One estimate for each outcome. The tally must hold at least one report."""
+    """Estimate each outcome's share. The tally must hold at least one report."""
     sizes = tally.sizes
     mean, square = moments(tally.counts, sizes, tally.design)
     centre, variance = agresti_coull(mean, square, sizes, tally.design)

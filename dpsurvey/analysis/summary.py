@@ -1,4 +1,4 @@
-"""Everything that is said of one item as a whole."""
+"""One item's estimates: the headline shares, the pooled shares, and the test between levels."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +14,7 @@ _MIN_PER_LEVEL = 10
 
 @dataclass(frozen=True)
 class Summary:
-    """`shares` is the headline. The likelihood-based figures are worked out when first read."""
+    """An item's estimates. `shares` is the headline; the rest are worked out when first read."""
 
     responses: int
     missing: int
@@ -23,12 +23,12 @@ class Summary:
 
     @cached_property
     def pooled(self) -> list[Estimate]:
-        """Valid only if people under every design have the same true shares."""
+        """The pooled shares, which assume that the true shares are the same under every design."""
         return estimate_pooled(self._tally)
 
     @cached_property
     def levels_agree_p(self) -> float | None:
-        """The test of that assumption; None with one design, or with many that few people had."""
+        """The p-value for that assumption, or None with one design or mostly rare ones."""
         sizes = self._tally.sizes
         if np.median(sizes[sizes > 0]) < _MIN_PER_LEVEL:
             return None

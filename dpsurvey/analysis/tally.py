@@ -1,4 +1,8 @@
-"""What every estimator starts from, and what it gives back."""
+"""Counts of reports and the design that made them, from which every estimator starts.
+
+Throughout this package, z = (1[report = v] - floor) x weight is a person's debiased report of
+outcome v. Its expected value is 1 if they hold v (it is their true outcome), and 0 if they do not.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,14 +36,14 @@ class Design:
 
     @classmethod
     def of_epsilons(cls, epsilons: Sequence[float | None], outcomes: int) -> "Design":
-        """Randomized response at each epsilon; None stands for a plain question."""
+        """Describe randomized response at each epsilon. None stands for a plain question."""
         p = np.array([1.0 if e is None else keep_rate(e, outcomes) for e in epsilons])
         q = np.array([0.0 if e is None else other_rate(e, outcomes) for e in epsilons])
         return cls(np.repeat(q[:, None], outcomes, axis=1), p - q)
 
     @property
     def weight(self) -> Floats:
-        """w: how much one report counts once it is debiased."""
+        """How much one report counts at each level once it is debiased, also written w."""
         return 1 / self.slope
 
     @property
@@ -47,7 +51,7 @@ class Design:
         return int(self.floor.shape[1])
 
     def square_terms(self) -> tuple[Floats, Floats]:
-        """A and B, level x outcome, such that the mean of z**2 is A + B x the true share."""
+        """Return A and B, level x outcome, such that the mean of z**2 is A + B x the true share."""
         w = self.weight[:, None]
         return self.floor * (1 - self.floor) * w**2, (1 - 2 * self.floor) * w
 
@@ -77,5 +81,5 @@ class Tally:
         return round(float(self.counts.sum()))
 
     def select(self, levels: ArrayLike) -> "Tally":
-        """Only these levels, given by number or as a mask."""
+        """Return the tally of only these levels, which are given by number or as a mask."""
         return Tally(self.counts[np.asarray(levels)], self.design.select(levels))

@@ -22,7 +22,7 @@ class Audit:
 
 
 def audit() -> Audit:
-    """If every claim is true, this fails with chance below FALSE_ALARM."""
+    """Test every claim. If all are true, the audit fails with chance below FALSE_ALARM."""
     everything = cases()
     losses = [measure(case, RUNS, FALSE_ALARM / len(everything)) for case in everything]
     return Audit(losses, sensitivities())

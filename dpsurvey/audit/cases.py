@@ -1,7 +1,7 @@
-"""Each mechanism that the app uses, with the neighbours that are worst for it.
+"""Each mechanism that the app uses, with the two neighbours that are easiest to tell apart.
 
-The neighbours and what is observed are written out here rather than worked out from a
-mechanism's own sensitivity or scale, which are under test.
+The neighbours and what is observed are written out here. They are not worked out from a mechanism's
+own sensitivity or scale, because those are under test.
 """
 
 import math
@@ -18,7 +18,7 @@ from dpsurvey.privacy.randomized_response import randomizer, report_each, round_
 from dpsurvey.privacy.sparse_vector import SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT
 
-# A level whose reports count three times, and one whose reports count twice.
+# There are two levels: a report counts three times at the heavier, and twice at the lighter.
 WEIGHTS = (3, 2)
 
 
@@ -39,19 +39,19 @@ def _randomized_response() -> Iterator[Case]:
 
 
 def _steps_along(app: InApp, direction: list[int], step: float, data: Any) -> int:
-    """How far an output lies along `direction`, in steps, up to 12 either way."""
+    """Release, and return how many steps the output lies along `direction`, from -12 to 12."""
     distance = float(np.ravel(app.measure(data)) @ direction)
     return max(-12, min(12, math.floor(distance / step)))
 
 
 def _beyond(app: InApp, first: float, last: float, data: Any) -> Hashable:
-    """Whether the first output is at least `first`, and the last at most `last`."""
+    """Release, and say whether the first output is at least `first` and the last at most `last`."""
     output = np.ravel(app.measure(data))
     return output[0] >= first, output[-1] <= last
 
 
 def _sums() -> Iterator[Case]:
-    """A person at the heavier level moves from the first outcome to the last."""
+    """Yield cases in which a person at the heavier level moves from first outcome to last."""
     for name, rest in (("yes/no", []), ("histogram", [0])):
         other = [1, *rest, 1]
         pair = ([[1, *rest, 0], other], [[0, *rest, 1], other])
@@ -63,7 +63,7 @@ def _sums() -> Iterator[Case]:
 
 
 def _tick_boxes() -> Iterator[Case]:
-    """A person changes both of two tick boxes, which must divide the charge between them."""
+    """Yield a case in which a person changes two tick boxes, which must share one charge."""
     app = InApp("laplace", choice(2) | {"type": "multi_choice"}, WEIGHTS[:1])
 
     def observe(data: Any) -> Hashable:
@@ -73,7 +73,7 @@ def _tick_boxes() -> Iterator[Case]:
 
 
 def _cells() -> Iterator[Case]:
-    """A person changes both subgroup and report."""
+    """Yield cases in which a person changes both subgroup and report."""
     pair = ([[[1, 0], [0, 0]]], [[[0, 0], [0, 1]]])
     app = InApp("laplace", choice(2), WEIGHTS[:1], by=BY)
     yield app.case("Laplace cells", partial(_beyond, app, 1, 0), pair)
@@ -82,7 +82,7 @@ def _cells() -> Iterator[Case]:
 
 
 def _exponential() -> Iterator[Case]:
-    """A person moves from the leader to its rival, lowering one score and raising the other."""
+    """Yield cases in which a person leaves the leading option, so that two scores move apart."""
     app = InApp("exponential", choice(2), WEIGHTS)
     pair = ([[2, 0], [1, 1]], [[1, 1], [1, 1]])
     yield app.case("most common answer", app.measure, pair, effort=2)
@@ -108,7 +108,7 @@ def _sparse_vector() -> Iterator[Case]:
 
 
 def _mean() -> Iterator[Case]:
-    """A person moves from 0 to far up, among just enough others to keep the search undecided."""
+    """Yield cases in which one answer jumps from 0, while the others keep the search undecided."""
     mean = ClippedMean(span=32, epsilon=2 * EPSILON)
     crowd = {32: mean.tolerated}
     pair = ([crowd, {0: 1}], [crowd, {16: 1}])

@@ -1,8 +1,8 @@
 """A lower confidence bound on a mechanism's privacy loss, from runs on two neighbours.
 
-A first batch of runs picks the set of outputs that best tells the neighbours apart. A second,
-independent batch bounds that set's chance under each (Clopper-Pearson). The way of picking can
-make the bound weak, but never wrong.
+A first batch of runs picks the event (a set of outputs) that best tells the neighbours apart. A
+second, independent batch bounds that event's chance under each (Clopper-Pearson). So a poor pick
+can make the bound weak, but never wrong.
 """
 
 import math
@@ -23,14 +23,14 @@ _ORDERS = 1 + np.geomspace(1e-2, 1e2, 60)
 
 @dataclass(frozen=True)
 class Case:
-    """`observe` runs the mechanism on a data set and reduces its output to one of a few values."""
+    """A claim to test. `observe` runs the mechanism and reduces its output to a few values."""
 
     mechanism: str
     claimed: float
     observe: Callable[[Any], Hashable]
     neighbours: tuple[Any, Any]
     unit: Unit = "epsilon"
-    effort: int = 1  # how many times the usual runs, for a mechanism that is quick
+    effort: int = 1  # multiplies the number of runs, for a mechanism that is quick
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Loss:
 
 
 def lower_bound(often: int, seldom: int, runs: int, unit: Unit, false_alarm: float) -> float:
-    """From how often an event came up in `runs` runs on each neighbour."""
+    """Bound the loss, given an event seen `often` times on one neighbour, `seldom` on the other."""
     if often <= seldom:
         return 0.0
     p = float(betaincinv(often, runs - often + 1, false_alarm / 2))
@@ -65,7 +65,7 @@ def lower_bound(often: int, seldom: int, runs: int, unit: Unit, false_alarm: flo
 
 
 def measure(case: Case, runs: int, false_alarm: float) -> Loss:
-    """The bound exceeds the real loss with chance below `false_alarm`."""
+    """Run a case and bound its loss. The bound is too high with chance below `false_alarm`."""
     runs *= case.effort
     trial = runs // 5
 

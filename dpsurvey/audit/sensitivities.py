@@ -1,7 +1,7 @@
-"""Each stated global sensitivity, against the local sensitivities of all small data sets.
+"""Checking each stated sensitivity against every small data set and all its neighbours.
 
-A data set is a multiset of people, each a level and a record. Its neighbours replace one record.
-The statistics are the ones that the mechanisms' `release` methods noise.
+A data set is a multiset of people, each with a level and a record. A neighbour replaces one record.
+The statistics checked are the very ones to which the mechanisms add their noise.
 """
 
 import math
@@ -22,7 +22,7 @@ from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums, Me
 MAX_PEOPLE = 4
 
 _ONE = Fraction(1)
-# Neither is a round number, so that any rounding in a statistic is exercised.
+# Neither weight is a round number, so that any rounding in a statistic is exercised.
 _WEIGHTS = (3 * UNIT + 7, UNIT + 12345)
 
 
@@ -40,7 +40,7 @@ _NORMS: dict[str, Callable[[Sequence[int]], float]] = {
 
 @dataclass(frozen=True)
 class Sensitivity:
-    """In the mechanism's own whole units, at the level where `found / stated` is greatest."""
+    """A stated sensitivity and the largest move found, at the level where their ratio is worst."""
 
     mechanism: str
     norm: str
@@ -60,7 +60,7 @@ def check(
     shape: tuple[int, ...],
     statistic: Callable[[Any], Sequence[int]],
 ) -> Sensitivity:
-    """`stated` has one entry for each level; `statistic` takes counts of level x `shape`."""
+    """Find how far `statistic` moves on counts of level x `shape`, against `stated[level]`."""
     levels, records = len(stated), range(math.prod(shape))
     values = {}
     for size in range(1, MAX_PEOPLE + 1):

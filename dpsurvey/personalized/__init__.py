@@ -1,8 +1,8 @@
 """Personalized differential privacy for any table whose rows each have an epsilon.
 
-Neighbours: one row's values are replaced and its epsilon stays. The epsilons, and with them the
-number of rows, are public. A result is then epsilon_i-DP for row i. Every call that takes the
-rows spends again; nothing here keeps a ledger. Only the names in `__all__` are public.
+A result is epsilon_i-DP for row i. Two tables are neighbours if one row's values are replaced and
+its epsilon stays, so the epsilons and the number of rows are public. Every call that takes the rows
+spends again, and nothing here keeps a ledger. Only the names in `__all__` are public.
 """
 
 from dpsurvey.personalized.baselines import minimum, sample, threshold

@@ -1,7 +1,7 @@
-"""Minimum, Threshold and Sample (Jorgensen, Yu and Cormode, ICDE 2015).
+"""The Minimum, Threshold and Sample mechanisms (Jorgensen, Yu and Cormode, ICDE 2015).
 
-The paper adds or removes a row. Here a row is replaced and keeps its epsilon, because the least
-epsilon and the sizes that scale a result up to the table are read from the epsilons.
+The paper's neighbours add or remove a row. Here a row is replaced and keeps its epsilon, because
+the least epsilon, and the sizes that scale a result up to the table, are read from the epsilons.
 """
 
 import numpy as np
@@ -12,18 +12,18 @@ from dpsurvey.personalized.columns import epsilon_column
 from dpsurvey.personalized.plan import Group, Plan
 from dpsurvey.privacy import checks
 
-# Far more than the rounding in a chance, which may then only err towards dropping the row.
+# Chances are lowered by this factor, so that rounding can only err towards dropping a row.
 _SAFETY = 1 - 1e-9
 
 
 def minimum(epsilons: ArrayLike) -> Plan:
-    """Every row, at the least epsilon."""
+    """Plan to run on every row, at the least epsilon that any row has."""
     own = epsilon_column(epsilons)
     return threshold(own, float(own.min()))
 
 
 def threshold(epsilons: ArrayLike, t: float) -> Plan:
-    """Only the rows whose epsilon is at least `t`, at `t`. The others pay nothing."""
+    """Plan to run at epsilon `t` on the rows that allow that much. The others pay nothing."""
     own = epsilon_column(epsilons)
     checks.positive("t", t)
     t = float(t)
@@ -34,18 +34,17 @@ def threshold(epsilons: ArrayLike, t: float) -> Plan:
 
 
 def sample(epsilons: ArrayLike, t: float) -> Plan:
-    """Keep each row with chance min(1, (e^epsilon - 1) / (e^t - 1)), then run at `t`.
+    """Plan to keep each row with chance min(1, (e^epsilon - 1) / (e^t - 1)), and run at `t`.
 
-    Row i pays min(epsilon_i, t), but only while the sample stays secret and the computation is
-    t-DP both when a row is replaced and when one is added or removed. One that uses len(rows)
-    is not: it must use `size`, the expected number of rows, and accept an empty sample. `Count`
-    and the classifiers do. Each run draws a new sample.
+    Each run draws a new sample. Row i pays min(epsilon_i, t) if the sample stays secret and the
+    computation is t-DP whether a row is replaced, added or removed. So it must accept no rows, and
+    use `size`, the expected number, in place of len(rows). `Count` and the classifiers do.
     """
     own = epsilon_column(epsilons)
     checks.positive("t", t)
     t = float(t)
     spent = np.minimum(own, t)
-    # The same ratio, in a form that cannot overflow.
+    # This is (e^spent - 1) / (e^t - 1), in a form that cannot overflow.
     ratio = np.exp(spent - t) * np.expm1(-spent) / np.expm1(-t)
     chances = np.where(own >= t, 1.0, ratio * _SAFETY)
     size = float(chances.sum())

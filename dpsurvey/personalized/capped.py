@@ -1,7 +1,7 @@
-"""One noisy weighted sum, in which a row weighs its epsilon up to a cap.
+"""A count from one noisy weighted sum, in which each row's weight is its epsilon, up to a cap.
 
-Replacing row i moves the sum by at most u_i = min(epsilon_i, cap), and the Laplace noise has
-scale 1, so the row pays u_i. The cap and the sum of the weights come from the epsilons alone.
+Replacing row i moves the sum by at most u_i = min(epsilon_i, cap), and the Laplace noise has scale
+1, so the row pays u_i. The cap and the sum of the weights depend only on the epsilons.
 """
 
 import math
@@ -16,10 +16,10 @@ _WEIGHT_BITS = 24
 
 
 def best_cap(epsilons: Floats) -> float:
-    """The cap with the least (sum u**2 / (sum u)**2 - 1 / n) / 4 + 2 / (sum u)**2.
+    """Return the cap that minimises (sum u**2 / (sum u)**2 - 1 / n) / 4 + 2 / (sum u)**2.
 
-    That is the squared error of the share at its worst, when values do not depend on epsilons.
-    Between two neighbouring epsilons it has one minimum, which is known in closed form.
+    That is the worst squared error of the share, if values do not depend on epsilons. Between two
+    consecutive epsilons it has one minimum, which is known in closed form.
     """
     ascending = np.sort(epsilons)
     below, squares = np.cumsum(ascending), np.cumsum(ascending**2)
@@ -29,11 +29,11 @@ def best_cap(epsilons: Floats) -> float:
 
 
 def capped_count(values: ArrayLike, epsilons: ArrayLike) -> float:
-    """An estimate of how many of `values` are 1. It is not brought into range."""
+    """Estimate how many of `values` are 1. Noise may put the result below 0 or above the total."""
     own, ones = epsilon_column(epsilons), flags("values", values)
     same_length("values", len(ones), len(own))
     cap = best_cap(own)
-    # A power of two, so that scaling is exact and rounding down is the only change to a weight.
+    # Scaling by a power of two is exact, so rounding down is the only change to a weight.
     unit = 2.0 ** (_WEIGHT_BITS - math.frexp(cap)[1])
     weights = np.floor(np.minimum(own, cap) * unit).astype(np.int64)
     (noisy,) = noise.laplace([int(weights[ones].sum())], unit)

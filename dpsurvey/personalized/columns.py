@@ -1,4 +1,4 @@
-"""Reading the caller's columns. No message repeats a value."""
+"""Reading and checking the caller's columns. Values are private, so no message repeats one."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -1,7 +1,7 @@
-"""Computations for a `Plan`.
+"""A count and two classifiers that a `Plan` can run.
 
-Each is epsilon-DP when a row is replaced and, as it divides by the public `size` and never by
-len(rows), also when one is added or removed. So each may run under `sample`.
+Each is epsilon-DP when a row is replaced. Each divides by the public `size` and never by len(rows),
+so it is also epsilon-DP when a row is added or removed, as `sample` requires.
 """
 
 import math
@@ -18,19 +18,18 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.personalized.columns import Floats, flags, numbers
 from dpsurvey.privacy import checks, noise
 
-# The optimiser stops with a gradient shorter than this, over `size`.
+# The optimiser stops once the gradient is shorter than this divided by `size`.
 _TOLERANCE = 1e-3
-# Coefficients are rounded to a grid with this many steps to the sensitivity, for each feature.
+# Coefficients are rounded to multiples of the sensitivity / (_STEPS x the number of features).
 _STEPS = 1024
 _MIN_REGULARIZATION = 1e-6
 
 
 @dataclass(frozen=True)
 class Count:
-    """How many rows are 1, scaled to a table of `out_of` rows. `Count(1)` gives the share.
+    """A noisy count of the rows that are 1, scaled to `out_of` rows. `Count(1)` gives the share.
 
-    A row moves the count by at most 1. The result is not brought into range, as that would bias
-    the combination of groups.
+    The sensitivity is 1. The result may be out of range: clipping it would bias the groups' mean.
     """
 
     out_of: float
@@ -50,7 +49,7 @@ class Count:
 
 
 def _signed_features(rows: ArrayLike) -> Floats:
-    """Each row's features, shortened to length 1 if longer, and negated where the label is 0."""
+    """Return each row's features, shortened to length 1 if longer, and negated for label 0."""
     table = numbers("rows", rows, dimensions=2)
     if table.shape[1] < 2:
         raise InvalidInput.at("rows", "must have at least one feature, then the label")
@@ -63,13 +62,14 @@ def _signed_features(rows: ArrayLike) -> Floats:
 
 @dataclass(frozen=True)
 class _LinearClassifier(ABC):
-    """Output perturbation (Chaudhuri, Monteleoni and Sarwate 2011), with exact noise.
+    """A classifier with noise on its fitted coefficients (Chaudhuri, Monteleoni and Sarwate 2011).
 
     The objective, sum of losses / size + regularization x |w|**2 / 2, is strongly convex, and a
     row's gradient is no longer than 1. So a neighbour moves the minimum by at most
     2 / (size x regularization) in L2, and each of the two fits is within its gradient's length
-    over the regularization of that minimum. The fit is rounded to a grid and gets discrete
-    Laplace noise for sqrt(features) times that distance, plus one step a feature for the rounding.
+    over the regularization of its minimum. The fit is rounded to a grid and gets discrete Laplace
+    noise. Its L1 sensitivity is sqrt(features) times the sum of those three distances, plus one
+    grid step a feature for the rounding.
     """
 
     regularization: float = 0.01
@@ -81,7 +81,7 @@ class _LinearClassifier(ABC):
 
     @abstractmethod
     def _loss(self, margins: Floats) -> tuple[Floats, Floats]:
-        """Convex losses and their slopes. Slopes are from -1 to 0 and curvature is at most 1."""
+        """Return the losses and their slopes. Slopes must be from -1 to 0, curvature 0 to 1."""
 
     def _fit(self, signed: Floats, size: float) -> Floats:
         def objective(w: Floats) -> tuple[float, Floats]:
@@ -98,8 +98,8 @@ class _LinearClassifier(ABC):
             method="L-BFGS-B",
             options={"gtol": enough / math.sqrt(features), "ftol": 0},
         ).x
-        # L-BFGS may stop short, and failing on some tables would tell them apart. These steps
-        # always converge.
+        # L-BFGS may stop short, and an error on only some tables would reveal something of them.
+        # So finish with gradient descent, which always converges at this step size.
         step = 1 / (len(signed) / size + self.regularization)
         while np.linalg.norm(gradient := objective(w)[1]) > enough:
             w = w - step * gradient
@@ -123,9 +123,10 @@ class _LinearClassifier(ABC):
 
 @dataclass(frozen=True)
 class LogisticRegression(_LinearClassifier):
-    """Coefficients w, from rows of features followed by a 0 or 1 label. Predict `x @ w > 0`.
+    """A private logistic regression on rows that hold features and then a label of 0 or 1.
 
-    Features longer than 1 are shortened to 1, row by row. For an intercept add a constant feature.
+    It returns coefficients w; predict with `x @ w > 0`. For an intercept, add a constant feature. A
+    row whose features are longer than 1 is shortened to 1.
     """
 
     def _loss(self, margins: Floats) -> tuple[Floats, Floats]:
@@ -134,9 +135,9 @@ class LogisticRegression(_LinearClassifier):
 
 @dataclass(frozen=True)
 class LinearSVM(_LinearClassifier):
-    """Like `LogisticRegression`, with the hinge loss, rounded off between margins 0.5 and 1.5.
+    """A private support vector machine, which is used in the same way as `LogisticRegression`.
 
-    The rounding (Huber's) gives the loss a gradient, by which the fit is known to be close enough.
+    The hinge loss is smoothed (Huber) for margins of 0.5 to 1.5, as the stopping rule needs slopes.
     """
 
     def _loss(self, margins: Floats) -> tuple[Floats, Floats]:

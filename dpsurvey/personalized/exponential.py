@@ -19,19 +19,19 @@ Integers = NDArray[np.int64]
 
 
 def whole_prices(epsilons: Floats) -> tuple[Integers, float]:
-    """The epsilons rounded down to whole numbers that add up in 64 bits, and what 1 becomes."""
+    """Scale the epsilons to whole numbers whose sum fits 64 bits; return those and the factor."""
     unit = 2.0 ** min(50, 60 - math.frexp(float(epsilons.sum()))[1])
     return np.floor(epsilons * unit).astype(np.int64), unit
 
 
 def count_scores(ones: NDArray[np.bool_], prices: Integers) -> Integers:
-    """For each count from 0 to n."""
+    """Score each count from 0 to n as minus the price of the cheapest flips that reach it."""
     lower, higher = np.cumsum(np.sort(prices[ones])), np.cumsum(np.sort(prices[~ones]))
     return np.asarray(-np.concatenate([lower[::-1], [0], higher]), dtype=np.int64)
 
 
 def _cost_of_excess(prices: Integers, allowed: int) -> Integers:
-    """For the first 0, 1, 2, ... rows: the least that it costs to leave only `allowed` of them."""
+    """Price the cheapest way to leave only `allowed` of the first 0, 1, 2, ... rows."""
     dearest: list[int] = []
     costs = [0]
     for price in prices.tolist():
@@ -41,7 +41,7 @@ def _cost_of_excess(prices: Integers, allowed: int) -> Integers:
 
 
 def median_scores(values: Floats, prices: Integers, candidates: Floats) -> Integers:
-    """For each candidate. The median has at most (n - 1) // 2 rows below and n // 2 above."""
+    """Score each candidate. A median has at most (n - 1) // 2 rows below it and n // 2 above."""
     order, rows = np.argsort(values), len(values)
     below = np.searchsorted(values[order], candidates, side="left")
     above = rows - np.searchsorted(values[order], candidates, side="right")
@@ -51,7 +51,7 @@ def median_scores(values: Floats, prices: Integers, candidates: Floats) -> Integ
 
 
 def pe_count(values: ArrayLike, epsilons: ArrayLike) -> int:
-    """How many of `values` are 1: a whole number from 0 to n."""
+    """Estimate how many of `values` are 1, as a whole number from 0 to the number of rows."""
     own, ones = epsilon_column(epsilons), flags("values", values)
     same_length("values", len(ones), len(own))
     prices, unit = whole_prices(own)
@@ -59,10 +59,10 @@ def pe_count(values: ArrayLike, epsilons: ArrayLike) -> int:
 
 
 def pe_median(values: ArrayLike, epsilons: ArrayLike, candidates: ArrayLike) -> float:
-    """The median (of two, the lower), as one of `candidates`.
+    """Choose one of `candidates` as the median of `values` (the lower, if there are two).
 
     Choose the candidates without looking at the values, and round the values to them: among many
-    equal values, a median that is no candidate scores no better than its neighbours.
+    equal values, a median that is not a candidate scores no better than the candidates beside it.
     """
     own, column = epsilon_column(epsilons), numbers("values", values)
     same_length("values", len(column), len(own))

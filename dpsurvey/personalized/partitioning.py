@@ -1,8 +1,8 @@
 """The general partitioning mechanism (Li, Xiong, Ji and Jiang, PAKDD 2017).
 
-The groups of one round are disjoint and each runs at the least that its rows have left, so a row
-pays its group's epsilon. Rounds add up. Replacing a row keeps its epsilon and so moves no cut;
-adding or removing one could move them all, so nothing is promised for those neighbours.
+The groups of one round are disjoint. Each runs at the least epsilon that its rows have left, and
+they all pay that. Rounds add up. Replacing a row keeps its epsilon and so moves no cut. Adding or
+removing a row could move every cut, so nothing is promised for such neighbours.
 """
 
 import math
@@ -21,14 +21,14 @@ from dpsurvey.privacy import checks
 from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP, cheapest_cuts, lost_utility, waste
 
 _COSTS = {"privacy_aware": waste, "utility": lost_utility}
-# The exact split takes time in the square of the number of distinct epsilons.
+# An exact split takes quadratic time, so at most this many distinct epsilons may start a group.
 MAX_DISTINCT = 10_000
 
 
 def _split(
     left: Floats, rows: NDArray[np.intp], split: str, min_group: int, max_groups: int | None
 ) -> Iterator[NDArray[np.intp]]:
-    """The groups' rows, each with its least epsilon first."""
+    """Return each group's row numbers, starting with the row that has the least epsilon left."""
     rows = rows[np.argsort(left[rows])]
     ascending = left[rows]
     starts = np.flatnonzero(np.diff(ascending, prepend=-np.inf))
@@ -41,7 +41,7 @@ def _split(
 
 
 def _minus_rounded_down(left: Floats, epsilon: float) -> Floats:
-    """Never more than the exact difference. As left >= epsilon, `error` is itself exact."""
+    """Subtract `epsilon`, never rounding up. `error` is exact because left >= epsilon."""
     rest = left - epsilon
     error = (left - rest) - epsilon
     return np.where(error < 0, np.nextafter(rest, 0), rest)
@@ -56,13 +56,13 @@ def partition(
     rounds: int = 1,
     weight: Callable[[int, float], float] | None = None,
 ) -> Plan:
-    """Sort the rows by epsilon and cut them into groups that each run at their least.
+    """Plan to sort the rows by epsilon and cut them into groups that each run at their least.
 
-    `privacy_aware` makes the summed squares of unused epsilon least; `utility` makes the summed
-    size x epsilon greatest. Results are combined by `weight(size, epsilon)`, by default their
-    product. Each later round splits what the rows have left. It skips a group whose
-    size x epsilon is under 1, since a count's noise would then exceed the group, and the plan
-    ends early when no such group of `min_group` rows remains.
+    `privacy_aware` minimises the summed squares of unused epsilon; `utility` maximises the summed
+    size x epsilon. Results are combined by `weight(size, epsilon)`, by default their product. Each
+    later round splits what the rows have left, and skips a group whose size x epsilon is under 1,
+    since a count's noise would exceed its size. The plan ends early if a round adds no group, or if
+    fewer than `min_group` rows have a useful amount left.
     """
     own = epsilon_column(epsilons)
     if split not in _COSTS:
@@ -81,7 +81,7 @@ def partition(
             checks.positive("weight", worth)
             groups.append(Group(members, epsilon, size, worth, number))
             left[members] = _minus_rounded_down(left[members], epsilon)
-        # A row with less than this could only drag a group below any use.
+        # Drop rows with so little left that any group with them in it would be skipped.
         rows = np.flatnonzero(left * np.count_nonzero(left) >= 1)
         if len(groups) == before or len(rows) < min_group:
             break

@@ -11,8 +11,8 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.personalized.columns import Floats, same_length
 from dpsurvey.privacy import noise
 
-# (rows, epsilon, size) -> a number or an array that is epsilon-DP and means the same whatever the
-# group's size. `size` is public and stands in for len(rows), which is private under sampling.
+# A computation takes (rows, epsilon, size). Its result must be epsilon-DP and comparable between
+# groups of any size. `size` is public and stands in for len(rows), which sampling makes private.
 Computation = Callable[[NDArray[Any], float, float], ArrayLike]
 
 
@@ -33,20 +33,20 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Made by `partition`, `minimum`, `threshold` or `sample`, from the epsilons alone.
+    """The groups of rows to run on, as made by `partition`, `minimum`, `threshold` or `sample`.
 
-    It is therefore as public as they are. `spent[i]` is what one `run` costs row i, and never
-    exceeds the row's epsilon. The groups' weights add up to 1.
+    A plan depends only on the epsilons, so it is as public as they are. `spent[i]` is what one
+    `run` costs row i, and never exceeds the row's epsilon. The groups' weights add up to 1.
     """
 
     groups: tuple[Group, ...]
     spent: Floats = field(repr=False)
 
     def run(self, rows: ArrayLike, computation: Computation) -> Any:
-        """The weighted mean of `computation(rows, epsilon, size)` over the groups.
+        """Run `computation(rows, epsilon, size)` on each group, and return the weighted mean.
 
-        If the computation has a `check(rows)`, it sees the whole table first, so that bad input
-        is refused before any noise is drawn and whichever rows are sampled.
+        If the computation has a `check(rows)`, that sees the whole table first. Bad input is then
+        refused before any noise is drawn, whichever rows are sampled.
         """
         try:
             table = np.asarray(rows)

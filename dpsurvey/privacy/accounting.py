@@ -1,7 +1,7 @@
-"""What a share of a budget buys, and what a mechanism costs, in exact fractions.
+"""What a share of a budget allows, and what a mechanism costs, in exact fractions.
 
-With delta = 0 epsilons add up. With delta > 0 the budget becomes a zCDP budget rho, and rhos
-add up. Both stay valid when each release is chosen after seeing the ones before.
+With delta = 0, epsilons add up. With delta > 0, the budget is converted to a rho of
+zero-concentrated DP (zCDP), and rhos add up. Both hold even if earlier releases guide later ones.
 """
 
 import math
@@ -16,27 +16,27 @@ from dpsurvey.privacy import checks
 
 _GRID = 10**30
 MAX_ROUNDS = 20
-# Any share that can be typed lies on this grid, and so does a round's part of it.
+# This grid holds exactly any share of up to 24 decimals, even when divided among its rounds.
 _COST_GRID = math.lcm(*range(1, MAX_ROUNDS + 1)) * 10**24
 
 
 def as_decimal(number: float) -> Fraction:
-    """The decimal that was typed, not its binary neighbour: ten times 0.1 is exactly 1."""
+    """Return the decimal that was typed, not its binary float, so ten times 0.1 is exactly 1."""
     if not math.isfinite(number):
         raise InvalidInput.at("number", "must be finite")
     return Fraction(repr(float(number)))
 
 
 def as_charged(cost: Fraction) -> Fraction:
-    """`cost`, rounded up by less than 1e-32 to one common denominator.
+    """Round `cost` up, by less than 1e-32, to a denominator that all charges share.
 
-    A sum of exact costs would grow by dozens of digits with each release.
+    Otherwise the ledger's exact sum would grow by dozens of digits with each release.
     """
     return Fraction(math.ceil(cost * _COST_GRID), _COST_GRID)
 
 
 class Concentration(Enum):
-    """A mechanism that runs at epsilon is (epsilon**2 / value)-zCDP."""
+    """How a mechanism's epsilon converts to zCDP: rho = epsilon**2 / this value."""
 
     PURE = 2  # any epsilon-DP mechanism (Bun and Steinke 2016)
     BOUNDED_RANGE = 8  # the exponential mechanism (Cesar and Rogers 2021)
@@ -44,7 +44,7 @@ class Concentration(Enum):
 
 @dataclass(frozen=True)
 class Budget:
-    """One level's bound on all releases together: (epsilon, delta)-DP."""
+    """The (epsilon, delta)-DP that one level is promised for all releases together."""
 
     epsilon: Fraction
     delta: float = 0.0
@@ -65,7 +65,7 @@ class Budget:
             return Fraction(int((exact * _GRID).to_integral_value(ROUND_FLOOR)), _GRID)
 
     def allowance(self, share: Fraction, kind: Concentration = Concentration.PURE) -> Fraction:
-        """The epsilon at which a mechanism may run for `share` of the budget, rounded down."""
+        """Return the epsilon that `share` of the budget pays for, rounded down."""
         if not self.delta:
             return share * self.epsilon
         return Fraction(math.isqrt(int(kind.value * share * self.rho * _GRID**2)), _GRID)
@@ -73,19 +73,19 @@ class Budget:
     def cost(
         self, epsilon: Fraction, share: Fraction, kind: Concentration = Concentration.PURE
     ) -> Fraction:
-        """The fraction of the budget used by running at `epsilon` when `share` was on offer."""
+        """Return the fraction of the budget spent by running at `epsilon` on an offered `share`."""
         used = epsilon / self.allowance(share, kind)
         return share * (used**2 if self.delta else used)
 
     def rho_allowance(self, share: Fraction) -> Fraction:
-        """The rho at which a Gaussian mechanism may run for `share` of the budget."""
+        """Return the rho at which a Gaussian mechanism may run for `share` of the budget."""
         checks.positive("share", share)
         return share * self.rho
 
     def rho_cost(self, rho: Fraction) -> Fraction:
-        """The fraction of the budget used by a Gaussian mechanism that ran at `rho`."""
+        """Return the fraction of the budget spent by a Gaussian mechanism that runs at `rho`."""
         return rho / self.rho
 
     def epsilon_of(self, rho: Fraction) -> float:
-        """The epsilon that rho-zCDP amounts to at this budget's delta."""
+        """Return the epsilon that rho-zCDP amounts to at this budget's delta."""
         return float(rho) + 2 * math.sqrt(float(rho) * -math.log(self.delta))

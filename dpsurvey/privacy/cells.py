@@ -1,14 +1,11 @@
-"""Noisy counts of reports, level x subgroup x outcome, for shares by subgroup.
+"""Noisy counts of reports in cells of level x subgroup x outcome, for shares by subgroup.
 
-Neighbours: one person's answers are replaced and their level stays. They may change subgroup as
-well as report, so one cell of their level falls by 1 and another rises by 1. Subgroup sizes are
-private, so this holds for two outcomes too, and every cell gets noise, the empty ones included.
-List the subgroups from the survey's definition, never from the data, and count everybody: those
-who skipped the grouping question are a subgroup too. Levels are disjoint: each runs at its own
-allowance and is charged just that. Leave out levels with nobody in them.
+Subgroup sizes are private, so every cell gets noise, even an empty one. The caller must list the
+subgroups from the survey's definition, never from the data, and count everybody: those who skipped
+the grouping question are a subgroup too. Levels with nobody in them are left out. No person is in
+two levels, so each level runs at its own allowance and is charged just that.
 
-The rest is post-processing. A subgroup's size is the sum of its cells, and its debiased count of
-outcome v is the sum over levels of w_l x (cell v - q_l x the sum of the level's cells in it).
+`analysis.released_subgroups` turns the noisy cells into sizes and shares, at no further cost.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +19,7 @@ Cells = Sequence[Sequence[Sequence[int]]]  # level x subgroup x outcome
 
 
 def flattened(level: Sequence[Sequence[int]]) -> list[int]:
-    """What one level's noise is added to. Not private."""
+    """Return one level's exact counts, to which the noise is added. Never publish them."""
     return [int(count) for subgroup in level for count in subgroup]
 
 
@@ -37,7 +34,11 @@ def _with_noise(
 
 @dataclass(frozen=True)
 class LaplaceCells:
-    """Laplace noise on every cell: `epsilons[l]`-DP at level l. The L1 sensitivity is 2."""
+    """Laplace noise on every cell, which is `epsilons[l]`-DP for a person at level l.
+
+    A neighbour replaces one person's report, their subgroup or both. One cell of their level falls
+    by 1 and another rises by 1, so the L1 sensitivity is 2, even with only two outcomes.
+    """
 
     epsilons: tuple[Fraction, ...]
     sensitivity = 2
@@ -56,15 +57,16 @@ class LaplaceCells:
         return [2 * scale**2 for scale in self.scales]
 
     def release(self, counts: Cells) -> list[list[list[int]]]:
-        """Noisy cells in the same shape; some may be negative."""
+        """Return the cells with noise added, in the same shape. Some may be negative."""
         return _with_noise(counts, self.scales, noise.laplace)
 
 
 @dataclass(frozen=True)
 class GaussianCells:
-    """Gaussian noise on every cell: `rhos[l]`-zCDP at level l. The L2 sensitivity is sqrt(2).
+    """Gaussian noise on every cell, which is `rhos[l]`-zCDP for a person at level l.
 
-    `rhos[l]` is level l's `Budget.rho_allowance(share)`, which costs it exactly `share`.
+    A neighbour replaces one person's report, their subgroup or both. Two cells move by 1, so the L2
+    sensitivity is sqrt(2). Running at `Budget.rho_allowance(share)` costs exactly `share`.
     """
 
     rhos: tuple[Fraction, ...]
@@ -85,5 +87,5 @@ class GaussianCells:
         return [scale**2 for scale in self.scales]
 
     def release(self, counts: Cells) -> list[list[list[int]]]:
-        """Noisy cells in the same shape; some may be negative."""
+        """Return the cells with noise added, in the same shape. Some may be negative."""
         return _with_noise(counts, self.scales, noise.gaussian)

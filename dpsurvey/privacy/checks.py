@@ -1,4 +1,4 @@
-"""Refusals of parameters under which a guarantee would mean nothing."""
+"""Checks that refuse parameters under which a privacy guarantee would mean nothing."""
 
 import math
 from collections.abc import Sequence, Sized
@@ -9,7 +9,7 @@ from dpsurvey.errors import InvalidInput
 
 
 def positive(field: str, *values: float | Fraction) -> None:
-    """At least one value, and each of them a finite number above 0."""
+    """Require at least one value, and that each is a finite number above 0."""
     if not values:
         raise InvalidInput.at(field, "must not be empty")
     for value in values:
@@ -18,7 +18,7 @@ def positive(field: str, *values: float | Fraction) -> None:
 
 
 def whole(field: str, *values: object, least: int = 1) -> None:
-    """At least one value, and each of them a whole number of `least` or more."""
+    """Require at least one value, and that each is a whole number of `least` or more."""
     if not values:
         raise InvalidInput.at(field, "must not be empty")
     for value in values:
@@ -37,7 +37,10 @@ def one_for_each_level(field: str, values: Sized, levels: int) -> None:
 
 
 def table(counts: Sequence[Sequence[int]], levels: int, outcomes: int | None = None) -> None:
-    """Level x outcome, with somebody in it. Both are public, so a refusal reveals nothing."""
+    """Require counts of level x outcome that are not all zero.
+
+    The refusal reveals nothing only if every person is counted: the total is then public.
+    """
     one_for_each_level("counts", counts, levels)
     if any(len(row) != (outcomes or len(counts[0])) for row in counts):
         raise InvalidInput.at("counts", "must have one count for each outcome")
@@ -48,7 +51,7 @@ def table(counts: Sequence[Sequence[int]], levels: int, outcomes: int | None = N
 def cube(
     counts: Sequence[Sequence[Sequence[int]]], levels: int, outcomes: int | None = None
 ) -> None:
-    """Level x subgroup x outcome, with somebody in it."""
+    """Require counts of level x subgroup x outcome that are not all zero."""
     one_for_each_level("counts", counts, levels)
     subgroups = len(counts[0])
     if any(len(level) != subgroups for level in counts):

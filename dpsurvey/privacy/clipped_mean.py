@@ -1,8 +1,7 @@
-"""The mean of a plain number, clipped at a bound that the sparse vector finds.
+"""The mean of a plain number, clipped at a bound that the sparse vector technique finds.
 
-Neighbours: one person's answer is replaced, by another number or by none, and their level stays.
-How many people answered is private. Numbers are whole positions from 0 to `span` above the
-question's minimum.
+An answer is given as its position: a whole number of steps, from 0 to `span`, above the question's
+minimum. How many people answered is private.
 """
 
 import math
@@ -15,37 +14,37 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.privacy import checks, noise
 from dpsurvey.privacy.sparse_vector import SparseVector
 
-Positions = Sequence[Mapping[int, int]]  # for each level: position -> people; no skips
+Positions = Sequence[Mapping[int, int]]  # for each level: position -> how many gave it
 
-# A bound passes with this many noise scales of people above it. At 0, a high threshold would
-# often let the search run far past the data, and the noise grows with the bound.
+# The search accepts a bound with up to this many noise scales of people above it. If it allowed
+# none, it would often run far past the data, and the noise on the sums grows with the bound.
 _SCALES_CLIPPED = 3
-# 95% of Laplace noise lies within this many standard deviations; the normal's needs fewer.
+# 95% of Laplace noise lies within this many standard deviations; normal noise needs fewer.
 _SPREAD_95 = math.log(20) / math.sqrt(2)
 
 
 @dataclass(frozen=True)
 class ClippedSum:
-    """What one group publishes, in positions."""
+    """What `ClippedMean` publishes for one group of levels, measured in positions."""
 
     bound: int
-    total: int  # noisy sum of the clipped positions
-    answered: float  # noisy count
-    scale: float  # of the noise on `total`, and on bound x answered - total
+    total: int  # the noisy sum of the clipped positions
+    answered: float  # the noisy number of people who answered
+    scale: float  # the scale of the noise on `total`, and on bound x answered - total
 
 
 @dataclass(frozen=True)
 class ClippedMean:
-    """One group's noisy clipped sum and count: epsilon-DP for each member, always charged whole.
+    """A group's noisy clipped sum and count, which are epsilon-DP for each person in the group.
 
-    Half of epsilon finds the bound: the first of 1, 2, 4, ... with few people above it, or else
-    `span`. A neighbour moves those counts by at most 1, all the same way. The other half goes on
-    two sums over those who answered, of the clipped position and of the bound minus it. Together
-    they move by at most 2 x bound, and they add up to bound x the number who answered.
+    A neighbour replaces one person's answer by another number or by none. Half of epsilon finds the
+    bound: the first of 1, 2, 4, ... with few people above it, or else `span`. Those counts have
+    sensitivity 1, and all move the same way. The other half puts Laplace noise on two sums over
+    those who answered: of the clipped position, and of the bound minus it. Their L1 sensitivity is
+    2 x bound, and they add up to bound x the number who answered. All of epsilon is always charged.
 
-    Group the levels with `partition`, run one of these for each group at its least
-    `Budget.allowance(share)`, and give the results to `clipped_mean`. A group much smaller than
-    `most_clipped` has most of its numbers clipped, so pass `min_group` well above that.
+    Run one for each group from `partition`, at its least allowance, and pass the results to
+    `clipped_mean`. Keep `min_group` well above `most_clipped`, or most answers may be clipped.
     """
 
     span: int
@@ -54,7 +53,7 @@ class ClippedMean:
     def __post_init__(self) -> None:
         checks.whole("span", self.span)
         checks.positive("epsilon", self.epsilon)
-        # Refused now, whichever bound is found later.
+        # Check the largest scale now, so that no refusal can depend on the bound that is found.
         noise.checked_scale(max(self.scale(self.span), self.search.query_scale))
 
     @cached_property
@@ -72,20 +71,20 @@ class ClippedMean:
 
     @cached_property
     def tolerated(self) -> int:
-        """How many people may be above a bound that passes, but for the noise."""
+        """How many people the search allows above a bound, apart from its noise."""
         return math.floor(_SCALES_CLIPPED * self.search.threshold_scale)
 
     @property
     def most_clipped(self) -> float:
-        """95 times in 100, no more people than this are above the bound. Known in advance."""
+        """A limit on the people above the bound that holds 95 times in 100, whatever the data."""
         if not self.candidates:
             return 0.0
-        # 2.5% for a low threshold, and 2.5% shared by the queries.
+        # The 5% is split: half for low noise on the threshold, half for high noise on any query.
         scales = math.log(40) + math.log(40 * len(self.candidates))
         return self.tolerated + scales * self.search.query_scale
 
     def sensitivity(self, bound: int) -> int:
-        """Of `sums`, in L1."""
+        """Return the L1 sensitivity of `sums` at this bound."""
         return 2 * bound
 
     def scale(self, bound: int) -> float:
@@ -94,11 +93,11 @@ class ClippedMean:
     def _numbers(self, counts: Positions) -> list[tuple[int, int]]:
         if not counts:
             raise InvalidInput.at("counts", "there are no rows")
-        # Nobody having answered is private, so it is no error. Nor is a position out of range.
+        # An error would reveal the data, so accept no answers at all, and positions out of range.
         return [(max(int(at), 0), int(people)) for level in counts for at, people in level.items()]
 
     def queries(self, counts: Positions) -> list[int]:
-        """For each candidate, `tolerated` minus the people above it. Not private."""
+        """Return `tolerated` minus the people above each candidate. Never publish these."""
         numbers, tolerated = self._numbers(counts), self.tolerated
         return [
             tolerated - sum(people for at, people in numbers if at > bound)
@@ -106,18 +105,18 @@ class ClippedMean:
         ]
 
     def sums(self, counts: Positions, bound: int) -> list[int]:
-        """Of the clipped positions, and of their distances to the bound. Not private."""
+        """Sum the clipped positions, and their distances to the bound. Never publish these."""
         numbers = self._numbers(counts)
         total = sum(min(at, bound) * people for at, people in numbers)
         return [total, bound * sum(people for _, people in numbers) - total]
 
     def find_bound(self, counts: Positions) -> int:
-        """The first step of `release`, at `search.epsilon`."""
+        """Choose the bound. This first step of `release` spends `search.epsilon`."""
         hit = self.search.release(self.queries(counts))
         return self.span if hit is None else self.candidates[hit]
 
     def noisy_sum(self, counts: Positions, bound: int) -> ClippedSum:
-        """The second step of `release`, at `sum_epsilon`."""
+        """Add noise to the two sums. This second step of `release` spends `sum_epsilon`."""
         scale = self.scale(bound)
         total, rest = noise.laplace(self.sums(counts, bound), scale)
         return ClippedSum(bound, total, (total + rest) / bound, scale)
@@ -128,7 +127,7 @@ class ClippedMean:
 
 @dataclass(frozen=True)
 class MeanInterval:
-    """In positions."""
+    """A mean with its standard error and 95% interval, measured in positions."""
 
     estimate: float
     se: float
@@ -137,11 +136,11 @@ class MeanInterval:
 
 
 def clipped_mean(groups: Sequence[ClippedSum]) -> MeanInterval | None:
-    """The mean of all groups' clipped numbers, or None where nobody may have answered.
+    """Estimate the mean of all groups' clipped answers, or return None if there may be no answers.
 
-    Post-processing. The 95% interval (Fieller's) covers the noise, and sampling at the largest
-    variance that the bound allows. It is for the *clipped* mean: the real one is higher by what
-    clipping took off, which nothing here can bound, so show the bounds beside it.
+    This reads only noisy values, so it costs no privacy. The 95% interval (Fieller's) covers the
+    noise, and sampling at the largest variance that the bound allows. It is for the *clipped* mean.
+    The real mean is higher by what clipping took off, so show the bounds beside it.
     """
     if not groups:
         raise InvalidInput.at("groups", "must not be empty")
@@ -154,7 +153,7 @@ def clipped_mean(groups: Sequence[ClippedSum]) -> MeanInterval | None:
     square, spread = count_variance - answered, _SPREAD_95**2
     if answered <= 0 or answered**2 <= spread * count_variance:
         return None
-    # An estimate that noise has pushed out of range is brought back first, to keep some width.
+    # Bring the estimate into range first, or the interval could be cut down to a single point.
     estimate = min(max(total / answered, 0.0), float(top))
     total_in_range = estimate * answered
     a = answered**2 - spread * square

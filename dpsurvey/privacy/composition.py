@@ -1,7 +1,7 @@
-"""What a plan of releases costs under four ways of adding up.
+"""What a plan of releases costs under basic, advanced, zCDP and Renyi composition.
 
-Each figure is a valid epsilon at the given delta for a plan whose parameters are fixed in
-advance. The ledger lets a release depend on the ones before, so it uses basic or zCDP alone.
+Each figure is a valid epsilon at the given delta if the plan is fixed in advance. The ledger lets a
+release depend on earlier ones, so it uses only basic composition or zCDP.
 """
 
 import math
@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 _ORDERS: Floats = np.concatenate(
     [np.arange(11, 110) / 10, np.arange(11, 64), np.geomspace(64, 2**24, 433)]
 )
-# These keep every figure finite.
+# These limits keep every figure finite.
 MAX_COUNT, MAX_EPSILON, MIN_SIGMA = 10**9, 100, 1e-3
 
 
@@ -50,7 +50,8 @@ class Laplace:
         return self.epsilon**2 / Concentration.PURE.value
 
     def divergences(self) -> Floats:
-        """Randomized response's: the most for any epsilon-DP step. Discrete Laplace reaches it."""
+        """Return the largest Renyi divergence that any epsilon-DP step can have, at each order."""
+        # This is the formula for randomized response. Discrete Laplace noise reaches it too.
         e = self.epsilon
         moment = np.logaddexp(_ORDERS * e, (1 - _ORDERS) * e) - np.logaddexp(0, e)
         return np.asarray(np.maximum(moment, 0) / (_ORDERS - 1))
@@ -101,7 +102,7 @@ class Composition:
     advanced: float | None = None
     zcdp: float | None = None
     renyi: float | None = None
-    # For comparison with other accountants only: the app's Laplace noise is discrete.
+    # This is only for comparing with other accountants: the app's Laplace noise is discrete.
     renyi_continuous: float | None = None
 
     @property
@@ -112,6 +113,7 @@ class Composition:
 
 
 def _continuous_divergences(step: Step) -> Floats:
+    """Return the Renyi divergence at each order if Laplace noise were continuous."""
     if type(step) is not Laplace:
         return step.divergences()
     e, both = step.epsilon, 2 * _ORDERS - 1
@@ -127,7 +129,7 @@ def _renyi_epsilon(plan: Sequence[Step], curve: Callable[[Step], Floats], delta:
 
 
 def compose(plan: Sequence[Step], delta: float) -> Composition:
-    """Basic and advanced composition need pure steps; all but basic need a delta above 0."""
+    """Add up a plan. Only basic works with delta = 0; only zCDP and Renyi take Gaussian steps."""
     checks.delta(delta)
     if not plan:
         raise InvalidInput.at("plan", "must have at least one release")

@@ -1,4 +1,4 @@
-"""All central noise. It is exact, works on whole numbers, and comes from OpenDP or `secrets`."""
+"""All the noise in releases. It is drawn exactly, as whole numbers, by OpenDP or `secrets`."""
 
 import math
 import secrets
@@ -27,7 +27,7 @@ _make_exponential = partial(make_noisy_max, output_measure=zero_concentrated_div
 
 
 def checked_scale(scale: float | Fraction) -> float:
-    """`scale`, if noise can be drawn at it. At scale 0 OpenDP hands the data back unchanged."""
+    """Return `scale` as a float, or refuse it. At 0, OpenDP would add no noise at all."""
     if not 0 < scale <= MAX_SCALE:
         raise InvalidInput.at(
             "epsilon", "is out of range: the scale of the noise must be positive and below 2**55"
@@ -36,18 +36,18 @@ def checked_scale(scale: float | Fraction) -> float:
 
 
 def rounded_up(scale: Fraction) -> float:
-    """The least float that is no smaller than `scale`: rounding may only add noise."""
+    """Return the least float that is no smaller than `scale`, so rounding only adds noise."""
     nearest = checked_scale(scale)
     return nearest if nearest >= scale else math.nextafter(nearest, math.inf)
 
 
 def root_rounded_up(variance: Fraction) -> float:
-    """A float whose square is no smaller than `variance`."""
+    """Return the square root of `variance`, rounded up to a float."""
     grid = 1 << 80
     return rounded_up(Fraction(math.isqrt(math.ceil(variance * grid**2)) + 1, grid))
 
 
-# A measurement holds no random state, and building one takes longer than a draw.
+# Building a measurement takes longer than a draw. It holds no random state, so reuse is safe.
 @lru_cache(maxsize=768)
 def _measurement(
     make: Callable[..., Measurement], metric: Callable[..., Metric], scale: float
@@ -56,32 +56,31 @@ def _measurement(
 
 
 def _with_noise(values: Sequence[int], measurement: Measurement) -> list[int]:
-    # Added here rather than by OpenDP, so that no value is too large for 64 bits.
+    # OpenDP adds its noise to zeros, because the values themselves may not fit in 64 bits.
     draws = measurement([0] * len(values))
     return [int(value) + draw for value, draw in zip(values, draws, strict=True)]
 
 
 def laplace(values: Sequence[int], scale: float) -> list[int]:
-    """Add discrete Laplace noise to each value: (L1 sensitivity / scale)-DP."""
+    """Add discrete Laplace noise to each value. This is (L1 sensitivity / scale)-DP."""
     return _with_noise(values, _measurement(make_laplace, l1_distance, checked_scale(scale)))
 
 
 def gaussian(values: Sequence[int], scale: float) -> list[int]:
-    """Add discrete Gaussian noise to each value: (L2 sensitivity**2 / (2 scale**2))-zCDP."""
+    """Add discrete Gaussian noise to each value, for rho = (L2 sensitivity / scale)**2 / 2."""
     return _with_noise(values, _measurement(make_gaussian, l2_distance, checked_scale(scale)))
 
 
 def exponential(scores: Sequence[int], scale: float) -> int:
     """Pick an index with chance proportional to exp(score / scale).
 
-    (2 x sensitivity / scale)-DP, where no score moves by more than the sensitivity. OpenDP runs
-    the exponential mechanism under the zCDP measure; under pure DP it runs permute-and-flip.
+    This is (2 x sensitivity / scale)-DP if no score moves by more than the sensitivity.
     """
     pick = _measurement(_make_exponential, linf_distance, checked_scale(scale))
     return int(pick([int(score) for score in scores]))
 
 
 def coins(chances: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Independent coins. Each chance is rounded down to a multiple of 2**-53."""
+    """Toss an independent coin for each chance, rounded down to a multiple of 2**-53."""
     draws = np.frombuffer(secrets.token_bytes(8 * len(chances)), dtype=np.uint64) >> np.uint64(11)
     return np.asarray(draws < np.floor(chances * 2.0**53).astype(np.uint64))

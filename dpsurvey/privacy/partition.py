@@ -1,8 +1,7 @@
-"""Privacy-aware and utility-based partitioning (Li, Xiong, Ji and Jiang, PAKDD 2017).
+"""Putting levels into groups that share their noise (Li, Xiong, Ji and Jiang, PAKDD 2017).
 
-People are sorted by the epsilon that they allow and cut into contiguous groups, each of which
-runs at its least epsilon. Only allowances and head counts go in; both are public, so the split
-costs no privacy.
+People are sorted by the epsilon that they allow and cut into contiguous groups. Each group runs at
+its least epsilon. Only allowances and head counts are read, and both are public.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,29 +13,30 @@ from numpy.typing import ArrayLike, NDArray
 from dpsurvey.privacy import checks
 
 Floats = NDArray[np.float64]
-# Given ascending epsilons and their head counts: the cost of a group made of the first value
-# alone, of the first two, and so on.
+# A cost takes ascending epsilons and their head counts. It returns the cost of a group that holds
+# only the first epsilon, then of one that holds the first two, and so on.
 GroupCost = Callable[[Floats, Floats], Floats]
 
 DEFAULT_MIN_GROUP = 50
 
 
 def waste(epsilons: Floats, sizes: Floats) -> Floats:
-    """The sum over people of (own allowance - the group's least allowance) squared."""
+    """Price a group for privacy-aware partitioning: each person's unused epsilon, squared."""
     return np.cumsum(sizes * (epsilons - epsilons[0]) ** 2)
 
 
 def lost_utility(epsilons: Floats, sizes: Floats) -> Floats:
-    """Minus size x least allowance: the cheapest split has the greatest summed size x epsilon."""
+    """Price a group for utility-based partitioning: minus its size x its least epsilon."""
     return np.asarray(-np.cumsum(sizes) * epsilons[0])
 
 
 def cheapest_cuts(
     epsilons: Floats, sizes: Floats, min_group: int, max_groups: int | None, cost: GroupCost
 ) -> list[int]:
-    """Where groups start, then the end, for distinct ascending `epsilons`.
+    """Return the index at which each group of the cheapest split starts, followed by the end.
 
-    Exact, by dynamic programming. With fewer people than `min_group` there is one group.
+    `epsilons` must be distinct and ascending. The search is exact, by dynamic programming. With
+    fewer people than `min_group` there is one group.
     """
     checks.whole("min_group", min_group, least=0)
     if max_groups is not None:
@@ -73,10 +73,9 @@ def partition(
     max_groups: int | None = None,
     cost: GroupCost = waste,
 ) -> list[list[int]]:
-    """Groups of level numbers, most private first.
+    """Return the cheapest groups, as lists of level numbers, with the most private first.
 
-    A level is never split, levels that allow the same stay together, and a level with nobody
-    in it is in no group.
+    A level is never split, levels with equal allowances stay together, and empty ones are left out.
     """
     allowed, people = np.asarray(allowances, dtype=float), np.asarray(sizes, dtype=float)
     present = np.flatnonzero(people)

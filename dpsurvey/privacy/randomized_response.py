@@ -1,7 +1,7 @@
-"""k-ary randomized response.
+"""Randomized response, which turns the true outcome of one item into a report.
 
-Guarantee: epsilon-local-DP for one item. Any two true outcomes make any report at most
-e^epsilon times as likely as each other.
+The guarantee is epsilon-local-DP. Any two true outcomes are neighbours: no report is more than
+e^epsilon times as likely under one as under the other. No sensitivity is involved.
 """
 
 import math
@@ -17,24 +17,24 @@ DRAW_RANGE = 1 << DRAW_BITS
 
 
 def keep_rate(epsilon: float, outcomes: int) -> float:
-    """p: the chance that the report is the true outcome."""
+    """Return p, the chance that the report is the true outcome."""
     return 1 / (1 + (outcomes - 1) * math.exp(-epsilon))
 
 
 def other_rate(epsilon: float, outcomes: int) -> float:
-    """q: the chance that the report is one given outcome other than the true one."""
+    """Return q, the chance that the report is one given outcome other than the true one."""
     return keep_rate(epsilon, outcomes) * math.exp(-epsilon)
 
 
 @dataclass(frozen=True)
 class Randomizer:
-    """Each other outcome takes `slot` of the possible draws; the rest keep the truth."""
+    """A rule that gives each other outcome `slot` of the possible draws, and the truth the rest."""
 
     outcomes: int
     slot: int
 
     def report(self, truth: int) -> int:
-        """Draw from the operating system's generator, which nothing can seed."""
+        """Randomize `truth` with the operating system's generator, which nothing can seed."""
         return self._report(truth, secrets.randbits(DRAW_BITS))
 
     def _report(self, truth: int, draw: int) -> int:
@@ -45,7 +45,7 @@ class Randomizer:
 
 
 def report_each(items: Sequence[tuple[Randomizer, int]]) -> list[int]:
-    """`report` for each randomizer and its truth, on bits of its own from one system call."""
+    """Randomize several items independently, with one system call for all their random bits."""
     bits, reports = secrets.randbits(DRAW_BITS * len(items)), []
     for item, truth in items:
         reports.append(item._report(truth, bits & (DRAW_RANGE - 1)))
@@ -55,7 +55,7 @@ def report_each(items: Sequence[tuple[Randomizer, int]]) -> list[int]:
 
 @lru_cache(maxsize=4096)
 def randomizer(epsilon: float, outcomes: int) -> Randomizer:
-    """The randomizer for `epsilon`, with q rounded up so that p / q never exceeds e^epsilon."""
+    """Build the randomizer for `epsilon`, rounding q up so that p / q never exceeds e^epsilon."""
     if not 0 < epsilon < math.inf or outcomes < 2:
         raise ValueError("randomized response needs a positive epsilon and two outcomes or more")
     with localcontext(prec=50):
@@ -65,7 +65,7 @@ def randomizer(epsilon: float, outcomes: int) -> Randomizer:
 
 
 def round_at_random(position: int, span: int) -> bool:
-    """True with chance position / span: an unbiased rounding of a number to one of its bounds."""
+    """Return True with chance position / span, to round a number to a bound without bias."""
     if not 0 <= position <= span:
         raise ValueError("the number is outside its bounds")
     return secrets.randbelow(span) < position

@@ -1,7 +1,4 @@
-"""The sparse vector technique, and "which subgroups are above t?" built on it.
-
-Neighbours: one person's answers are replaced, subgroup included, and their level stays.
-"""
+"""The sparse vector technique, and its use to find the subgroups whose share is high."""
 
 import math
 from collections.abc import Sequence
@@ -17,11 +14,11 @@ from dpsurvey.privacy.weighted_counts import UNIT, SharedScale, chance_weight
 
 @dataclass(frozen=True)
 class SparseVector:
-    """One round: the first query to reach 0. Epsilon-DP however many queries there are.
+    """A search for the first query that reaches 0. It is epsilon-DP however many queries there are.
 
-    A neighbour may move every query by `sensitivity`. The threshold gets Laplace noise of scale
-    2 x sensitivity / epsilon, each query twice that, and none of it is shown. If the queries are
-    `monotone` (a neighbour moves them all the same way) they need no more than the threshold.
+    A neighbour may move every query by up to `sensitivity`. The threshold gets Laplace noise of
+    scale 2 x sensitivity / epsilon, and each query twice that. If the queries are `monotone` (a
+    neighbour moves them all the same way), they need only as much noise as the threshold.
     """
 
     sensitivity: int
@@ -42,11 +39,11 @@ class SparseVector:
         return self.threshold_scale * (1 if self.monotone else 2)
 
     def noisy_queries(self, queries: Sequence[int]) -> list[int]:
-        """Never to be shown: the guarantee covers the comparisons alone."""
+        """Add noise to the queries. Never publish them: the guarantee covers only comparisons."""
         return noise.laplace(queries, self.query_scale)
 
     def release(self, queries: Sequence[int]) -> int | None:
-        """The number of the first query to reach the threshold, or None."""
+        """Return the index of the first noisy query to reach the noisy threshold, or None."""
         (threshold,) = noise.laplace([0], self.threshold_scale)
         noisy = self.noisy_queries(queries)
         return next((at for at, value in enumerate(noisy) if value >= threshold), None)
@@ -57,31 +54,30 @@ class Hits:
     """What `AboveThreshold` publishes."""
 
     subgroups: tuple[int, ...]  # found above the threshold, in the order asked
-    examined: int  # nothing is known of the subgroups from this one on
-    rounds: int  # started, and so charged; it follows from the other two
+    examined: int  # how many subgroups were looked at; nothing is known of the rest
+    rounds: int  # how many were started, and so charged; this reveals no more than the above
 
 
 @dataclass(frozen=True)
 class AboveThreshold(SharedScale):
-    """Up to `max_hits` subgroups in which the share of outcome `value` is above `threshold`.
+    """A search for up to `max_hits` subgroups whose share of outcome `value` is above `threshold`.
 
-    A subgroup's query is its sum of z - threshold, where z = (1[report = value] - q_l) w_l. A
-    person adds W_l - O_l or -O_l to their own subgroup's query and 0 to the others, and
-    0 <= O_l <= W_l because the threshold is from 0 to 1. So no query moves by more than W_l,
-    even if they change subgroup. Each round is `round_epsilons[l]`-DP at level l.
+    Each round is one `SparseVector`, and is `round_epsilons[l]`-DP for a person at level l. A
+    neighbour replaces one person's report, their subgroup or both. A subgroup's query is its sum of
+    (1[report = value] - q_l) w_l - threshold, in the units of `weighted_counts`. A person adds
+    W_l - O_l or -O_l to their own subgroup's query, where the offset O_l is from 0 to W_l because
+    the threshold is from 0 to 1. So the sensitivity is W_l, even if they change subgroup.
 
-    For the ledger: `round_allowances[l]` is `Budget.allowance(share / max_hits)`. The whole
-    share must be there first. Then charge level l
-    `hits.rounds x Budget.cost(round_epsilons[l], share / max_hits)`. Leave out levels with nobody
-    in them. `counts` is as in `cells`: every subgroup of the definition, and everybody counted.
+    The allowances are for one round: `Budget.allowance(share / max_hits)`. The whole share must be
+    available first. Each round started costs `Budget.cost(round_epsilons[l], share / max_hits)`.
+    The counts must follow the rules in `cells`.
 
-    The query of an empty subgroup is 0, so against a `bar` of 0 it is named about every other
-    time. `bar` is by how many people a subgroup must exceed the threshold; at `margin(subgroups)`
-    the chance that this noise names any subgroup wrongly is at most 5%.
+    A subgroup must exceed the threshold by `bar` people. At 0, an empty one would be named about
+    every other time. At `margin(subgroups)`, this noise names any wrongly at most 5 times in 100.
 
-    With `least_size`, a query is at most the subgroup's size minus that, less the bar, so a smaller
-    subgroup fares no better than an empty one. A person moves a size by 1, which is at most w_l,
-    and the lesser of two numbers moves no further than they do.
+    With `least_size`, a query is capped at the subgroup's size minus `least_size`, so only noise
+    can name a smaller subgroup. A person moves that cap by 1, which is at most w_l, and the lesser
+    of two numbers moves no further than they do, so the sensitivity is unchanged.
     """
 
     outcomes: int
@@ -108,18 +104,18 @@ class AboveThreshold(SharedScale):
 
     @cached_property
     def round(self) -> SparseVector:
-        """One round, at the noise that the most demanding level needs."""
+        """The search that each round runs, with enough noise for every level."""
         return SparseVector(max(self.sensitivities), max(self.epsilons))
 
     @property
     def round_epsilons(self) -> list[Fraction]:
-        """What each round costs each level."""
+        """The epsilon that one round costs each level."""
         return self.epsilons
 
     def margin(self, subgroups: int) -> float:
-        """In people: 95 times in 100, every query further than this from the bar is judged right.
+        """Return how many people from the bar a subgroup must be for the noise not to mislead.
 
-        It covers the central noise, not sampling or randomization.
+        95 times in 100, all those further away are judged right, sampling and randomization aside.
         """
         checks.whole("subgroups", subgroups)
         # Query noise minus threshold noise exceeds x with chance below 2/3 exp(-x / query scale).
@@ -127,7 +123,7 @@ class AboveThreshold(SharedScale):
         return self.round.query_scale / UNIT * math.log(2 / 3 * comparisons / 0.05)
 
     def statistic(self, counts: Cells) -> list[int]:
-        """Each subgroup's query. Not private."""
+        """Return each subgroup's exact query. Never publish these."""
         checks.cube(counts, len(self.weights), self.outcomes)
         queries, sizes = [0] * len(counts[0]), [0] * len(counts[0])
         for weight, level in zip(self.weights, counts, strict=True):
@@ -141,7 +137,7 @@ class AboveThreshold(SharedScale):
         return [query - round(self.bar * UNIT) for query in queries]
 
     def release(self, counts: Cells) -> Hits:
-        """From counts of level x subgroup x outcome."""
+        """Search the subgroups in order, starting a new round after each hit."""
         queries, each = self.statistic(counts), self.round
         found: list[int] = []
         examined = rounds = 0

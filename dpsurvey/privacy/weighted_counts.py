@@ -1,11 +1,8 @@
-"""Central mechanisms on debiased counts of reports.
+"""Mechanisms that publish shares, the most common answer or the median, from counts of reports.
 
-Neighbours: one person's report is replaced and their level stays, so the number of people at
-each level is public. A report at level l counts w_l = 1 / (p_l - q_l) times, which undoes the
-randomization before levels are added up. The mechanisms work on W_l = round(2**16 w_l), so
-that sensitivities and noise are exact.
-
-Every mechanism refuses bad parameters with InvalidInput when it is built, before any charge.
+A report at level l counts w_l = 1 / (p_l - q_l) times, with p and q as in `randomized_response`.
+That undoes the randomization before levels are added up. The mechanisms use the whole numbers W_l =
+round(UNIT x w_l) as their `weights`, so that sensitivities and noise are exact.
 """
 
 from collections.abc import Sequence
@@ -26,7 +23,7 @@ def integer_weight(weight: float) -> int:
 
 
 def weighted_sums(counts: Counts, weights: Sequence[int]) -> list[int]:
-    """For each outcome, the sum over levels of W_l x count."""
+    """Return, for each outcome, the sum over levels of W_l x count."""
     return [
         sum(weight * int(count) for weight, count in zip(weights, column, strict=True))
         for column in zip(*counts, strict=True)
@@ -34,16 +31,16 @@ def weighted_sums(counts: Counts, weights: Sequence[int]) -> list[int]:
 
 
 def chance_weight(weight: int, outcomes: int) -> Fraction:
-    """W_l x q_l, which debiasing takes off each outcome for each person.
+    """Return W_l x q_l, which debiasing subtracts from each outcome's sum for each person.
 
-    As p + (k - 1) q = 1, w q is (w - 1) / k; for a plain question it is 0.
+    With k outcomes p + (k - 1) q = 1, so w q = (w - 1) / k. For a plain question it is 0.
     """
     return Fraction(weight - UNIT, outcomes)
 
 
 @dataclass(frozen=True)
 class _Sums:
-    """The weighted sums of one group of levels. With two outcomes only the first gets noise."""
+    """The weighted sums of one group of levels. Of two outcomes, only the first gets noise."""
 
     weights: tuple[int, ...]
     outcomes: int
@@ -57,24 +54,24 @@ class _Sums:
         return 1 if self.outcomes == 2 else 2
 
     def statistic(self, counts: Counts) -> list[int]:
-        """What the noise is added to. Not private."""
+        """Return the exact sums, to which the noise is added. Never publish them."""
         checks.table(counts, len(self.weights), self.outcomes)
         sums = weighted_sums(counts, self.weights)
         return sums[:1] if self.outcomes == 2 else sums
 
     def _for_each_outcome(self, noisy: list[int], counts: Counts) -> list[float]:
         if self.outcomes == 2:
-            # The total follows from the level counts alone.
+            # The total is public, because it depends only on how many people are at each level.
             noisy = [noisy[0], sum(weighted_sums(counts, self.weights)) - noisy[0]]
         return [value / UNIT for value in noisy]
 
 
 @dataclass(frozen=True)
 class LaplaceSums(_Sums):
-    """The weighted sums of one group of levels, with Laplace noise: epsilon-DP for each member.
+    """A group's weighted sums with Laplace noise, which are epsilon-DP for each person in it.
 
-    With two outcomes only the first sum is released, and a neighbour moves it by at most max W.
-    With more, a neighbour lowers one sum and raises another: 2 max W in L1.
+    A neighbour replaces one person's report, which lowers one sum and raises another by at most the
+    largest W. So the L1 sensitivity is 2 max W, or max W for the single sum of two outcomes.
     """
 
     epsilon: Fraction
@@ -94,21 +91,21 @@ class LaplaceSums(_Sums):
 
     @property
     def variance(self) -> float:
-        """Of the noise on each sum that `release` gives."""
+        """The variance of the noise on each sum that `release` returns."""
         return 2 * (self.scale / UNIT) ** 2
 
     def release(self, counts: Counts) -> list[float]:
-        """One noisy sum of w_l x count for each outcome."""
+        """Return a noisy sum of w_l x count for each outcome."""
         return self._for_each_outcome(noise.laplace(self.statistic(counts), self.scale), counts)
 
 
 @dataclass(frozen=True)
 class GaussianSums(_Sums):
-    """The weighted sums of one group of levels, with Gaussian noise: rho-zCDP for each member.
+    """A group's weighted sums with Gaussian noise, which are rho-zCDP for each person in it.
 
-    A neighbour moves the one sum of two outcomes by max W, or two sums by max W each: in L2,
-    sqrt(2) max W. `rho` is the least `Budget.rho_allowance(share)` in the group, and each of its
-    levels is charged `Budget.rho_cost(rho)`. The noise is not heavy-tailed.
+    A neighbour replaces one person's report, which moves two sums by at most the largest W. So the
+    L2 sensitivity is sqrt(2) max W, or max W for the single sum of two outcomes. `rho` is the
+    group's least `Budget.rho_allowance(share)`, and each level is charged `Budget.rho_cost(rho)`.
     """
 
     rho: Fraction
@@ -120,7 +117,7 @@ class GaussianSums(_Sums):
 
     @property
     def squared_sensitivity(self) -> int:
-        """In L2; squared, so that it is exact."""
+        """The square of the L2 sensitivity, which unlike the root is a whole number."""
         return self._sums_moved * max(self.weights) ** 2
 
     @cached_property
@@ -129,20 +126,19 @@ class GaussianSums(_Sums):
 
     @property
     def variance(self) -> float:
-        """Of the noise on each sum that `release` gives."""
+        """The variance of the noise on each sum that `release` returns."""
         return (self.scale / UNIT) ** 2
 
     def release(self, counts: Counts) -> list[float]:
-        """One noisy sum of w_l x count for each outcome."""
+        """Return a noisy sum of w_l x count for each outcome."""
         return self._for_each_outcome(noise.gaussian(self.statistic(counts), self.scale), counts)
 
 
 @dataclass(frozen=True)
 class SharedScale:
-    """The exponential mechanism on scores that a person at level l moves by at most W_l.
+    """A mechanism with one noise scale for all levels: the largest 2 W_l / allowance among them.
 
-    One scale serves everybody: the largest that any level needs. Leave out levels with nobody in
-    them. Allowances and costs are those of `Concentration.BOUNDED_RANGE`.
+    A level that needs less noise pays less than it allows. Leave out levels with nobody in them.
     """
 
     weights: tuple[int, ...]
@@ -156,7 +152,7 @@ class SharedScale:
 
     @property
     def sensitivities(self) -> tuple[int, ...]:
-        """For each level, the most that one of its people moves any score."""
+        """For each level, the most that one of its people moves any score or query."""
         return self.weights
 
     @property
@@ -170,21 +166,22 @@ class SharedScale:
 
     @property
     def epsilons(self) -> list[Fraction]:
-        """What each level is charged."""
+        """The epsilon that the shared scale costs each level."""
         scale = self._exact_scale
         return [2 * moved / scale for moved in self.sensitivities]
 
 
 @dataclass(frozen=True)
 class MostCommon(SharedScale):
-    """The exponential mechanism on weighted sums: `epsilons[l]`-DP for a person at level l.
+    """The exponential mechanism's choice of the commonest outcome: `epsilons[l]`-DP at level l.
 
-    Such a person moves each score by at most W_l. The rest of the debiasing is the same for every
-    outcome, so it is left out.
+    An outcome's score is its weighted sum; the rest of the debiasing is the same for all outcomes.
+    A neighbour replaces one person's report, so the sensitivity of each score is W_l. Use
+    `Concentration.BOUNDED_RANGE` for allowances and costs, here and for `Median`.
     """
 
     def statistic(self, counts: Counts) -> list[int]:
-        """Each outcome's score. Not private."""
+        """Return each outcome's exact score. Never publish these."""
         checks.table(counts, len(self.weights))
         return weighted_sums(counts, self.weights)
 
@@ -194,12 +191,12 @@ class MostCommon(SharedScale):
 
 @dataclass(frozen=True)
 class Median(SharedScale):
-    """The median of a scale by the exponential mechanism: `epsilons[l]`-DP at level l.
+    """The exponential mechanism's choice of a scale's median: `epsilons[l]`-DP at level l.
 
-    The first `options` outcomes are the scale, in order; any after them (skipped, not asked) are
-    on neither side. An option scores minus the larger of the debiased counts below and above it,
-    which is highest at the median of those who answered and needs no count of them. A neighbour
-    moves each of the two counts, and so the score, by at most W_l.
+    The first `options` outcomes are the scale, in order; the rest (skipped, not asked) are on
+    neither side. An option's score is minus the larger of the debiased counts below and above it.
+    That peaks at the median of those who answered, without counting them. A neighbour replaces one
+    person's report and moves each count by at most W_l, so the sensitivity of each score is W_l.
     """
 
     options: int
@@ -209,12 +206,12 @@ class Median(SharedScale):
         checks.whole("options", self.options, least=2)
 
     def statistic(self, counts: Counts) -> list[int]:
-        """Each option's score. Not private."""
+        """Return each option's exact score. Never publish these."""
         checks.table(counts, len(self.weights))
         outcomes = len(counts[0])
         if outcomes < self.options:
             raise InvalidInput.at("counts", "must have one count for each option")
-        # This follows from the level counts alone, so its rounding moves no sensitivity.
+        # This is the same for all neighbours, so rounding it does not change the sensitivity.
         by_chance = sum(
             chance_weight(weight, outcomes) * int(sum(row))
             for weight, row in zip(self.weights, counts, strict=True)
@@ -224,5 +221,5 @@ class Median(SharedScale):
         return [-max(sum(debiased[:at]), sum(debiased[at + 1 :])) for at in range(self.options)]
 
     def release(self, counts: Counts) -> int:
-        """The number of an option, from counts of level x outcome (all outcomes)."""
+        """Return the chosen option's number. `counts` must hold all outcomes, skips included."""
         return noise.exponential(self.statistic(counts), self.scale)

@@ -21,7 +21,7 @@ def assert_covers(found, runs=RUNS):
         assert found.coverage <= stats.binom.ppf(0.999, runs, 0.975) / runs
 
 
-# Strides that share no factor with the grid's sides, so that every value of each is met.
+# A stride of 5 shares no factor with the sides of the grid, so it meets every value of each.
 @pytest.mark.parametrize("case", list(cases())[::5], ids=str)
 def test_headline_interval_covers(case):
     assert_covers(measure(case, ESTIMATORS["headline"], RUNS))

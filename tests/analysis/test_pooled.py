@@ -16,7 +16,7 @@ def chances(shares):
 
 
 def optimise(counts, fixed=None):
-    """The maximum by SLSQP, with the first share held at `fixed` if that is given."""
+    """Maximise the likelihood by SLSQP, with the first share held at `fixed` if that is given."""
     k, people = counts.shape[1], counts.sum()
     slopes = (ODDS - 1) / (ODDS + k - 1)
     start = np.full(k, 1 / k) if fixed is None else np.r_[fixed, [(1 - fixed) / (k - 1)] * (k - 1)]

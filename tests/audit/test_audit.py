@@ -55,7 +55,7 @@ def test_real_mechanisms_pass(monkeypatch):
 )
 def test_half_the_noise_is_caught(monkeypatch, sampler, name):
     halve(monkeypatch, sampler)
-    # These are caught nearly always at the usual runs, but not a million times in a row.
+    # At the usual runs these slip through more than once in a million times, so run them longer.
     close = name == "Laplace sums, histogram" or name.startswith("mean")
     assert not loss_of(name, audit.RUNS * (2 if close else 1)).passed
 

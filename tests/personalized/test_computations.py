@@ -14,7 +14,7 @@ MODELS = [pdp.LogisticRegression, pdp.LinearSVM]
 
 @pytest.fixture
 def loss(monkeypatch):
-    """The exact privacy loss of a computation between two tables, at epsilon 1."""
+    """Give a function for a computation's exact privacy loss between two tables, at epsilon 1."""
     seen = []
 
     def record(values, scale):
@@ -55,7 +55,7 @@ def test_fit_is_the_minimum_even_if_the_optimiser_gives_up(monkeypatch, stalled)
     if stalled:
         monkeypatch.setattr(computations, "minimize", lambda f, x, **_: SimpleNamespace(x=x))
     rows = [[1, 1]] * 80 + [[1, 0]] * 20
-    # Where each objective's slope is 0, worked by hand.
+    # The expected values are where each objective's slope is 0, worked by hand.
     logistic = brentq(lambda w: expit(w) - 0.8 + 0.1 * w, 0, 5)
     assert pdp.LogisticRegression(0.1)(rows, 1e6, 100) == pytest.approx([logistic], abs=3e-4)
     assert pdp.LinearSVM(0.1)(rows, 1e6, 100) == pytest.approx([1 / 0.9], abs=3e-4)

@@ -52,5 +52,5 @@ def test_seeding_does_not_repeat_the_draws():
 def test_random_rounding_is_unbiased_and_exact_at_the_bounds():
     assert not any(round_at_random(0, 10) for _ in range(200))
     assert all(round_at_random(10, 10) for _ in range(200))
-    # Six standard deviations.
+    # The tolerance is six standard deviations.
     assert abs(sum(round_at_random(3, 10) for _ in range(20000)) - 6000) < 390

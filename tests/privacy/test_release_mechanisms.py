@@ -15,13 +15,13 @@ from dpsurvey.privacy.partition import partition
 from dpsurvey.privacy.sparse_vector import AboveThreshold, Hits, SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums, Median, MostCommon
 
-# At this epsilon or rho the noise is nothing, to any chance that matters.
+# At this epsilon or rho, the chance of any noise at all is negligible.
 HUGE = F(10**14)
 
 
 @pytest.fixture
 def seeded_noise(monkeypatch):
-    """Quick and repeatable Laplace noise, for what depends on its size alone."""
+    """Replace Laplace noise with a quick, seeded one, for tests that depend only on its size."""
     rng = np.random.default_rng(0)
 
     def laplace(values, scale):
@@ -53,7 +53,7 @@ def test_each_level_of_cells_gets_the_noise_that_it_states(kind):
     counts = np.stack([np.zeros((2000, 3), int), np.arange(6000).reshape(2000, 3)])
     empty, exact = np.array(cells.release(counts.tolist()))
     assert (exact == counts[1]).all()
-    # Over six standard errors.
+    # The tolerance is over six standard errors.
     assert empty.var() == pytest.approx(cells.variances[0], rel=0.2)
 
 
