@@ -1,10 +1,10 @@
-// Comforts for the respondent's pages, which also work without them. Nothing here sends anything.
+// Conveniences for the respondent's pages, which also work without them. This sends nothing.
 "use strict";
 
 // A page brought back from the browser's memory would still show what was chosen on it.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-// Skip logic. Follow-ups come after what they depend on, so one pass is enough.
+// Apply the skip logic. Follow-ups come after what they depend on, so one pass is enough.
 function showWhatApplies() {
   for (const box of document.querySelectorAll("[data-show-if]")) {
     const rule = JSON.parse(box.dataset.showIf);

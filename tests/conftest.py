@@ -5,7 +5,7 @@ import pytest
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 
-from dpsurvey.service.access import accounts, passwords
+from dpsurvey.service.access import accounts, passwords, tokens
 from dpsurvey.web import create_app
 from tests.support import site
 from tests.support.api import Api
@@ -44,7 +44,7 @@ def stranger(app):
 @pytest.fixture
 def api(app, store):
     """A script with a token, talking to the app in this process."""
-    return Api.in_process(app, accounts.create_token(store, "tests"))
+    return Api.in_process(app, tokens.create(store, "tests"))
 
 
 @pytest.fixture

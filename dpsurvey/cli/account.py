@@ -1,4 +1,4 @@
-"""`dpsurvey account`."""
+"""`dpsurvey account`: managing organisers' accounts."""
 
 import sys
 from contextlib import closing
@@ -8,6 +8,7 @@ from typing import get_args
 import click
 
 from dpsurvey.cli.options import data_folder
+from dpsurvey.errors import InvalidInput
 from dpsurvey.model.accounts import Credentials, Named, NewPassword, Role
 from dpsurvey.service.access import accounts
 from dpsurvey.store import open_store
@@ -16,13 +17,13 @@ _ROLES = click.Choice(get_args(Role))
 
 
 def _password() -> str:
-    """Never an argument, which other users of the machine and the shell's history would see."""
+    """Ask for a password. An argument would be seen by other users, and in the shell's history."""
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
     try:
         return sys.stdin.buffer.readline(8192).decode("utf-8-sig").rstrip("\r\n")
     except UnicodeDecodeError:
-        raise click.ClickException("password: must be UTF-8 text") from None
+        raise InvalidInput.at("password", "must be UTF-8 text") from None
 
 
 @click.group("account")

@@ -1,4 +1,4 @@
-"""`dpsurvey log`."""
+"""`dpsurvey log`: printing what organisers did."""
 
 from contextlib import closing
 from pathlib import Path

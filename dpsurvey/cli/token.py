@@ -1,4 +1,4 @@
-"""`dpsurvey token`."""
+"""`dpsurvey token`: managing API tokens."""
 
 from contextlib import closing
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from dpsurvey.cli.options import data_folder
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 
 
@@ -21,7 +21,7 @@ def command() -> None:
 def create(name: str, data: Path) -> None:
     """Print a new API token with an owner's rights. It is not shown again."""
     with closing(open_store(data)) as store:
-        click.echo(accounts.create_token(store, name))
+        click.echo(tokens.create(store, name))
 
 
 @command.command("list")
@@ -29,7 +29,7 @@ def create(name: str, data: Path) -> None:
 def list_tokens(data: Path) -> None:
     """Print each token's number, the time it was made (UTC) and its name."""
     with closing(open_store(data, create=False)) as store:
-        for token in accounts.tokens(store):
+        for token in tokens.get_all(store):
             click.echo(f"{token.key}\t{token.created:%Y-%m-%dT%H:%M:%SZ}\t{token.name}")
 
 
@@ -39,4 +39,4 @@ def list_tokens(data: Path) -> None:
 def revoke(number: str, data: Path) -> None:
     """Stop a token from working, at once. NUMBER is from `dpsurvey token list`."""
     with closing(open_store(data, create=False)) as store:
-        click.echo(f"Revoked {accounts.revoke_token(store, number)}.")
+        click.echo(f"Revoked {tokens.revoke(store, number)}.")

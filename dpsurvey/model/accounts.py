@@ -15,7 +15,7 @@ Role = Literal["owner", "viewer"]
 
 
 def _visible(name: str) -> str:
-    """An invisible character could make one name pass for another in the log."""
+    """Refuse invisible characters, which could make one name pass for another in the log."""
     if not name.isprintable():
         raise fault("must be one line of printable characters")
     return name
@@ -58,7 +58,7 @@ class Account:
 
 @dataclass(frozen=True)
 class Token:
-    """What is known of a token, which is not the token itself. `key` is never used twice."""
+    """An API token, without its secret, which is never kept. `key` is never used twice."""
 
     key: int
     name: str

@@ -1,4 +1,4 @@
-"""The ground rules for every value that comes from outside."""
+"""The base class and the field types that check every value that comes from outside."""
 
 import re
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def fault(message: str, *where: str | int) -> PydanticCustomError:
-    """An error for a validator to raise; `where` leads from its model to the field at fault."""
+    """Make an error for a validator to raise. `where` is the path from its model to the field."""
     return PydanticCustomError("invalid", "{message}", {"message": message, "where": where})
 
 
@@ -47,7 +47,7 @@ def text(longest: int, shortest: int = 1) -> StringConstraints:
 
 
 def at_most(limit: int) -> BeforeValidator:
-    """Refuse a long list at once. `max_length` alone first goes through every faulty member."""
+    """Refuse a list that is too long at once. `max_length` would first check all its members."""
 
     def validate(members: Any) -> Any:
         if isinstance(members, list) and len(members) > limit:
@@ -92,7 +92,7 @@ def first_repeat(names: Iterable[str]) -> int | None:
 def _problem(error: ErrorDetails) -> Problem:
     context, location = error.get("ctx", {}), list(error["loc"])
     if location[:1] == ["questions"]:
-        del location[2:3]  # pydantic puts the question's type here
+        del location[2:3]  # Pydantic puts the question's type here.
     if error["type"].startswith("union_tag"):
         location.append("type")
     message = {
@@ -113,7 +113,7 @@ def _problem(error: ErrorDetails) -> Problem:
 
 
 class Frozen(BaseModel):
-    """Refuses unknown fields, so that a misspelt privacy setting cannot pass unseen."""
+    """An unchangeable value. Unknown fields are refused, so a misspelt setting cannot pass."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
@@ -126,14 +126,14 @@ class Frozen(BaseModel):
         except ValidationError as error:
             details = error.errors(include_input=False, include_url=False)
         details = [detail for detail in details if detail["type"] != "default_factory_not_called"]
-        # A list whose members are wrong is also reported as too short, which is no news.
+        # Pydantic also calls a list too short when its members are wrong. Leave that out.
         parents = {detail["loc"][:n] for detail in details for n in range(len(detail["loc"]))}
         news = [detail for detail in details if detail["loc"] not in parents] or details
         raise InvalidInput(*map(_problem, news[:MAX_PROBLEMS]))
 
 
 def parse_json(raw: bytes | str, field: str = "body") -> Any:
-    """Strict JSON: no NaN, no broken Unicode, and nesting only as deep as the parser allows."""
+    """Parse JSON strictly, refusing NaN, broken Unicode and very deep nesting."""
     try:
         return from_json(raw, allow_inf_nan=False)
     except ValueError as error:

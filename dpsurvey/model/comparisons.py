@@ -12,7 +12,7 @@ class Difference(Interval):
 
     first: Value
     second: Value
-    value: Value = Field(default=None, description="Whose share it is; left out for a mean.")
+    value: Value = Field(default=None, description="The answer compared; left out for a mean.")
     p: float | None = Field(description="Holm-adjusted; null where a subgroup is under 10.")
 
 
@@ -21,7 +21,7 @@ class Breakdown(Frozen):
     by: str
     subgroups: list[Subgroup]
     differences: list[Difference]
-    p: float | None = Field(description="That all subgroups are alike: the least of the p-values.")
+    p: float | None = Field(description="Tests that all subgroups are alike: the least p above.")
 
 
 class Pair(Frozen):
@@ -38,7 +38,7 @@ class Association(Frozen):
     second: str
     responses: int
     pairs: list[Pair]
-    p: float | None = Field(description="That the two true answers are independent.")
+    p: float | None = Field(description="Tests that the two true answers are independent.")
 
 
 class OddsRatio(Frozen):
@@ -48,7 +48,7 @@ class OddsRatio(Frozen):
 
 
 class Term(Interval):
-    """In log-odds. An end that the data do not limit is null."""
+    """One coefficient, in log-odds. An end of its interval that the data do not limit is null."""
 
     name: str
     label: str

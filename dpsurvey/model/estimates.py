@@ -67,12 +67,14 @@ def summarise(question: Question, shares: Callable[[int | None], ByItem]) -> dic
 
 
 class Summary(Frozen):
-    shares: list[Share] = Field(description="Of everybody, in the options' order.")
+    shares: list[Share] = Field(description="The shares of everybody, in the options' order.")
     answered: list[Share] | None = Field(
-        default=None, description="Among those who were asked and answered, where some were not."
+        default=None, description="The shares among those who answered, if not all had to."
     )
-    mean: Interval | None = Field(default=None, description="Of a number, among those who gave it.")
-    withheld: bool = Field(default=False, description="Given where a seal keeps the numbers back.")
+    mean: Interval | None = Field(
+        default=None, description="A number's mean, of those who gave it."
+    )
+    withheld: bool = Field(default=False, description="True where a sealed survey withholds these.")
 
 
 class Group(Frozen):

@@ -1,4 +1,4 @@
-"""Items: the only thing that storage, privacy and analysis know of a question."""
+"""Items, which are all that storage, privacy and analysis know of a question."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,7 +11,7 @@ Value = str | None
 
 @dataclass(frozen=True)
 class Item:
-    """Outcomes 0 to `answers` - 1 are real answers; the `silences` follow them."""
+    """One stored value. Outcomes 0 to `answers` - 1 are real answers, and the `silences` follow."""
 
     id: str
     answers: int

@@ -15,7 +15,9 @@ class Level(Frozen):
     """`epsilon` protects each report; `budget` bounds all that is published about one person."""
 
     id: Identifier
-    label: Line = Field(default_factory=lambda level: level.get("id"), description="Or the id.")
+    label: Line = Field(
+        default_factory=lambda level: level.get("id"), description="By default, id."
+    )
     epsilon: Annotated[float, Field(strict=True, ge=0.01, le=10)]
     budget: Annotated[float, Field(strict=True, ge=0.01, le=MAX_BUDGET)] = Field(
         default_factory=lambda level: level.get("epsilon"), description="By default, epsilon."

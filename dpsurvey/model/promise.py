@@ -1,4 +1,4 @@
-"""The numbers behind what a survey promises. Pages state these and work out none themselves."""
+"""The numbers in a survey's privacy promise. Pages show these, and work out none themselves."""
 
 import math
 from collections import Counter
@@ -22,7 +22,7 @@ def _round_up(number: float, decimals: int) -> float:
 
 
 def odds_bound(epsilon: float) -> float | None:
-    """e ** epsilon, rounded up so that it stays a bound; None past a million."""
+    """Return e ** epsilon, rounded up so that it stays a bound, or None if it is over a million."""
     if epsilon > math.log(_LARGEST_ODDS):
         return None
     odds = math.exp(epsilon)
@@ -34,7 +34,7 @@ def epsilon_bound(epsilon: float) -> float:
 
 
 def times_in_100(chance: float) -> float:
-    """Rounded, but never to 100: a report that may be changed is not a certain one."""
+    """Round a chance to so many in 100, but never up to 100, which would claim certainty."""
     decimals = 0
     while round(100 * chance, decimals) >= 100 and decimals < 6:
         decimals += 1
@@ -43,7 +43,7 @@ def times_in_100(chance: float) -> float:
 
 @dataclass(frozen=True)
 class Promise:
-    """What one level of one survey gives a respondent."""
+    """The protection that one level of one survey gives a respondent."""
 
     survey: Survey
     level: Level
@@ -54,12 +54,12 @@ class Promise:
 
     @property
     def total_epsilon(self) -> float:
-        """For all of one person's randomized answers together."""
+        """Return the epsilon of all of one person's randomized answers together."""
         return self.randomized_items * self.level.epsilon
 
     @cached_property
     def fewest_outcomes(self) -> int:
-        """Of the randomized items. The item with the fewest has the highest keep rate."""
+        """Count the outcomes of the smallest randomized item, which has the highest keep rate."""
         return min((item.outcomes for item in self.survey.items if item.randomized), default=2)
 
     @property
@@ -68,7 +68,7 @@ class Promise:
 
     @property
     def failure_odds(self) -> int:
-        """Delta as "1 in so many", rounded to the more likely side."""
+        """Return delta as "1 in so many", rounded so that failure never looks less likely."""
         return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)
 
     def keep_rate(self, question: Question) -> float:
@@ -76,7 +76,7 @@ class Promise:
 
     @cached_property
     def follow_ups(self) -> Counter[str]:
-        """For each question, how many randomized items it shows or hides, also indirectly."""
+        """Count the randomized items that each question shows or hides, directly or not."""
         found: Counter[str] = Counter()
         for question in reversed(self.survey.questions):
             if question.show_if:
@@ -85,12 +85,12 @@ class Promise:
         return found
 
     def question_epsilon(self, question: Question) -> float:
-        """For a randomized question's whole answer: each follow-up is another noisy copy of it."""
+        """Return the epsilon of a whole answer. Each follow-up is another noisy copy of it."""
         return (len(question.items) + self.follow_ups[question.id]) * self.level.epsilon
 
     @property
     def chance_of_a_stray_yes(self) -> float:
-        """That somebody who says no to everything has a yes in their record all the same."""
+        """Return the chance that somebody who says no to everything has a yes in their report."""
         return 1 - math.prod(
             1 - other_rate(self.level.epsilon, item.outcomes)
             for question in self.survey.questions

@@ -14,7 +14,7 @@ from dpsurvey.model.items import Value
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP
 
-# Any less and the noise could overflow its 64 bits.
+# With a smaller share, the noise could overflow its 64 bits.
 MIN_SHARE = 0.0001
 MAX_BATCH = 100
 
@@ -47,7 +47,7 @@ class ReleaseRequest(Frozen):
 
 
 class BatchRequest(Frozen):
-    """Several releases from one snapshot: all are made, or none."""
+    """Several releases from the same responses. Either all are made, or none."""
 
     releases: Annotated[tuple[ReleaseRequest, ...], Field(min_length=1, max_length=MAX_BATCH)]
 
@@ -57,23 +57,25 @@ class ReleaseGroup(Group):
 
     rho: float | None = Field(
         default=None,
-        description="Of Gaussian noise. `epsilon` is then its worth at the survey's delta.",
+        description="Given for Gaussian noise. `epsilon` is then this rho at the survey's delta.",
     )
     clipped_at: float | None = Field(
-        default=None, description="Of a `mean`: larger numbers counted as this much."
+        default=None, description="For `mean`: larger numbers counted as this much."
     )
     most_clipped: int | None = Field(
-        default=None, description="Of a `mean`: 95 times in 100, no more people are above that."
+        default=None, description="For `mean`: 95 times in 100, no more people are above that."
     )
 
 
 class ReleasedSubgroup(Summary):
     value: Value
-    responses: int | None = Field(description="Noisy. Null where a sealed survey withholds it.")
+    responses: int | None = Field(
+        description="A noisy count; null if a sealed survey withholds it."
+    )
 
 
 class Release(Frozen):
-    """Public. Fields that its mechanism does not give are left out."""
+    """A published result. Fields that its mechanism does not give are left out."""
 
     id: int
     question: str
@@ -89,7 +91,7 @@ class Release(Frozen):
     value: Value = None
     margin: float | None = Field(
         default=None,
-        description="Of `exponential` and `median`: 95 times in 100, `value` falls short of the "
+        description="For `exponential` and `median`: 95 times in 100, `value` falls short of the "
         "best pick from the reports by no more than this share of all respondents.",
     )
     by_question: str | None = Field(default=None, description="The request's `by`.")
@@ -106,7 +108,7 @@ class Release(Frozen):
     not_examined: list[Value] | None = Field(
         default=None, description="Subgroups that the search did not reach."
     )
-    rounds: int | None = Field(default=None, description="Of the search; each was charged.")
+    rounds: int | None = Field(default=None, description="How many search rounds were charged.")
 
 
 class Batch(Frozen):
@@ -131,6 +133,6 @@ class Balance(Frozen):
 
 
 class Balances(Frozen):
-    """In epsilon."""
+    """What each level has spent and has left, in epsilon."""
 
     levels: list[Balance]

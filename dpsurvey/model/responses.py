@@ -1,4 +1,4 @@
-"""The way of one response: true answers in, a report out."""
+"""One response: what a respondent sends, their true answers, and the report that is stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,12 +49,12 @@ class Report:
 
 
 class Answers:
-    """Checked answers. They cannot be shown or saved; the only way out is `randomize`."""
+    """One person's true answers. They cannot be shown or saved, only turned into a report."""
 
     __slots__ = ("_on_device", "_outcomes", "_survey")
 
     def __init__(self, survey: Survey, given: Mapping[str, Any], on_device: bool = False) -> None:
-        """With `on_device`, the randomized questions' values are reports already."""
+        """Check the answers. With `on_device`, those to randomized questions are reports."""
         field = "reports" if on_device else "answers"
         unknown = [name for name in given if name not in survey.item_numbers][:MAX_PROBLEMS]
         problems = [Problem((field, name), "is not a question here") for name in unknown]
@@ -91,7 +91,7 @@ class Answers:
 
 
 def asked_questions(survey: Survey, given: Mapping[str, Any]) -> set[str]:
-    """The ids of the questions that skip logic shows to somebody with these answers."""
+    """Return the ids of the questions that skip logic shows to somebody with these answers."""
     asked: set[str] = set()
     for question in survey.questions:
         condition = question.show_if

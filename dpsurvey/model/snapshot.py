@@ -20,21 +20,21 @@ class Snapshot:
 
     @property
     def sizes(self) -> list[int]:
-        """How many people chose each level."""
+        """Count the people who chose each level."""
         sizes = [0] * len(self.survey.levels)
         for (level, _), count in next(iter(self.cells.values()), {}).items():
             sizes[level] += count
         return sizes
 
     def counts(self, item: int) -> NDArray[np.int64]:
-        """Level x outcome. Not for a plain number, which has too many outcomes: use `cells`."""
+        """Return a table of level x outcome. A plain number's would be too large: use `cells`."""
         table = np.zeros((len(self.survey.levels), self.survey.items[item].outcomes), np.int64)
         for cell, count in self.cells.get(item, {}).items():
             table[cell] = count
         return table
 
     def tallies(self, question: Question) -> list[Tally]:
-        """One for each of the question's items."""
+        """Return a tally for each of the question's items."""
         return [
             Tally.of_epsilons(self.counts(number), self.survey.epsilons(self.survey.items[number]))
             for number in self.survey.item_numbers[question.id]

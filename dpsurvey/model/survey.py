@@ -70,7 +70,7 @@ def _plausible(moment: AwareDatetime) -> AwareDatetime:
 
 
 def _not_a_timestamp(moment: Any) -> Any:
-    """Pydantic would read a number, even in a string, as seconds or milliseconds since 1970."""
+    """Refuse a number, even in a string, which Pydantic would read as the time since 1970."""
     if isinstance(moment, datetime) or (isinstance(moment, str) and ":" in moment):
         return moment
     raise fault("must be a date and time, such as 2030-06-30T17:00:00Z")
@@ -80,7 +80,7 @@ Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_timestamp), AfterValida
 
 
 class Completion(Frozen):
-    """What a panel needs to pay its members. It is the same for all, so it links nobody."""
+    """The code or link by which a panel pays its members. All get the same, so it marks nobody."""
 
     code: Line | None = None
     url: WebAddress | None = None
@@ -139,7 +139,7 @@ class Survey(Frozen):
 
     @cached_property
     def item_numbers(self) -> dict[str, range]:
-        """Where each question's items stand in `items`, and so in a report."""
+        """Map each question to the places of its items in `items`, and so in a report."""
         numbers, start = {}, 0
         for question in self.questions:
             numbers[question.id] = range(start, start + len(question.items))
@@ -162,7 +162,7 @@ class Survey(Frozen):
         raise InvalidInput.at("level", "is not one of this survey's levels", "level")
 
     def epsilons(self, item: Item) -> list[float | None]:
-        """What each level randomizes this item at; None where it is stored as given."""
+        """List the epsilon of this item at each level, or None for each if the item is plain."""
         return [level.epsilon if item.randomized else None for level in self.levels]
 
     @cached_property
@@ -170,20 +170,20 @@ class Survey(Frozen):
         return tuple(Budget(as_decimal(level.budget), self.delta) for level in self.levels)
 
     def definition(self) -> dict[str, Any]:
-        """As JSON that `parse` reads back."""
+        """Return the survey as JSON values, which `parse` can read back."""
         return self.model_dump(mode="json", exclude_none=True)
 
     def changed(self, **fields: Any) -> "Survey":
         return Survey.parse(self.definition() | fields)
 
     def with_plan(self, plan: Plan) -> "Survey":
-        """A plan that names every question means all of them, those added later too."""
+        """Attach a plan. If it names every question, it also covers those that are added later."""
         everything = {question.id for question in self.questions if question.rows}
         is_all = plan.publish is not None and set(plan.publish) == everything
         return self.changed(plan=plan.model_copy(update={"publish": None}) if is_all else plan)
 
     def with_plan_of(self, earlier: "Survey") -> "Survey":
-        """Keep an earlier version's plan, less the questions that are gone."""
+        """Attach an earlier version's plan, without the questions that have been removed."""
         plan = earlier.plan
         if plan and plan.publish:
             kept = tuple(name for name in plan.publish if name in self._questions)
@@ -211,7 +211,7 @@ def _condition_fault(question: Question, earlier: dict[str, Question]) -> str | 
 
 @dataclass(frozen=True)
 class StoredSurvey:
-    """A survey with what the app keeps about it. `key` is never used twice."""
+    """A survey's definition together with its state. `key` is never used twice."""
 
     key: int
     survey: Survey

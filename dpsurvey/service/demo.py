@@ -1,4 +1,4 @@
-"""A survey to look at on the first day. Its respondents are simulated, and it is marked so."""
+"""The demo survey. Its respondents are simulated, and its pages say so."""
 
 import random
 import secrets
@@ -52,7 +52,7 @@ def _definition(slug: str) -> Survey:
 
 
 def add_once(store: Store) -> str | None:
-    """Make the demo unless it has been made before; gives its slug if it is still there."""
+    """Make the demo unless it has been made before. Return its slug if it is still there."""
     with store.read() as transaction:
         if slug := transaction.settings.get(_MADE):
             kept = transaction.surveys.find(slug)
@@ -60,7 +60,7 @@ def add_once(store: Store) -> str | None:
     survey = _definition(life_cycle.free_slug(store, "demo"))
     life_cycle.create(store, survey, actor=None, simulated=True)
     stored = life_cycle.open_survey(store, survey.slug, actor=None)
-    people = random.Random(0)  # invents the people only; their answers are randomized as anyone's
+    people = random.Random(0)  # This only invents people. The real randomizer makes reports.
 
     def arrival() -> Arrival:
         given = {

@@ -22,9 +22,10 @@ from dpsurvey.web.respondent import views as respondent
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
-    """`config` is Flask's, plus `DATA`, `PUBLIC_URL` and `PROXY_ADDRESS`.
+    """Make the app. `config` takes Flask's settings, `DATA`, `PUBLIC_URL` and `PROXY_ADDRESS`.
 
-    Those mean what the options of `dpsurvey serve` do, and come from the same variables.
+    The last three mean what the options of `dpsurvey serve` do. Their defaults come
+    from the same environment variables.
     """
     app = problems.DiscreetFlask(
         "dpsurvey", template_folder=assets.TEMPLATES, static_folder=assets.STATIC
@@ -39,7 +40,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
         SEND_FILE_MAX_AGE_DEFAULT=86400,
         SESSION_COOKIE_NAME="dpsurvey",
         SESSION_COOKIE_SAMESITE="Lax",
-        # The token lasts as long as the session, so a long edit is not lost.
+        # The CSRF token lasts as long as the session, so a long edit is not lost.
         WTF_CSRF_TIME_LIMIT=None,
         WTF_I18N_ENABLED=False,
     )
@@ -49,14 +50,14 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
         app.wsgi_app = proxy.in_front_of(app.wsgi_app)  # type: ignore[method-assign,assignment]
     store = app.extensions["store"] = open_store(Path(app.config["DATA"]))
     app.secret_key = accounts.secret_key(store)
-    store.close()  # a WSGI server may fork next, and a connection must not cross a fork
+    store.close()  # A WSGI server may fork next, and a connection must not cross a fork.
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.policies["ext.i18n.trimmed"] = True
 
     Babel(app, default_translation_directories=str(assets.TRANSLATIONS))
     csrf = CSRFProtect(app)
-    # These act on no cookie, so there is no session for another site to ride on.
+    # These routes use no cookie, so another site has no session to misuse.
     csrf.exempt(respondent.blueprint)
     csrf.exempt(api.blueprint)
     for part in (assets, formatting, headers, problems, rate_limits, admin):

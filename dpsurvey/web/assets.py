@@ -9,7 +9,7 @@ from typing import Any
 from flask import Flask, current_app, url_for
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# Inside the package once installed, and beside it in a checkout.
+# They are inside the package once it is installed, and beside it in a checkout.
 _ROOT = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 TEMPLATES = _ROOT / "templates"
 STATIC = _ROOT / "static"
@@ -22,12 +22,12 @@ def _digest(name: str) -> bytes:
 
 
 def integrity(name: str) -> str:
-    """A Subresource Integrity value: the browser runs the script only if it matches."""
+    """Return a script's Subresource Integrity hash. The browser runs it only if that matches."""
     return f"sha384-{base64.b64encode(_digest(name)).decode()}"
 
 
 def asset(name: str) -> str:
-    """The file's address, which changes with its content so that no cache serves an old one."""
+    """Return a file's address, which changes with its content so that caches never go stale."""
     return url_for("static", filename=name, v=_digest(name).hex()[:8])
 
 

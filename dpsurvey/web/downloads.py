@@ -1,4 +1,4 @@
-"""The analyses and files that pages and the API both give, from the same query string."""
+"""Analyses and exports, which the pages and the API both give from the same query string."""
 
 from collections.abc import Callable
 

@@ -12,7 +12,7 @@ from dpsurvey.model.estimates import Interval
 
 
 def number(value: float) -> str:
-    """In the reader's language."""
+    """Write a number as the reader's language does."""
     return str(format_decimal(value, "#,##0.######"))
 
 
@@ -21,7 +21,7 @@ def _rounded(value: float, decimals: int, direction: Callable[[float], int]) -> 
 
 
 def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str, str, str]:
-    """The estimate and both ends, with no more decimals than the width deserves."""
+    """Write an estimate and its two ends, with only as many decimals as the width deserves."""
     if found.estimate is None or found.low is None or found.high is None:
         return ("–", "–", "–")
     width = max(scale * (found.high - found.low), 1e-4)
@@ -40,7 +40,7 @@ def points(margin: float) -> str:
 
 
 def figure(value: float) -> str:
-    """Three significant figures, for epsilons and budgets."""
+    """Write an epsilon or a budget to three significant figures."""
     return f"{float(f'{value:.3g}'):,.10f}".rstrip("0").rstrip(".")
 
 

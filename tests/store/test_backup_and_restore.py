@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 from dpsurvey.store.sqlite import migrations
 from dpsurvey.store.sqlite.access import Log
@@ -48,7 +48,7 @@ def restore(file, folder, *flags):
 
 def api_of(folder):
     app = create_app({"DATA": folder})
-    api = Api.in_process(app, accounts.create_token(app.extensions["store"], folder.name))
+    api = Api.in_process(app, tokens.create(app.extensions["store"], folder.name))
     api.slug = "campus"
     return api
 

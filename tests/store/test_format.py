@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 from dpsurvey.store.sqlite import migrations
 from dpsurvey.web import create_app
@@ -102,7 +102,7 @@ def test_many_processes_may_prepare_one_new_folder_at_once(tmp_path):
         for folder in folders:
             together.wait(30)
             store = open_store(folder)
-            accounts.create_token(store, f"script {multiprocessing.current_process().pid}")
+            tokens.create(store, f"script {multiprocessing.current_process().pid}")
             store.close()
 
     processes = [context.Process(target=prepare_each) for _ in range(6)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from dpsurvey.web.admin.routes import ACCESS
 from tests.support import site
 
@@ -61,11 +61,11 @@ def test_the_walk_notices_a_route_with_no_guard(app):
 
 
 def test_a_revoked_token_opens_nothing(app, store, organiser):
-    headers = {"Authorization": f"Bearer {accounts.create_token(store, 'old')}"}
+    headers = {"Authorization": f"Bearer {tokens.create(store, 'old')}"}
     client, options = stranger_with_csrf_token(app)
     opened = let_in(app, client, headers=headers, **options)
     assert opened == {name for name in app.view_functions if name.startswith("api.")} - PUBLIC
-    accounts.revoke_token(store, "1")
+    tokens.revoke(store, "1")
     assert let_in(app, client, headers=headers, **options) == set()
 
 
@@ -132,7 +132,7 @@ def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, v
 
 
 def test_every_response_has_a_strict_policy_and_is_not_stored(app, store, surveys, organiser):
-    token = {"Authorization": f"Bearer {accounts.create_token(store, 'walk')}"}
+    token = {"Authorization": f"Bearer {tokens.create(store, 'walk')}"}
     odd = [("", "GET", "/missing"), ("", "PUT", "/healthz"), ("", "GET", "/api/v1/missing")]
     walk = sorted(site.routes(app, ["draft", "open"]) + odd, key=lambda r: r[1] == "DELETE")
     for client, headers in ((app.test_client(), {}), (organiser.client, token)):

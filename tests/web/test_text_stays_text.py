@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from flask import Response
 
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from tests.support import site
 from tests.support.api import EVERY_TYPE
 
@@ -40,7 +40,7 @@ def assert_is_text(path, response):
 
 def test_organisers_text_stays_text_everywhere(app, api, store, organiser, data):
     site.add_surveys(api, QUESTIONS, ANSWERS, **SETTINGS)
-    accounts.create_token(store, EVIL)
+    tokens.create(store, EVIL)
     client = site.signed_in(app, f"a{EVIL}", "owner").client
     pages = list(site.crawl(app, client))
     with closing(site.Checkpoint(data, client)) as checkpoint:

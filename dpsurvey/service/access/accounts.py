@@ -1,7 +1,4 @@
-"""Who may act as an organiser. There is no default password and no default key.
-
-Each change is put in the log in the same transaction, under the name of its `actor`.
-"""
+"""Organisers' accounts. There is no default password and no default key."""
 
 import hashlib
 import hmac
@@ -13,10 +10,8 @@ from dpsurvey.model.accounts import (
     Account,
     Actor,
     Credentials,
-    Named,
     NewPassword,
     Role,
-    Token,
 )
 from dpsurvey.service.access import log, passwords, sessions, throttle
 from dpsurvey.store import Store, Transaction
@@ -26,7 +21,7 @@ _SETUP_CODE = "setup_code_hash"
 
 
 def secret_key(store: Store) -> str:
-    """The key that signs this installation's cookies, made on first use."""
+    """Return the key that signs this installation's cookies, making it on first use."""
     with store.write() as transaction:
         key = transaction.settings.get(_SECRET_KEY)
         if key is None:
@@ -39,7 +34,7 @@ def _hashed(code: str) -> str:
 
 
 def new_setup_code(store: Store) -> str | None:
-    """A one-time code for making the first account, in place of any before; None if one exists."""
+    """Replace the one-time code for making the first account. Return None if one exists."""
     with store.write() as transaction:
         if transaction.accounts.any():
             return None
@@ -73,7 +68,7 @@ def _add(transaction: Transaction, name: str, password_hash: str, role: Role) ->
     return transaction.accounts.add(name, password_hash, role)
 
 
-def create_first_account(store: Store, code: str, credentials: Credentials) -> sessions.Entry:
+def create_first_account(store: Store, code: str, credentials: Credentials) -> sessions.SignIn:
     password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
         _check_setup_code(transaction, code)
@@ -128,40 +123,10 @@ def remove(store: Store, name: str, actor: Actor = COMMAND_LINE) -> None:
 
 
 def reset_password(store: Store, name: str, new: NewPassword) -> None:
-    """Ends the account's sessions, and any wait for its name."""
+    """Set a new password, end the account's sessions, and lift any wait after wrong passwords."""
     password_hash = passwords.hashed(new.password)
     with store.write() as transaction:
         account = _find(transaction, name)
         transaction.accounts.set_password_hash(account, password_hash)
         transaction.sign_in_failures.clear(throttle.counter_of_name(account.name))
         log.add(transaction, COMMAND_LINE, "reset password", account.name)
-
-
-def create_token(store: Store, name: str, actor: Actor = COMMAND_LINE) -> str:
-    name = Named.parse({"name": name}).name
-    secret = f"dps_{secrets.token_urlsafe(32)}"
-    with store.write() as transaction:
-        token = transaction.tokens.add(name, secret)
-        log.add(transaction, actor, "create token", str(token))
-    return secret
-
-
-def find_token(store: Store, secret: str) -> Token | None:
-    with store.read() as transaction:
-        return transaction.tokens.find(secret)
-
-
-def tokens(store: Store) -> list[Token]:
-    with store.read() as transaction:
-        return transaction.tokens.all()
-
-
-def revoke_token(store: Store, number: str, actor: Actor = COMMAND_LINE) -> Token:
-    """By its number, since two tokens may have one name."""
-    with store.write() as transaction:
-        for token in transaction.tokens.all():
-            if str(token.key) == number:
-                transaction.tokens.remove(token)
-                log.add(transaction, actor, "revoke token", str(token))
-                return token
-    raise NotFound.at("number", "no token has this number")

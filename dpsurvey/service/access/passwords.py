@@ -1,4 +1,4 @@
-"""Hashing passwords, within a worker's memory and without taking respondents' threads."""
+"""Hashing passwords, with limits that keep sign-ins from using up memory or threads."""
 
 import threading
 from collections.abc import Iterator
@@ -24,14 +24,14 @@ def hashed(password: str) -> str:
 
 
 def matches(password_hash: str | None, password: str) -> bool:
-    """Takes as long when there is no hash to match."""
+    """Check a password. It takes as long with no hash, so that timing reveals no account."""
     with _hashing:
         return check_password_hash(password_hash or _DECOY, password)
 
 
 @contextmanager
 def place_in_queue() -> Iterator[None]:
-    """For a stranger's attempt. Without a bound, a flood of them would hold every thread."""
+    """Admit a stranger's attempt, unless so many wait that they could take every thread."""
     if not _queue.acquire(blocking=False):
         raise Unavailable("Many people are signing in just now. Try again in a few seconds.")
     try:

@@ -12,18 +12,18 @@ from dpsurvey.service.access import log, passwords, throttle
 from dpsurvey.store import Store, Transaction
 
 LIFETIME = timedelta(hours=12)
-# For sending a form that was opened in time, so that a long edit is not lost.
+# A form may be sent this long after the session's end, so that a long edit is not lost.
 GRACE = timedelta(hours=2)
 _WRONG = "The name or the password is wrong."
 
 
 @dataclass(frozen=True)
-class Entry:
+class SignIn:
     """What a browser is given on signing in.
 
-    The mark outlasts the session, and gives no access. It shows that this browser once knew the
-    present password, which earns it a count of failures of its own: strangers who keep guessing
-    at a name cannot keep its holder out.
+    The `mark` outlasts the session and gives no access. It shows that this browser once knew the
+    present password. Such a browser's failed sign-ins are counted apart, so strangers who keep
+    guessing cannot lock the account's holder out.
     """
 
     session: str = field(repr=False)
@@ -39,10 +39,10 @@ def _is_genuine(mark: str, password_hash: str | None) -> bool:
     return hmac.compare_digest(mark.encode(), expected.encode())
 
 
-def start(transaction: Transaction, account: Account, password_hash: str) -> Entry:
+def start(transaction: Transaction, account: Account, password_hash: str) -> SignIn:
     transaction.accounts.remove_sessions_older_than(LIFETIME + GRACE)
     transaction.accounts.add_session(account, session := secrets.token_urlsafe(32))
-    return Entry(session, _mark(secrets.token_hex(16), password_hash))
+    return SignIn(session, _mark(secrets.token_hex(16), password_hash))
 
 
 def _look_up(store: Store, name: str) -> tuple[Account | None, str | None]:
@@ -55,8 +55,8 @@ def knows_browser(store: Store, name: str, mark: str) -> bool:
     return _is_genuine(mark, _look_up(store, name)[1])
 
 
-def sign_in(store: Store, name: str, password: str, mark: str = "") -> Entry:
-    """A name that no account has is treated just as a wrong password is, waits included."""
+def sign_in(store: Store, name: str, password: str, mark: str = "") -> SignIn:
+    """Start a session. An unknown name is treated just as a wrong password is, waits included."""
     account, password_hash = _look_up(store, name)
     is_known = _is_genuine(mark, password_hash)
     counter = f"browser {mark}" if is_known else throttle.counter_of_name(name)
@@ -86,8 +86,8 @@ def sign_out(store: Store, account: Account, session: str) -> None:
         log.add(transaction, account, "sign out")
 
 
-def change_password(store: Store, account: Account, current: str, new: NewPassword) -> Entry:
-    """Ends all of the account's sessions, a copy of this one too, and starts a new one."""
+def change_password(store: Store, account: Account, current: str, new: NewPassword) -> SignIn:
+    """Change the password, end all the account's sessions, and start a new one."""
     wrong = InvalidInput.at("current", "is not your present password")
     counter = f"account {account.key}"
     throttle.claim_attempt(store, counter)

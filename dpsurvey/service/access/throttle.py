@@ -1,4 +1,4 @@
-"""Slowing down the guessing of passwords, in the database so that it holds across workers."""
+"""Slowing down the guessing of passwords. The counts are stored, so that all workers share them."""
 
 import math
 import time
@@ -19,7 +19,7 @@ class Throttled(Forbidden):
 
 
 def counter_of_name(name: str) -> str:
-    """The same for every spelling of a name, and whether or not an account has it."""
+    """Name the count of failures for a name in any letter case, whether or not it is in use."""
     return f"name {name.strip().casefold()}"
 
 
@@ -32,13 +32,13 @@ def _wait_after(failures: int) -> int:
 def claim_attempt(store: Store, counter: str) -> None:
     """Count an attempt as a failure before it is made, so that many at once gain nothing.
 
-    One that is turned away is not counted, and so does not lengthen the wait.
+    An attempt that has to wait raises `Throttled`. It is not counted, so the wait does not grow.
     """
     with store.write() as transaction:
         failures, now = transaction.sign_in_failures, time.time()
         failures.clear_before(now - FORGET_AFTER_SECONDS)
         count, latest = failures.get(counter)
         free_at = latest + _wait_after(count)
-        if latest <= now < free_at:  # a clock that is put back must not lock anyone out
+        if latest <= now < free_at:  # A clock that is put back must not lock anyone out.
             raise Throttled(math.ceil(free_at - now))
         failures.add(counter, now)

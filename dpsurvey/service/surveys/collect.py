@@ -31,12 +31,12 @@ def _report(survey: Survey, submission: Submission) -> Report:
 
 
 def submit(store: Store, stored: StoredSurvey, body: object) -> bool:
-    """Randomize and count a submission. False if it had been counted before."""
+    """Randomize and count a submission. Return False if it had been counted before."""
     return not has_counted(store, stored, _id_in(body)) and _count(store, stored, body)
 
 
 def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, bool]:
-    """`surveys.get_public` and `submit`, with one reading transaction for both."""
+    """Find the survey and submit to it, with one read for both, which the busy API needs."""
     with store.read() as transaction:
         stored, given = life_cycle.find(transaction, slug), _id_in(body)
         is_repeat = isinstance(given, str) and transaction.responses.has_counted(stored.key, given)

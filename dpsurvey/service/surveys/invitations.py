@@ -1,4 +1,4 @@
-"""One-use links."""
+"""Invitations: links that can each send one response."""
 
 import secrets
 from typing import Annotated
@@ -21,7 +21,7 @@ class InvitationRequest(Frozen):
 
 
 def create(store: Store, slug: str, request: InvitationRequest, actor: Actor) -> list[str]:
-    """New codes. Only their hashes are kept, so they cannot be shown again."""
+    """Make new codes. Only their hashes are kept, so they cannot be shown again."""
     # Hexadecimal survives mail programs, and a letter in front keeps spreadsheets from reading
     # a code as a number.
     codes = [f"i{secrets.token_hex(16)}" for _ in range(request.count)]
@@ -42,13 +42,13 @@ def create(store: Store, slug: str, request: InvitationRequest, actor: Actor) ->
 
 
 def count(store: Store, stored: StoredSurvey) -> tuple[int, int]:
-    """How many were made, and how many are spent."""
+    """Return how many invitations were made, and how many of them are spent."""
     with store.read() as transaction:
         return transaction.invitations.count(stored.key)
 
 
 def admits(store: Store, stored: StoredSurvey, code: str) -> bool:
-    """Whether to show the form.
+    """Return whether somebody with this code is shown the form.
 
     A spent link opens like a fresh one. Otherwise whoever sent the links could open each in
     turn and see who has answered.

@@ -1,4 +1,4 @@
-"""A survey's life: draft, open, closed, deleted."""
+"""Making, editing, opening, closing and deleting surveys."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -30,7 +30,7 @@ def find(transaction: Transaction, slug: str) -> StoredSurvey:
 
 
 def get(store: Store, slug: str) -> StoredSurvey:
-    """The survey, closed first if its closing date has passed."""
+    """Return the survey, closing it first if its closing date has passed."""
     with store.read() as transaction:
         stored = find(transaction, slug)
     return _closed_if_due(store, stored)
@@ -41,6 +41,7 @@ def _closed_if_due(store: Store, stored: StoredSurvey) -> StoredSurvey:
 
 
 def as_public(store: Store, stored: StoredSurvey) -> StoredSurvey:
+    """Return the survey as the public may see it. To them, a draft does not exist."""
     if stored.state == "draft":
         raise NotFound.at("slug", "there is no such survey")
     return _closed_if_due(store, stored)
@@ -63,7 +64,7 @@ def count_responses(store: Store, stored: StoredSurvey) -> int:
 
 def _check_storable(transaction: Transaction, survey: Survey, own_key: int | None = None) -> None:
     if len(survey.model_dump_json(exclude_defaults=True).encode()) > 3 * MAX_SURVEY_BYTES:
-        # Spelt out, with an id and a label for each bare option, a survey of 1 MiB is larger.
+        # A definition of 1 MiB grows once each bare option has been given an id and a label.
         raise InvalidInput.at("questions", "the limit for a survey is 1 MiB")
     holder = transaction.surveys.find(survey.slug)
     if holder and holder.key != own_key:
@@ -116,7 +117,7 @@ def download(store: Store, slug: str, actor: Actor) -> Survey:
 
 
 def _draft(transaction: Transaction, slug: str) -> StoredSurvey:
-    """The one guard on every change to what respondents are promised."""
+    """Find a survey that may still change. This guards all that respondents are promised."""
     stored = find(transaction, slug)
     if stored.state != "draft":
         raise Conflict.at("state", f"this survey is {stored.state}, so it is frozen; make a copy")
@@ -148,7 +149,7 @@ def open_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredS
 def set_closing_date(
     store: Store, slug: str, closes_at: object, actor: Actor = COMMAND_LINE
 ) -> StoredSurvey:
-    """The only thing that can change once a survey is open."""
+    """Move or remove the closing date, which is all that can change once a survey is open."""
     with store.write() as transaction:
         stored = find(transaction, slug)
         if stored.state == "closed" or _is_due(stored):
@@ -171,7 +172,7 @@ def _close(
         transaction.surveys.set_state(stored.key, "closed")
         log.add(transaction, actor, "close survey", slug)
         transaction.mark_for_erasing()
-    _rewrite(store)
+    _erase_traces(store)
     return replace(stored, state="closed")
 
 
@@ -189,19 +190,19 @@ def delete(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> None:
         transaction.surveys.delete(find(transaction, slug).key)
         log.add(transaction, actor, "delete survey", slug)
         transaction.mark_for_erasing()
-    _rewrite(store)
+    _erase_traces(store)
 
 
-def _rewrite(store: Store) -> None:
-    # The change itself is done, and `catch_up` will try the rewrite again.
+def _erase_traces(store: Store) -> None:
+    # The change itself is made, and `catch_up` will try the erasing again.
     with suppress(Unavailable):
         store.erase_traces()
 
 
 def catch_up(store: Store) -> bool:
-    """Close what is due although nobody has looked at it, and finish any rewrite that is owed.
+    """Close the surveys whose date has passed, and finish erasing their order of arrival.
 
-    False if something is left for next time.
+    Return False if something is left for the next call.
     """
     try:
         with store.read() as transaction:

@@ -6,7 +6,7 @@ from flask_login import current_user
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
-from dpsurvey.service.access import accounts, log
+from dpsurvey.service.access import accounts, log, tokens
 from dpsurvey.web.admin import fields
 from dpsurvey.web.context import actor, store
 from dpsurvey.web.http.problems import status_of
@@ -67,7 +67,7 @@ def remove_account() -> ResponseReturnValue:
 
 
 def _tokens_page(**values: object) -> str:
-    return render_template("admin/tokens.html", tokens=accounts.tokens(store()), **values)
+    return render_template("admin/tokens.html", tokens=tokens.get_all(store()), **values)
 
 
 def list_tokens() -> str:
@@ -76,16 +76,16 @@ def list_tokens() -> str:
 
 def create_token() -> ResponseReturnValue:
     try:
-        secret = accounts.create_token(store(), _typed("name"), actor())
+        secret = tokens.create(store(), _typed("name"), actor())
     except InvalidInput as refusal:
         return _tokens_page(refusal=refusal), 422
-    # Not flashed after a redirect, which would put it in a cookie.
+    # The secret is shown at once, since a flash message would put it in a cookie.
     return _tokens_page(secret=secret)
 
 
 def revoke_token() -> ResponseReturnValue:
     try:
-        token = accounts.revoke_token(store(), _typed("number"), actor())
+        token = tokens.revoke(store(), _typed("number"), actor())
     except NotFound as refusal:
         return _tokens_page(refusal=refusal), 404
     flash(f"The token {token.name} no longer works.")

@@ -19,7 +19,7 @@ _ASKED_BY = {"breakdown": "question", "association": "first", "regression": "ans
 
 
 def _regression(stored: StoredSurvey) -> dict[str, Any]:
-    """One list offers the question and its option together, as QUESTION=OPTION."""
+    """Fit the regression. The form sends the answer to explain as QUESTION=OPTION."""
     question, _, value = request.args["answer"].partition("=")
     predictors = downloads.predictors()
     references = {n: option for n, option in downloads.references().items() if n in predictors}

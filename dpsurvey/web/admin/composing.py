@@ -18,7 +18,7 @@ _EXAMPLE = {"laplace": "50", "laplace_each": "0.05", "delta": "0.000001"}
 
 
 def _number(typed: Mapping[str, str], name: str) -> float:
-    """What is unreadable goes on as NaN, which the calculator refuses by name."""
+    """Read a number. Other text becomes NaN, which the calculator refuses, naming the field."""
     value = fields.number(typed.get(name, ""))
     return float("nan") if isinstance(value, str) else value
 

@@ -1,4 +1,4 @@
-"""A survey's estimates."""
+"""The dashboard, which shows a survey's estimates."""
 
 from flask import redirect, url_for
 from flask.typing import ResponseReturnValue

@@ -42,7 +42,7 @@ def _short(value: float) -> str:
 
 
 def _precise(typed: str, exact: str) -> float | str:
-    """The exact value behind a rounded one, unless the organiser has typed over it."""
+    """Return the exact value behind a rounded one, unless the organiser has typed over it."""
     before = fields.number(exact)
     return before if isinstance(before, float) and _short(before) == typed else fields.number(typed)
 
@@ -70,7 +70,7 @@ class LevelRow:
 
 @dataclass
 class QuestionRow:
-    key: str = ""  # what other rows know this one by, even if its id is changed
+    key: str = ""  # Skip logic refers to this, so it survives a change of the id.
     id: str = ""
     type: str = next(iter(QUESTION_TYPES))
     text: str = ""

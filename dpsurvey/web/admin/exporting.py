@@ -1,4 +1,4 @@
-"""A survey's files, and its internal report."""
+"""The Export tab: a survey's downloads and its internal report."""
 
 from datetime import UTC, datetime
 

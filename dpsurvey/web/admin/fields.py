@@ -1,5 +1,4 @@
-"""Typed text to the values that the models check. What is unreadable goes on as text, so that
-the model refuses it by the name of its field."""
+"""Reading typed text as values. Unreadable text is passed on, for the model to refuse."""
 
 import math
 import re
@@ -8,7 +7,7 @@ from decimal import Decimal
 
 
 def number(typed: str) -> float | str:
-    # A decimal comma, unless it could be a thousands separator.
+    # A comma is read as a decimal mark, unless it could be a thousands separator.
     plain = typed if re.fullmatch(r"-?[1-9][0-9]{0,2},[0-9]{3}", typed) else typed.replace(",", ".")
     try:
         value = float(plain)
@@ -22,13 +21,13 @@ def whole_number(typed: str) -> int | str:
 
 
 def percentage(typed: str) -> float | str:
-    """As a share. It is divided as a decimal, so that 10% is exactly a tenth to the ledger."""
+    """Read a percentage as a share, dividing in decimal so that 10% is exactly a tenth."""
     value = number(typed)
     return value if isinstance(value, str) else float(Decimal(repr(value)) / 100)
 
 
 def moment(typed: str) -> datetime | str | None:
-    """A date and time on the server's clock."""
+    """Read a date and time, in the server's time zone."""
     try:
         return datetime.fromisoformat(typed).astimezone() if typed else None
     except (ValueError, OverflowError, OSError):

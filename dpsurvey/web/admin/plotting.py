@@ -14,28 +14,28 @@ _RATIO_AXES = (2, 5, 10, 20, 50, 100)
 
 
 def axis_end(ends: Iterable[float]) -> float:
-    """The least of 1, 2, 5, 10 and so on that holds all of these on both sides of zero."""
+    """Return the least of 1, 2, 5, 10 and so on that is as far from zero as all of these."""
     furthest = max(1e-6, *map(abs, ends))
     unit = 10.0 ** math.floor(math.log10(furthest))
     return next(step * unit for step in (1, 2, 5, 10) if step * unit >= furthest)
 
 
 def ratio_axis_end(ratios: Iterable[Mapping[str, Any] | None]) -> float:
-    """An axis from 1 / end to end, which holds the odds ratios' intervals if it can."""
+    """Choose an axis, from 1 / end to end, that holds the odds ratios' intervals if one can."""
     ends = [ratio[name] for ratio in ratios if ratio for name in ("estimate", "low", "high")]
     furthest = max((max(end, 1 / end) for end in ends if end), default=1)
     return next((end for end in _RATIO_AXES if end >= furthest), _RATIO_AXES[-1])
 
 
 def on_ratio_axis(ratio: float | None, end: float) -> float:
-    """From -1 to 1, on a log scale. None is an upper end that the data do not limit."""
+    """Place a ratio from -1 to 1 on a log scale. None is an upper end with no limit."""
     if ratio is None:
         return 1
     return math.log(min(max(ratio, 1 / end), end), end)
 
 
 def odds(ratio: float | None, term: Mapping[str, Any]) -> str:
-    """With enough decimals to show the interval of this odds ratio."""
+    """Write an odds ratio with enough decimals to show the width of its interval."""
     if ratio is None:
         return "no limit"
     if ratio and not 0.005 <= ratio < 1000:

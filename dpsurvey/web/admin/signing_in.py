@@ -18,14 +18,14 @@ from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS, status_of
 MARK_COOKIE = "dpsurvey_browser"
 
 
-def _enter(entry: sessions.Entry) -> ResponseReturnValue:
+def _enter(given: sessions.SignIn) -> ResponseReturnValue:
     session.clear()
-    if organiser := organiser_of(entry.session):
+    if organiser := organiser_of(given.session):
         login_user(organiser)
     response = redirect(url_for(".home"), 303)
     response.set_cookie(
         MARK_COOKIE,
-        entry.mark,
+        given.mark,
         max_age=timedelta(days=365),
         path=url_for(".sign_in"),
         secure=request.is_secure,
@@ -61,7 +61,7 @@ def sign_in() -> ResponseReturnValue:
         return _page("sign_in", ready=ready)
     name, password = request.form.get("name", ""), request.form.get("password", "")
     mark = request.cookies.get(MARK_COOKIE, "")
-    # A stranger may share the organiser's address, as on a campus.
+    # A known browser is exempt, since a stranger may share its address, as on a campus.
     if not sessions.knows_browser(store(), name, mark):
         rate_limits.count("sign-ins")
     try:

@@ -1,4 +1,4 @@
-"""What the reports add up to, and the reports themselves."""
+"""The API's estimates and exports."""
 
 from flask.typing import ResponseReturnValue
 
@@ -18,30 +18,30 @@ FIT = FORMAT | {
 
 
 def get_estimates(slug: str) -> ResponseReturnValue:
-    """Estimates with 95% intervals. They are private and cost no budget."""
+    """Get estimates with 95% intervals. They are private and cost no budget."""
     return downloads.analysis_file(survey_at(slug), "estimates")
 
 
 def get_breakdown(slug: str) -> ResponseReturnValue:
-    """One question by the subgroups of a plain one, with their differences."""
+    """Split one question by the subgroups of a plain one, and compare them."""
     return downloads.analysis_file(survey_at(slug), "breakdown")
 
 
 def get_association(slug: str) -> ResponseReturnValue:
-    """How two randomized answers go together, corrected for the noise in both."""
+    """Estimate how two randomized answers go together, corrected for the noise in both."""
     return downloads.analysis_file(survey_at(slug), "association")
 
 
 def get_regression(slug: str) -> ResponseReturnValue:
-    """Logistic regression of one answer on plain questions; 422 if there is no sound fit."""
+    """Fit a logistic regression of one answer on plain questions. No sound fit gives 422."""
     return downloads.analysis_file(survey_at(slug), "regression")
 
 
 def get_reports(slug: str) -> ResponseReturnValue:
-    """Each distinct stored report with its count; as a table, one row for each person."""
+    """Get each distinct stored report with its count. A table has one row for each person."""
     return downloads.reports_file(survey_at(slug))
 
 
 def get_codebook(slug: str) -> ResponseReturnValue:
-    """What each column of the table of reports means."""
+    """Get the meaning of each column in the table of reports."""
     return downloads.codebook_file(survey_at(slug))

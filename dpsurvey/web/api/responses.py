@@ -9,13 +9,13 @@ from dpsurvey.web.respondent.completion import last_page_url
 
 
 def submit_response(slug: str) -> ResponseReturnValue:
-    """Answer a survey: 201 once it is on disk, 200 if this submission_id was counted before."""
+    """Send a response. The reply is 201 once it is on disk, or 200 if it was counted before."""
     stored, is_new = collect.submit_to(store(), slug, json_body())
     return {"next": last_page_url(stored)}, 201 if is_new else 200
 
 
 def count_responses(slug: str) -> ResponseReturnValue:
-    """How many have answered. This works under seal too."""
+    """Count the responses and the invitations. This works for a sealed survey too."""
     stored = survey_at(slug)
     made, spent = invitations.count(store(), stored)
     responses = life_cycle.count_responses(store(), stored)

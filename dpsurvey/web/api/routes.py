@@ -13,7 +13,7 @@ from dpsurvey.model.plan import Plan
 from dpsurvey.model.releases import Balances, Batch, BatchRequest, Release, ReleaseRequest
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.access import accounts
+from dpsurvey.service.access import tokens
 from dpsurvey.service.planning.advice import Review
 from dpsurvey.service.results.exports.reports import Codebook, Reports
 from dpsurvey.service.surveys.invitations import InvitationRequest
@@ -27,7 +27,7 @@ from dpsurvey.web.http import rate_limits
 
 
 def get_openapi() -> ResponseReturnValue:
-    """This document."""
+    """Get this document."""
     return openapi.document(OPERATIONS) | {"servers": [{"url": request.script_root or "/"}]}
 
 
@@ -99,7 +99,7 @@ def _guard() -> None:
         return
     given = request.authorization
     secret = given.token if given and given.type == "bearer" else None
-    g.actor = accounts.find_token(store(), secret) if secret else None
+    g.actor = tokens.find(store(), secret) if secret else None
     if g.actor is None:
         raise Unauthorized(
             "Authorization: send a token from `dpsurvey token create` as a Bearer token",

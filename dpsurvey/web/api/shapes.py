@@ -1,4 +1,4 @@
-"""Bodies that only the API has."""
+"""The bodies of requests and replies that only the API has."""
 
 from typing import Any
 
@@ -64,7 +64,7 @@ def json_body() -> Any:
 
 
 def dump(model: BaseModel) -> dict[str, Any]:
-    """Without the fields that do not apply; those that apply but are unknown stay, as null."""
+    """Return JSON values without the fields that do not apply. Unknown ones stay, as null."""
     return model.model_dump(mode="json", exclude_unset=True)
 
 

@@ -19,12 +19,12 @@ def create_survey() -> ResponseReturnValue:
 
 
 def list_surveys() -> ResponseReturnValue:
-    """All surveys, newest first."""
+    """List all surveys, newest first."""
     return {"surveys": list(map(survey_json, life_cycle.get_all(store())))}
 
 
 def get_survey(slug: str) -> ResponseReturnValue:
-    """One survey."""
+    """Get one survey."""
     return survey_json(survey_at(slug))
 
 
@@ -57,7 +57,7 @@ def set_closing_date(slug: str) -> ResponseReturnValue:
 
 
 def create_invitations(slug: str) -> ResponseReturnValue:
-    """Make one-use links. They are shown this once."""
+    """Make one-use links. They are shown only once."""
     wanted = invitations.InvitationRequest.parse(json_body())
     codes = invitations.create(store(), slug, wanted, actor())
     form = url_for("respondent.start", slug=slug, _external=True)
@@ -65,6 +65,6 @@ def create_invitations(slug: str) -> ResponseReturnValue:
 
 
 def plan_survey(slug: str) -> ResponseReturnValue:
-    """The margins to expect, a proposed budget, and what to think over. Changes nothing."""
+    """Get the margins to expect, a proposed budget and advice. This changes nothing."""
     survey = survey_at(slug).survey.changed(plan=Plan.parse(json_body()))
     return advice.review(survey).model_dump(mode="json")

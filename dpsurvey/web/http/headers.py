@@ -1,4 +1,4 @@
-"""Headers on every response."""
+"""The security headers that every response gets."""
 
 from flask import Flask, Response, request
 

@@ -1,4 +1,4 @@
-"""Refusals as pages or as problem+json, and faults logged without their data."""
+"""Replying to a refusal with a page or with problem+json, and reporting faults without data."""
 
 import sys
 import traceback
@@ -19,9 +19,9 @@ _STALE_FORM = "This form is from an earlier sign-in. Go back, reload the page an
 
 
 class HeldFaults:
-    """Faults in respondents' requests, kept back to be logged once each and at a set time.
+    """Faults in respondents' requests, which are held and then reported together at a set time.
 
-    A service manager stamps every line that we log with the time, which would be a person's.
+    A service manager stamps each line with the time, which would show when somebody answered.
     """
 
     MOST = 100
@@ -46,8 +46,8 @@ def _log(text: str) -> None:
     if held and not is_organiser:
         held.hold(text)
         return
-    # Straight to the error stream, which may be on the disk that is full. Flask's logger would
-    # add the time of the request.
+    # Flask's logger would add the time of the request, so write straight to the error stream.
+    # That can fail, since it may be on the disk that is full.
     with suppress(OSError):
         request.environ["wsgi.errors"].write(text)
 

@@ -19,9 +19,9 @@ _URL = re.compile(
 
 @dataclass(frozen=True)
 class Proxy:
-    """Where the public finds the app, and who may say whose request it is passing on.
+    """The app's public address, and the networks whose X-Forwarded-For header is believed.
 
-    Links come from the declared address rather than from headers, so a request cannot bend them.
+    Links come from the declared address rather than from headers, so no request can alter them.
     """
 
     scheme: str
@@ -65,7 +65,7 @@ class Proxy:
             return address is not None and any(address in network for network in self.networks)
 
         def proxied(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-            # Only the last address is the proxy's word; the client wrote any before it.
+            # The proxy added only the last address. The client could have written the others.
             client = _address(environ.get("HTTP_X_FORWARDED_FOR", "").rpartition(",")[2])
             if client is not None and is_proxy(environ.get("REMOTE_ADDR", "")):
                 environ["REMOTE_ADDR"] = str(client)

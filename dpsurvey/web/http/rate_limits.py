@@ -17,12 +17,12 @@ from werkzeug.exceptions import TooManyRequests
 MAX_ADDRESSES = 20_000
 
 Kind = Literal["responses", "sign-ins"]
-# How many at once, and then how many a second. A campus may share one address.
+# Requests at once, and then for each second. They are many, as a campus may share one address.
 ALLOWANCES: dict[Kind, tuple[int, float]] = {"responses": (10_000, 50), "sign-ins": (60, 0.5)}
 
 
 def _network(address: str) -> str:
-    """One machine can use any address in its IPv6 /64, so they count as one."""
+    """Reduce an IPv6 address to its /64 network, all of which one machine can use."""
     if ":" not in address:
         return address
     try:
@@ -45,8 +45,8 @@ class Limiter:
         return len(self._full_at)
 
     def take(self, address: str) -> int:
-        """Use up one request and give 0, or give the seconds until there is one."""
-        key = hash(_network(address))  # of one size, whatever a proxy passes on
+        """Count a request and return 0, or return the seconds to wait if the bucket is empty."""
+        key = hash(_network(address))  # A hash has one size, whatever a proxy passes on.
         with self._lock:
             now, buckets = monotonic(), self._full_at
             full_at = max(buckets.pop(key, now), now)

@@ -1,4 +1,4 @@
-"""The way to the last page, which shows a panel's completion code only to those who answered."""
+"""The address of the last page, which shows a completion code only to those who answered."""
 
 import hmac
 
@@ -8,7 +8,7 @@ from dpsurvey.model.survey import StoredSurvey
 
 
 def _proof(stored: StoredSurvey) -> str:
-    """The same for every respondent, so that it tells nobody apart."""
+    """Return the proof of having answered. All respondents get the same, so it marks nobody."""
     key = str(current_app.secret_key).encode()
     return hmac.new(key, f"completed {stored.key}".encode(), "sha256").hexdigest()[:24]
 

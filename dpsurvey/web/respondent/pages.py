@@ -22,7 +22,7 @@ _DEFAULT_LABELS = {level.label for level in DEFAULT_LEVELS}
 
 
 def level_label(level: Level) -> str:
-    """The default labels are ours to translate; an organiser's own are left alone."""
+    """Translate the label of a default level. An organiser's own labels are left alone."""
     if level.label not in _DEFAULT_LABELS:
         return level.label
     labels = {
@@ -70,7 +70,7 @@ class Pages:
         return self.render("start", submission_id=submission_id, invitation=invitation, **values)
 
     def step(self, send: Callable[[dict[str, Any]], ResponseReturnValue]) -> ResponseReturnValue:
-        """Answer a POST from either page; `send` takes a submission, or raises its refusal."""
+        """Answer a POST from either page. `send` is called with the finished submission."""
         survey, form = self.stored.survey, request.form
         try:
             level = survey.levels[survey.level_number(form.get("level"))]
@@ -101,6 +101,6 @@ class Pages:
             return self._send_again(level, 429, refusal.retry_after)
 
     def _send_again(self, level: Level, status: int, seconds: object) -> ResponseReturnValue:
-        """The form as it was filled in."""
+        """Show the form as it was filled in, so that it can be sent again."""
         page = self.render("questions", level=level, faults={}, unavailable=True)
         return page, status, {"Retry-After": str(seconds)}

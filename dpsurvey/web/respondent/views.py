@@ -1,4 +1,4 @@
-"""The form's routes."""
+"""The views of the respondent's form, and their routes."""
 
 from typing import Any
 

@@ -7,7 +7,7 @@ import pytest
 
 from dpsurvey.errors import Forbidden, Refusal
 from dpsurvey.model.accounts import NewPassword
-from dpsurvey.service.access import accounts, passwords, sessions, throttle
+from dpsurvey.service.access import accounts, passwords, sessions, throttle, tokens
 from dpsurvey.web import create_app
 from tests.support import site
 from tests.support.organiser import NAME, PASSWORD, Visitor
@@ -200,7 +200,7 @@ def test_a_flood_hashes_one_at_a_time_and_leaves_most_threads_free(store, monkey
 
 
 def test_only_hashes_of_secrets_are_stored(real_hashes, store, organiser, data):
-    entry, token = sessions.sign_in(store, NAME, PASSWORD), accounts.create_token(store, "script")
+    entry, token = sessions.sign_in(store, NAME, PASSWORD), tokens.create(store, "script")
     folder = b"".join(path.read_bytes() for path in data.iterdir())
     assert b"scrypt:32768:8:1$" in folder
     assert not any(s.encode() in folder for s in (PASSWORD, entry.session, entry.mark, token))
