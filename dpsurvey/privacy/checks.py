@@ -36,14 +36,15 @@ def one_for_each_level(field: str, values: Sized, levels: int) -> None:
         raise InvalidInput.at(field, f"must have one entry for each of the {levels} levels")
 
 
-def table(counts: Sequence[Sequence[int]], levels: int, outcomes: int | None = None) -> None:
-    """Require counts of level x outcome that are not all zero.
-
-    The refusal reveals nothing only if every person is counted: the total is then public.
-    """
+def shape(counts: Sequence[Sequence[int]], levels: int, outcomes: int | None = None) -> None:
     one_for_each_level("counts", counts, levels)
     if any(len(row) != (outcomes or len(counts[0])) for row in counts):
         raise InvalidInput.at("counts", "must have one count for each outcome")
+
+
+def table(counts: Sequence[Sequence[int]], levels: int, outcomes: int | None = None) -> None:
+    """Refuse all-zero counts. Use it only if everybody is counted, so that the total is public."""
+    shape(counts, levels, outcomes)
     if not any(any(row) for row in counts):
         raise InvalidInput.at("counts", "there are no rows")
 

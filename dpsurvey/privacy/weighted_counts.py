@@ -182,7 +182,8 @@ class MostCommon(SharedScale):
 
     def statistic(self, counts: Counts) -> list[int]:
         """Return each outcome's exact score. Never publish these."""
-        checks.table(counts, len(self.weights))
+        # The counts may all be 0, as when nobody ticked a box. A refusal would reveal that.
+        checks.shape(counts, len(self.weights))
         return weighted_sums(counts, self.weights)
 
     def release(self, counts: Counts) -> int:
