@@ -186,3 +186,8 @@ AnyQuestion = YesNo | Choice | Scale | MultiChoice | Number
 QUESTION_TYPES: dict[str, type[Question]] = {
     get_args(kind.model_fields["type"].annotation)[0]: kind for kind in get_args(AnyQuestion)
 }
+# The fields that each type has beyond those of every question.
+SETTINGS = {
+    name: [setting for setting in kind.model_fields if setting not in Question.model_fields]
+    for name, kind in QUESTION_TYPES.items()
+}

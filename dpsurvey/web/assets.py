@@ -4,9 +4,8 @@ import base64
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from flask import Flask, current_app, url_for
+from flask import Flask, url_for
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # They are inside the package once it is installed, and beside it in a checkout.
@@ -31,12 +30,5 @@ def asset(name: str) -> str:
     return url_for("static", filename=name, v=_digest(name).hex()[:8])
 
 
-def type_words(question_type: str) -> dict[str, Any]:
-    """Return the words and macros of a question type's template, with defaults for the rest."""
-    load = current_app.jinja_env.get_template
-    default, own = (vars(load(f"questions/{n}.html").module) for n in ("default", question_type))
-    return default | own
-
-
 def install(app: Flask) -> None:
-    app.jinja_env.globals.update(asset=asset, integrity=integrity, type_words=type_words)
+    app.jinja_env.globals.update(asset=asset, integrity=integrity)

@@ -9,6 +9,7 @@ from flask_babel import format_decimal
 from dpsurvey.analysis.planning import USELESS_MARGIN
 from dpsurvey.model import promise
 from dpsurvey.model.estimates import Interval
+from dpsurvey.web.type_templates import type_words
 
 
 def number(value: float) -> str:
@@ -54,6 +55,7 @@ def install(app: Flask) -> None:
         odds_bound=promise.odds_bound,
         epsilon_bound=promise.epsilon_bound,
     )
+    app.jinja_env.globals.update(type_words=type_words)
     app.jinja_env.globals.update(
         Promise=promise.Promise, WEAK_EPSILON=promise.WEAK_EPSILON, USELESS_MARGIN=USELESS_MARGIN
     )

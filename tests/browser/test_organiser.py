@@ -129,3 +129,13 @@ def test_leaving_the_builder_with_unsaved_text_asks_first(page):
     with page.expect_event("dialog"):
         page.get_by_role("link", name="Surveys").click(no_wait_after=True)
     expect(page.get_by_label("Title")).to_have_value("Unsaved")
+
+
+def test_builder_shows_only_the_settings_of_the_chosen_type(shared_server, new_page):
+    page = sign_in(new_page(), shared_server)
+    page.goto(f"{shared_server.url}/admin/new")
+    settings = [page.get_by_label(label, exact=True) for label in ("Options", "Lowest")]
+    assert [setting.is_visible() for setting in settings] == [False, False]
+    for kind, shown in (("scale", [True, False]), ("number", [False, True])):
+        page.get_by_label("Type").select_option(kind)
+        assert [setting.is_visible() for setting in settings] == shown

@@ -8,13 +8,14 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, InvalidInput, Refusal, Unavailable
 from dpsurvey.model.promise import times_in_100
+from dpsurvey.model.question_types import SETTINGS
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import keep_rate
 from dpsurvey.service.surveys import definitions, life_cycle
+from dpsurvey.web import type_templates
 from dpsurvey.web.admin import draft_actions, fields
-from dpsurvey.web.admin.draft_form import SETTINGS, DraftForm, LevelRow, slug_from
+from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
 from dpsurvey.web.admin.frame import survey_page
-from dpsurvey.web.assets import type_words
 from dpsurvey.web.context import actor, store, survey_at
 from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
@@ -32,16 +33,6 @@ def _faults(refusal: Refusal) -> dict[str, str]:
     return faults
 
 
-def _type_controls() -> dict[str, Any]:
-    """List the question types, and each of their settings with the types that have it."""
-    settings: dict[str, tuple[str, str, list[str]]] = {}
-    for name, own in SETTINGS.items():
-        for setting in own:
-            label, hint = type_words(name)["settings"][setting]
-            settings.setdefault(setting, (label, hint, []))[2].append(name)
-    return {"types": [(name, type_words(name)["name"]) for name in SETTINGS], "settings": settings}
-
-
 def _keep_rate(row: LevelRow) -> float | None:
     epsilon = fields.number(row.epsilon)
     valid = isinstance(epsilon, float) and 0 < epsilon <= 10
@@ -49,7 +40,9 @@ def _keep_rate(row: LevelRow) -> float | None:
 
 
 def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
-    values = {"faults": {}, "done": None} | values | _type_controls()
+    values = {"faults": {}, "done": None} | values
+    values |= {"settings": type_templates.settings()}
+    values |= {"types": [(name, type_templates.type_words(name)["name"]) for name in SETTINGS]}
     values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
     if stored:
         return survey_page("builder", stored, **values)

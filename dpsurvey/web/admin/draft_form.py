@@ -19,16 +19,12 @@ from werkzeug.datastructures import MultiDict
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.question_types import QUESTION_TYPES
+from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.web.admin import fields
 
-# The fields that each question type has of its own, and how the builder reads one by its type.
-SETTINGS = {
-    name: [setting for setting in kind.model_fields if setting not in Question.model_fields]
-    for name, kind in QUESTION_TYPES.items()
-}
+# How a question type's setting is read from text, by the setting's annotation.
 _READERS: dict[Any, Callable[[str], object]] = {float: fields.number, int: fields.whole_number}
 
 

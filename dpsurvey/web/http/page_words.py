@@ -1,6 +1,7 @@
 """Refusals as the pages put them: with the form's label for a field, and never its API name."""
 
 from dpsurvey.errors import InvalidInput, Problem, Refusal
+from dpsurvey.web import type_templates
 
 # A field that is not here is shown with spaces for its underscores.
 _LABELS = {
@@ -17,11 +18,9 @@ _LABELS = {
     "definition": "definition file",
     "detect": "share to detect",
     "first": "first question",
-    "max": "highest",
     "max_groups": "most groups",
     "max_hits": "most subgroups to name",
     "mechanism": "what to publish",
-    "min": "lowest",
     "min_group": "smallest group",
     "randomize_on": "where answers are randomized",
     "reference": "baseline",
@@ -41,12 +40,13 @@ def _capitalised(text: str) -> str:
 
 def labelled(problem: Problem) -> str:
     """Word a problem with its place, as in "Question 2, lowest: must be a number"."""
+    labels = _LABELS | {name: own[0].lower() for name, own in type_templates.settings().items()}
     parts: list[str] = []
     for part in problem.path:
         if isinstance(part, int):
             parts[-1] = f"{parts[-1].removesuffix('s')} {part + 1}"
         else:
-            parts.append(_LABELS.get(part, part[:64].replace("_", " ")))
+            parts.append(labels.get(part, part[:64].replace("_", " ")))
     parts[:1] = map(_capitalised, parts[:1])
     if problem.code == "extra_forbidden":  # A misspelt name is shown just as it was written.
         parts[-1] = str(problem.path[-1])[:64]
