@@ -7,6 +7,7 @@ from dataclasses import asdict
 import click
 
 from dpsurvey.audit import FALSE_ALARM, Audit, Loss, Sensitivity, audit
+from dpsurvey.cli.tables import text_table
 
 
 def _row(row: Loss | Sensitivity) -> dict[str, object]:
@@ -26,20 +27,19 @@ def _print_json(result: Audit) -> None:
 
 def _print_tables(result: Audit) -> None:
     verdict = {True: "ok", False: "EXCEEDED"}
-    click.echo(f"{'Privacy loss':<36}{'Unit':<14}{'Claimed':>13}{'At least':>13}")
+    rows = [["Privacy loss", "Unit", "Claimed", "At least", ""]]
     for loss in result.losses:
-        figures = f"{loss.claimed:>13.3f}{loss.lower_bound:>13.3f}"
-        click.echo(f"{loss.mechanism:<36}{loss.unit:<14}{figures}  {verdict[loss.passed]}")
-    click.echo(f"\n{'Sensitivity':<36}{'Norm':<14}{'Stated':>13}{'Found':>13}")
+        figures = f"{loss.claimed:.3f}", f"{loss.lower_bound:.3f}"
+        rows.append([loss.mechanism, loss.unit, *figures, verdict[loss.passed]])
+    rows += [[""] * 5, ["Sensitivity", "Norm", "Stated", "Found", ""]]
     for row in result.sensitivities:
-        figures = f"{row.stated:>13}{row.found:>13.0f}"
-        click.echo(f"{row.mechanism:<36}{row.norm:<14}{figures}  {verdict[row.passed]}")
+        figures = str(row.stated), f"{row.found:.0f}"
+        rows.append([row.mechanism, row.norm, *figures, verdict[row.passed]])
+    click.echo(text_table(rows, left=(0, 1, 4)) + "\n")
     if result.passed:
-        click.echo(
-            "\nNo claim was refuted. An audit can find faults; it cannot prove their absence."
-        )
+        click.echo("No claim was refuted. An audit can find faults; it cannot prove their absence.")
     else:
-        click.echo("\nA claim is false. Publish nothing from this installation, and report this.")
+        click.echo("A claim is false. Publish nothing from this installation, and report this.")
 
 
 @click.command("audit")

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import click
 
+from dpsurvey.cli.tables import text_table
 from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, Step, compose
 
 _LABELS = {
@@ -57,8 +58,9 @@ def command(
     if as_json:
         click.echo(json.dumps({**asdict(result), "best": result.best}, allow_nan=False))
         return
-    click.echo(f"Epsilon of the whole plan at delta = {delta:g}")
+    rows = []
     for name, label in _LABELS.items():
         value = getattr(result, name)
         shown = "n/a" if value is None else format(value, ".3f" if 0.1 <= value < 1e6 else ".3g")
-        click.echo(f"{label:<33}{shown:>9}{'  least' if name == result.best else ''}")
+        rows.append([label, f"{shown:>8}", "least" if name == result.best else ""])
+    click.echo(f"Epsilon of the whole plan at delta = {delta:g}\n{text_table(rows)}")

@@ -1,10 +1,13 @@
-"""`dpsurvey plan`."""
+"""`dpsurvey plan`: the margins that a survey will give, and a budget for it."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import click
 
+from dpsurvey.cli.tables import printable, text_table
+from dpsurvey.errors import InvalidInput
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.promise import odds_bound
 from dpsurvey.model.survey import Survey
@@ -18,13 +21,6 @@ _ONE_QUESTION = {
     "title": "Example",
     "questions": [{"id": "yes_no", "type": "yes_no", "text": "Any yes/no question"}],
 }
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
-    )
 
 
 def _margins(forecast: Forecast) -> str:
@@ -44,7 +40,7 @@ def _margins(forecast: Forecast) -> str:
     mix = ", ".join(f"{level} {part:.0%}" for level, part in forecast.level_mix.items())
     return (
         f"Margins in points to either side, at 95%, for {plan.people:,} people and a true share "
-        f"of {100 * plan.expected_share:g}%:\n\n{_table(rows)}\n\n"
+        f"of {100 * plan.expected_share:g}%:\n\n{text_table(rows)}\n\n"
         f"Assumed choice of levels: {mix}.\n"
         f"Power: {plan.power:.0%} to tell {100 * plan.detect:g}% from {100 * plan.baseline:g}%, "
         f"one-sided at {plan.alpha:g}."
@@ -59,7 +55,7 @@ def _proposal(budgets: dict[str, float], forecast: Forecast, delta: float) -> st
         rows.append([level, f"{budget:g}", shift + (f", but for delta {delta:g}" if delta else "")])
     return (
         f"Proposed budget, for released margins within {MARGIN_RATIO} times the dashboard's, at a "
-        f"share of {forecast.share_per_release:g} for each release:\n\n{_table(rows)}"
+        f"share of {forecast.share_per_release:g} for each release:\n\n{text_table(rows)}"
     )
 
 
@@ -91,7 +87,7 @@ def _noise(noise: NoiseAdvice, delta: float) -> str:
 @click.option("--subgroup", type=float, help="A subgroup's share of people.  [default: 0.25]")
 @click.option("--margin", type=float, help="The margin wanted.  [default: 0.05]")
 @click.option("--detect", type=float, help="A true share to tell from --baseline.  [default: 0.1]")
-@click.option("--baseline", type=float, help="[default: 0]")
+@click.option("--baseline", type=float, help="The share to tell --detect from.  [default: 0]")
 @click.option("--power", type=float, help="The power wanted.  [default: 0.8]")
 @click.option("--alpha", type=float, help="The one-sided significance level.  [default: 0.05]")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -105,9 +101,14 @@ def command(file: BinaryIO | None, as_json: bool, **options: Any) -> None:
     if "publish" in given:
         given["publish"] = [name.strip() for name in given["publish"].split(",") if name.strip()]
     if survey.plan is None and "people" not in given:
-        raise click.ClickException("--people: say how many will answer")
-    plan = Plan.parse((survey.plan.model_dump() if survey.plan else {}) | given)
-    review = advice.review(survey.changed(plan=plan))
+        raise InvalidInput.at("people", "say how many will answer")
+    try:
+        plan = Plan.parse((survey.plan.model_dump() if survey.plan else {}) | given)
+        review = advice.review(survey.changed(plan=plan))
+    except InvalidInput as refusal:
+        # A fault at `publish[0]` or at `plan.publish` is a fault of the flag for `publish`.
+        where = {p: next((f for f in given if f in p.path), p.where) for p in refusal.problems}
+        raise InvalidInput(*(replace(p, where=where[p]) for p in where)) from None
     if as_json or review.forecast is None:
         click.echo(review.model_dump_json(indent=2))
         return
@@ -117,6 +118,6 @@ def command(file: BinaryIO | None, as_json: bool, **options: Any) -> None:
     if review.forecast.noise:
         parts.append(_noise(review.forecast.noise, survey.delta))
     for concern in review.concerns:
-        text = f"{concern.finding} {concern.remedy}"
+        text = printable(f"{concern.finding} {concern.remedy}")
         parts.append(textwrap.fill(text, 96, initial_indent="* ", subsequent_indent="  "))
     click.echo("\n\n".join(parts))
