@@ -19,7 +19,7 @@ from multi_freq_ldpy.pure_frequency_oracles.GRR import GRR_Aggregator_MI
 from scipy.special import expit
 
 import dpsurvey
-from dpsurvey.datafiles.analyse import Request, analyse
+from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
 
 COLUMNS = ["cov.asset.index", "cov.married", "cov.age", "cov.education", "cov.female"]
 
@@ -84,7 +84,7 @@ def _file(rows: int) -> bytes:
 
 def reading() -> bool:
     """Time two sizes of file in this process, as start-up time would flatter their ratio."""
-    request = Request("answer", parameters={"epsilon": "1"}, by="region", regress=("age",))
+    request = AnalysisRequest("answer", parameters={"epsilon": "1"}, by="region", regress=("age",))
 
     def run(content: bytes) -> None:
         analyse(io.BytesIO(content), request).as_json()

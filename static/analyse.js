@@ -15,7 +15,7 @@ function showParameters() {
 function show(text, action) {
   const page = new DOMParser().parseFromString(text, "text/html");
   if (!page.getElementById("outcome")) {
-    // Signed out, or the file is over the limit.
+    // This is some other page: the user was signed out, or the file is over the limit.
     const words = page.querySelectorAll("main h1, main > p:first-of-type");
     progress.textContent = [...words].map((part) => part.textContent).join(": ") || "That failed.";
     return;

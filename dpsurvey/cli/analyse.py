@@ -4,12 +4,13 @@ import json
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, BinaryIO
 
 import click
 
-from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.cli.tables import printable
+from dpsurvey.errors import InvalidInput
 
 _PARAMETERS = {
     "p_yes_if_yes": "a: the chance of a yes report when the truth is yes.",
@@ -36,7 +37,8 @@ _ROW = click.IntRange(1, 2**31)
 
 
 def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    """Return a field's flag. A fit that fails is refused at the field `regression`."""
+    return "--regress" if name == "regression" else "--" + name.replace("_", "-")
 
 
 def _design_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -52,7 +54,7 @@ def _echo(text: str, err: bool = False) -> None:
 
 
 class _Progress:
-    """Silent on a short file. A terminal gets one line, redrawn; a log gets one every 10%."""
+    """Shows progress through a long file: one line redrawn on a terminal, or else one per 10%."""
 
     def __init__(self) -> None:
         self._start, self._shown = time.monotonic(), -1
@@ -85,12 +87,6 @@ def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
     """Split at commas; a doubled comma is one that belongs to a name."""
     parts = (part for text in lists for part in text.replace(",,", "\0").split(","))
     return tuple(part.replace("\0", ",").strip() for part in parts if part.strip())
-
-
-def _references(pairs: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in pair for pair in pairs):
-        raise InvalidInput.at("reference", "must be COLUMN=GROUP")
-    return dict(pair.split("=", 1) for pair in pairs)
 
 
 @click.command("analyse", epilog=_DESIGNS)
@@ -127,40 +123,26 @@ def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
     """
     # Imported here so that `dpsurvey --help` does not wait for SciPy.
     from dpsurvey.cli.analyse_text import describe
-    from dpsurvey.datafiles.analyse import Request, analyse
-    from dpsurvey.datafiles.source import ReadOptions
+    from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
+    from dpsurvey.datafiles.formats import ReadOptions
 
     given = {name: _as_typed(value) for name, value in given.items()}
-    if given["delimiter"] in ("tab", "\\t"):
-        given["delimiter"] = "\t"
-    progress = _Progress()
+    given |= {name: _split(given[name]) for name in ("regress", "categorical")}
+    given["design"] = given["design"] and given["design"].lower().replace("_", "-")
+    reading = ReadOptions(**{name: given.pop(name) for name in ReadOptions.__annotations__})
+    parameters = {name: text for name in _PARAMETERS if (text := given.pop(name)) is not None}
+    request = AnalysisRequest(parameters=parameters, reading=reading, **given)
     try:
-        request = Request(
-            answer=given["answer"],
-            design=given["design"] and given["design"].lower().replace("_", "-"),
-            parameters={name: given[name] for name in _PARAMETERS if given[name] is not None},
-            by=given["by"],
-            regress=_split(given["regress"]),
-            categorical=_split(given["categorical"]),
-            references=_references(given["reference"]),
-            yes=given["yes"],
-            no=given["no"],
-            reading=ReadOptions(**{name: given[name] for name in ReadOptions.__annotations__}),
-        )
-        result = analyse(file, request, progress)
-    except InvalidInput as error:
-        places = {
-            "file": click.format_filename(getattr(file, "name", "file")),
-            "regression": "--regress",
-        }
-        raise InvalidInput(
-            *(Problem(places.get(p.field, _flag(p.field)), p.message) for p in error.problems)
-        ) from None
-    finally:
-        progress.close()
+        with closing(_Progress()) as progress:
+            result = analyse(file, request, progress)
+    except InvalidInput as refusal:
+        path = click.format_filename(getattr(file, "name", "file"))
+        said = (p.worded(lambda f: path if f == "file" else _flag(f)) for p in refusal.problems)
+        raise click.ClickException(printable("; ".join(said))) from None
+    notes = [note.worded(_flag) for note in result.notes]
     if as_json:
         click.echo(json.dumps(result.as_json(), indent=2, allow_nan=False))
-        for note in result.notes:
+        for note in notes:
             _echo(note, err=True)
     else:
-        _echo(describe(request, result))
+        _echo(describe(request, result, notes))

@@ -1,30 +1,19 @@
-"""The results of `analyse` for a person to read. All but the file's own words are ASCII."""
+"""The results of `analyse` for a person to read. Only the file's own words go beyond ASCII."""
 
 import textwrap
-import unicodedata
 
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
+from dpsurvey.analysis.p_values import format_p
 from dpsurvey.analysis.regression import Regression
 from dpsurvey.analysis.tally import Estimate
-from dpsurvey.datafiles.analyse import NO, YES, FileAnalysis, Groups, Request
+from dpsurvey.cli.tables import text_table
+from dpsurvey.datafiles.analyse import NO, YES, AnalysisRequest, FileAnalysis, Subgroups
 
 _SHARE_HEADS = ["Share", "SE", "95% interval"]
 
 
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(sign) in "WF" else 1 for sign in text)
-
-
 def _table(rows: list[list[str]]) -> str:
-    # A label comes from the file, and must not send control codes to the terminal.
-    rows = [["".join(c if c.isprintable() else "?" for c in cell) for cell in row] for row in rows]
-    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        pads = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [pad + cell for cell, pad in zip(row[1:], pads[1:], strict=True)]
-        lines.append("  ".join(["", row[0] + pads[0], *cells]).rstrip())
-    return "\n".join(lines)
+    return textwrap.indent(text_table(rows), "  ")
 
 
 def _prose(*sentences: str) -> str:
@@ -33,10 +22,6 @@ def _prose(*sentences: str) -> str:
 
 def _share(share: Estimate) -> list[str]:
     return [f"{share.estimate:.1%}", f"{share.se:.1%}", f"{share.low:.1%} to {share.high:.1%}"]
-
-
-def _p(p: float | None) -> str:
-    return "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _number(value: float) -> str:
@@ -53,7 +38,7 @@ def _design(result: FileAnalysis) -> str:
     return f"{text} Epsilon is {'' if result.pair else 'at most '}{result.epsilon:.4g}."
 
 
-def _overall(request: Request, result: FileAnalysis) -> list[str]:
+def _overall(request: AnalysisRequest, result: FileAnalysis, notes: list[str]) -> list[str]:
     summary = result.summary
     yes, no = summary.shares[YES], summary.shares[NO]
     lacking = "report" if result.pair else "report or no design"
@@ -61,7 +46,7 @@ def _overall(request: Request, result: FileAnalysis) -> list[str]:
     if summary.missing:
         counted += f" Rows left out for having no {lacking}: {summary.missing:,}."
     blocks = [
-        "\n".join(map(_prose, [counted, *result.notes, _design(result)])),
+        "\n".join(map(_prose, [counted, *notes, _design(result)])),
         _table([["True answer", *_SHARE_HEADS], ["yes", *_share(yes)], ["no", *_share(no)]]),
     ]
     if min(yes.estimate, no.estimate) < 1e-12:
@@ -78,16 +63,14 @@ def _overall(request: Request, result: FileAnalysis) -> list[str]:
             _prose(
                 f"Pooled: {share} yes ({interval}). This holds only if the true share is the",
                 f"same under all {result.designs:,} designs.",
-                ""
-                if p is None
-                else f"The test of that gives p {'' if p < 0.001 else '= '}{_p(p)}.",
+                "" if p is None else f"The test of that gives {format_p(p)}.",
                 "The table above needs no such assumption.",
             )
         )
     return blocks
 
 
-def _groups(column: str, groups: Groups) -> list[str]:
+def _groups(column: str, groups: Subgroups) -> list[str]:
     labels, found = groups.labels, groups.breakdown
     shares = [
         [label, f"{people:,}", *_share(share[YES])]
@@ -105,7 +88,7 @@ def _groups(column: str, groups: Groups) -> list[str]:
             f"{labels[d.first]} minus {labels[d.second]}",
             f"{100 * d.difference.estimate:+.1f}",
             f"{100 * d.difference.low:+.1f} to {100 * d.difference.high:+.1f}",
-            _p(d.p),
+            "-" if d.p is None else format_p(d.p, bare=True),
             "*" if d.distinct else "",
         ]
         for d in found.differences
@@ -126,11 +109,10 @@ def _groups(column: str, groups: Groups) -> list[str]:
 def _regression(fit: Regression) -> list[str]:
     rows = [["Term", "Coefficient", "SE", "Odds ratio", "95% interval", "p"]]
     for term in fit.terms:
-        odds = term.odds_ratio
-        ratio = (
-            [f"{odds.estimate:.4g}", f"{odds.low:.4g} to {odds.high:.4g}"] if odds else ["-"] * 2
-        )
-        rows.append([term.name, _number(term.estimate), _number(term.se), *ratio, _p(term.p)])
+        ratio, p = ["-", "-"], format_p(term.p, bare=True)
+        if odds := term.odds_ratio:
+            ratio = [f"{odds.estimate:.4g}", f"{odds.low:.4g} to {odds.high:.4g}"]
+        rows.append([term.name, _number(term.estimate), _number(term.se), *ratio, p])
     title = f"Logistic regression on {fit.responses:,} responses."
     if fit.missing:
         title += f" Rows left out for a missing predictor: {fit.missing:,}."
@@ -149,8 +131,8 @@ def _regression(fit: Regression) -> list[str]:
     return [title, _table(rows), _prose(method, profiled, *references)]
 
 
-def describe(request: Request, result: FileAnalysis) -> str:
-    blocks = _overall(request, result)
+def describe(request: AnalysisRequest, result: FileAnalysis, notes: list[str]) -> str:
+    blocks = _overall(request, result, notes)
     if request.by and result.groups:
         blocks += _groups(request.by, result.groups)
     if result.regression:

@@ -1,5 +1,4 @@
-"""Reading CSV, TSV and xlsx files as people save them, from a binary stream.
+"""Reading and analysing CSV, TSV and xlsx files. Rows are numbered as a spreadsheet shows them.
 
-Rows are numbered as a spreadsheet shows them. A refusal's field is `file`, or the option that
-would settle it; its message names the row, the column and the command's flag.
+A refusal or a note names the options that would settle it as fields, for the caller to word.
 """

@@ -1,151 +1,129 @@
-"""CSV and TSV: finding the encoding and the delimiter."""
+"""Reading the rows of a CSV or TSV file, whose encoding and delimiter may have to be found."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import BinaryIO
 
-from dpsurvey.datafiles.source import (
-    SAMPLE_ROWS,
-    ReadOptions,
-    Row,
-    Source,
-    filled,
-    names,
-    unreadable,
-)
-from dpsurvey.errors import InvalidInput
+import charset_normalizer
 
-_BLOCK = 2**18
-# UTF-32's mark starts with UTF-16's, so it goes first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+from dpsurvey.datafiles.formats import SAMPLE_ROWS, FileRows, ReadOptions, unreadable
+from dpsurvey.datafiles.text import count_filled, has_name
+from dpsurvey.errors import InvalidInput, Problem
+
+# UTF-16 and UTF-32 are recognised by their byte-order mark alone. If UTF-16 without one were
+# listed, short Western files and damaged ones would be read as Chinese characters.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_WESTERN = Problem((), "Read as Windows-1252", remedy="If accents look wrong, set {encoding}.")
 # On a tie the earlier one wins, since commas also turn up inside numbers.
 _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
-def _undecodable_row(stream: BinaryIO, encoding: str) -> int | None:
-    """The line of the first bytes that are not in this encoding, if there are any."""
+def _encoding(stream: BinaryIO) -> str:
+    """Return the encoding that fits the whole file, or UTF-8, which `_blocks` then refuses."""
+    # The library holds all that it is given in memory, and blocks of ASCII would tell it nothing.
+    content = bytearray()
+    while block := stream.read(4096):
+        if not block.isascii():
+            content += block
+    # A chunk size of 0 turns off its scoring of prose, by which a table of codes looks like noise.
+    match = charset_normalizer.from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     stream.seek(0)
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
-    try:
-        while block := stream.read(_BLOCK):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        return line + error.object[: error.start].count(b"\n")
-    except UnicodeError:
-        return line
-    return None
+    return match.encoding if match else "UTF-8"
 
 
-def _encoding(stream: BinaryIO, given: str | None, notes: list[str]) -> str:
-    start = stream.read(4096)
-    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if given is not None:
+def _blocks(text: io.TextIOWrapper) -> Iterator[list[str]]:
+    """Yield the file's lines, `SAMPLE_ROWS` at a time, and refuse a line that is not text."""
+    for first_row in count(1, SAMPLE_ROWS):
+        lines: list[str] = []
         try:
-            io.TextIOWrapper(io.BytesIO(), given)
-        except (LookupError, ValueError):
-            raise InvalidInput.at("encoding", "is not the name of a text encoding") from None
-        candidates = [given]
-    elif marked:
-        candidates = [marked]
-    elif start.count(0) > len(start) / 8:
-        candidates = ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    else:
-        candidates = ["utf-8", "cp1252"]
-    for encoding in candidates:
-        if (row := _undecodable_row(stream, encoding)) is None:
-            if encoding == "cp1252" and given is None:
-                notes.append("Read as Windows-1252. If accents look wrong, give --encoding.")
-            return encoding
-    raise unreadable(
-        f"row {row:,} is not {' or '.join(candidates)} text. If this is a CSV or TSV file, name "
-        "its encoding with --encoding, or save it as UTF-8",
-        "encoding",
-    )
+            lines.extend(islice(text, SAMPLE_ROWS))
+        except UnicodeError as error:
+            sound = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            row = first_row + len(lines) + sound.count(b"\n")
+            raise unreadable(
+                f"row {row:,} is not {text.encoding} text",
+                "encoding",
+                "If this is a CSV or TSV file, set {encoding}, or save it as UTF-8",
+            ) from None
+        if "\0" in "".join(lines):
+            row = next(n for n, line in enumerate(lines, first_row) if "\0" in line)
+            raise unreadable(
+                f"row {row:,} holds a zero byte. The file is damaged, is not CSV, TSV or xlsx, or "
+                "is UTF-16 without a byte-order mark",
+                remedy="In the last case, set {encoding} to utf-16-le or utf-16-be",
+            )
+        if not lines:
+            return
+        yield lines
 
 
 def _delimiter(lines: list[str], column: str | None) -> str:
+    """Choose the delimiter that sets `column` apart in a header, and gives the most even rows."""
+
     def merit(delimiter: str) -> tuple[int, bool, int]:
-        rows: list[Row] = []
+        rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        widths = Counter(len(row) for row in rows if filled(row))
+        widths = Counter(len(row) for row in rows if count_filled(row))
         width, agreeing = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-        named = max((filled(row) for row in rows if names(row, column)), default=0)
+        named = max((count_filled(row) for row in rows if has_name(row, column)), default=0)
         return min(named, 2), width > 1, agreeing
 
     return max(_DELIMITERS, key=merit)
 
 
-def _blocks(text: io.TextIOWrapper, first: list[str], delimiter: str) -> Iterator[list[str]]:
-    """Lines, without the spaces after a closing quote at which a strict reader would stop."""
+def _rows(blocks: Iterable[list[str]], delimiter: str) -> Iterator[list[str]]:
+    # The reader is strict, or one stray quote could silently swallow the rows after it.
+    # It would then stop at spaces after a closing quote, so those are removed first.
     padding = re.compile(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)')
-    lines, before = first, 0
-    while lines:
-        joined = "".join(lines)
-        if "\0" in joined:
-            row = before + next(n for n, line in enumerate(lines, 1) if "\0" in line)
-            raise unreadable(
-                f"row {row:,} holds a zero byte. The file is damaged, is not CSV, TSV or xlsx, or "
-                "needs --encoding"
-            )
-        before += len(lines)
-        yield [padding.sub('"', line) for line in lines] if padding.search(joined) else lines
-        lines = text.readlines(_BLOCK)
-
-
-def _rows(lines: Iterator[str], delimiter: str) -> Iterator[Row]:
-    # A lenient reader would let one stray quote swallow the rows after it without a word.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = chain.from_iterable(
+        [padding.sub('"', line) for line in block] if padding.search("".join(block)) else block
+        for block in blocks
+    )
     number = 1
     try:
-        for row in reader:
+        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
             yield row
             number += 1
     except csv.Error:
         raise unreadable(
             f"row {number:,} has a quotation mark that is not closed at the end of its cell, or "
-            f"a cell of over {csv.field_size_limit():,} characters. Mend the row, or give "
-            "--delimiter if the columns were split at the wrong sign",
+            f"a cell of over {csv.field_size_limit():,} characters",
             "quote",
+            "Mend the row, or set {delimiter} if the columns were split at the wrong sign",
         ) from None
 
 
 @contextmanager
 def open_delimited(
-    stream: BinaryIO, size: int, options: ReadOptions, column: str | None
-) -> Iterator[Source]:
-    notes: list[str] = []
-    if options.delimiter is not None and (
-        len(options.delimiter) != 1 or options.delimiter in '"\r\n '
-    ):
+    stream: BinaryIO, options: ReadOptions, column: str | None
+) -> Iterator[FileRows]:
+    delimiter = "\t" if options.delimiter in ("tab", "\\t") else options.delimiter
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n '):
         raise InvalidInput.at("delimiter", "must be one character, not a quotation mark or a space")
-    encoding = _encoding(stream, options.encoding, notes)
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, encoding, newline="")
+    encoding = options.encoding or _encoding(stream)
+    notes = [_WESTERN] if encoding == "cp1252" and not options.encoding else []
     try:
-        first = list(islice(text, SAMPLE_ROWS)) or [""]
+        text = io.TextIOWrapper(stream, encoding, newline="")
+    except (LookupError, ValueError):
+        raise InvalidInput.at("encoding", "is not the name of a text encoding") from None
+    try:
+        blocks = _blocks(text)
+        first = next(blocks, [""])
         first[0] = first[0].lstrip("\ufeff")
         declared = _DECLARED.fullmatch(first[0])
         if declared and declared[1] in _DELIMITERS:
-            first[0], delimiter = "", options.delimiter or declared[1]
-        else:
-            delimiter = options.delimiter or _delimiter(first, column)
-        lines = chain.from_iterable(_blocks(text, first, delimiter))
-        yield Source(_rows(lines, delimiter), lambda: stream.tell() / size, delimiter, notes)
+            first[0], delimiter = "", delimiter or declared[1]
+        delimiter = delimiter or _delimiter(first, column)
+        yield FileRows(_rows(chain([first], blocks), delimiter), delimiter, notes)
     finally:
         # The stream is the caller's to close.
         text.detach()

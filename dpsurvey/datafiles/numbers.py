@@ -1,4 +1,4 @@
-"""Numbers as they are written in different countries."""
+"""Reading numbers as they are written in different countries."""
 
 import math
 import re
@@ -19,7 +19,7 @@ _FORMS = {
 
 
 def readings(text: str) -> tuple[float, float]:
-    """The value if the decimal mark is a point, and if it is a comma; NaN where it cannot be."""
+    """Read a number with a decimal point, and with a decimal comma. One that fails is NaN."""
     if _PLAIN.fullmatch(text):
         return float(text), math.nan
     if text.isdecimal():
@@ -38,10 +38,10 @@ def readings(text: str) -> tuple[float, float]:
 
 
 def small_number(text: str) -> float | None:
-    """A chance or an epsilon: 0.75, 0,75, 75% or 3/4. Being under 1,000, it is never ambiguous."""
+    """Read a chance or an epsilon: 0.75, 0,75, 75% or 3/4. Of two readings, take the smaller."""
     top, slash, bottom = text.partition("/")
     if slash:
-        # Its parts may be large, so 1/1,000 is ambiguous after all.
+        # A fraction's parts may be large, so 1/1,000 is ambiguous and is not read.
         over, under = (_possible(part) for part in (top, bottom))
         if len(over) != 1 or len(under) != 1 or 0 in under:
             return None

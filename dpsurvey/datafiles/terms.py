@@ -1,4 +1,4 @@
-"""The terms of a regression on a file: a column, perhaps divided by a number and raised."""
+"""The terms of a regression on a file: a column, perhaps divided and raised to a power."""
 
 import re
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ import numpy as np
 
 from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
 from dpsurvey.analysis.rows import Mask
-from dpsurvey.analysis.tally import Floats
-from dpsurvey.datafiles.cells import Cells, group_named
-from dpsurvey.datafiles.source import quoted
-from dpsurvey.datafiles.table import TableReader
+from dpsurvey.datafiles.column import Column, reference_group
+from dpsurvey.datafiles.reader import ColumnReader
+from dpsurvey.datafiles.text import quoted
 from dpsurvey.errors import InvalidInput
 
 _POWER = re.compile(r"(.+?)\s*\^\s*([1-9])")
@@ -19,7 +18,7 @@ _DIVIDED = re.compile(r"(.+?)\s*/\s*(\d+(?:\.\d+)?)")
 
 @dataclass(frozen=True)
 class FileTerm:
-    """(the column at `place` / `divisor`) ** `power`."""
+    """A term whose value is (the column at `place` in the header / `divisor`) ** `power`."""
 
     name: str
     place: int
@@ -27,8 +26,8 @@ class FileTerm:
     power: int = 1
 
     @classmethod
-    def parse(cls, text: str, reader: TableReader) -> "FileTerm":
-        """`age`, `age/10`, `age^2` or `(age/10)^2`. A column's own name always comes first."""
+    def parse(cls, text: str, reader: ColumnReader) -> "FileTerm":
+        """Parse `age`, `age/10`, `age^2` or `(age/10)^2`, unless a column has that very name."""
         name = rest = text.strip()
         divisor, power, bare_power = 1.0, 1, False
         if reader.find(rest) is None and (match := _POWER.fullmatch(rest)):
@@ -43,17 +42,17 @@ class FileTerm:
                 raise InvalidInput.at("regress", f"{quoted(name)} divides by zero")
         return cls(name, reader.require(rest, "regress"), divisor, power)
 
-    def predictor(
-        self, cells: Cells, count: Floats, used: Mask, categorical: bool, reference: str | None
-    ) -> Predictor:
-        plain = (self.divisor, self.power) == (1, 1)
-        if categorical and not plain:
+    def predictor(self, column: Column, used: Mask, references: dict[int, str | None]) -> Predictor:
+        """Read the term's values. `references` has the columns that were said to hold groups."""
+        categorical, reference = self.place in references, references.get(self.place)
+        bare = (self.divisor, self.power) == (1, 1)
+        if categorical and not bare:
             raise InvalidInput.at("regress", f"{quoted(self.name)} does arithmetic on groups")
-        values = None if categorical else cells.numbers(count, or_groups=plain)
+        values = None if categorical else column.numbers(or_groups=bare)
         if values is not None:
-            # An overflow gives infinity, which the fit refuses by name.
+            # An overflow gives infinity, and the fit then refuses this term.
             with np.errstate(over="ignore"):
                 return Numeric(self.name, (values[used] / self.divisor) ** self.power)
-        labels, codes = cells.groups(count)
-        first = None if reference is None else group_named(labels, reference, "reference")
+        labels, codes = column.groups()
+        first = None if reference is None else reference_group(labels, reference)
         return Categorical(self.name, codes[used], labels, first)

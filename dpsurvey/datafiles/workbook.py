@@ -1,29 +1,21 @@
-"""xlsx: choosing the sheet, and turning its cells into text."""
+"""Reading the rows of an xlsx workbook: choosing the sheet, and turning its cells into text."""
 
 import datetime
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 
-from dpsurvey.datafiles.source import (
-    MOST_BYTES,
-    SAMPLE_ROWS,
-    ReadOptions,
-    Row,
-    Source,
-    fold,
-    names,
-    quoted,
-    unreadable,
-)
-from dpsurvey.errors import InvalidInput
+from dpsurvey.datafiles.formats import MOST_BYTES, SAMPLE_ROWS, FileRows, ReadOptions, unreadable
+from dpsurvey.datafiles.text import fold, has_name, quoted
+from dpsurvey.errors import InvalidInput, Problem
 
 # Sheets are streamed, but every other part of a workbook is held in memory once unpacked.
 _MOST_UNPACKED = 10 * MOST_BYTES
 _MOST_ROWS = 2**20
+_OTHER_SHEET = "For another, set {sheet}."
 
 
 @contextmanager
@@ -34,9 +26,7 @@ def _as_refusal() -> Iterator[None]:
     except (InvalidInput, MemoryError):
         raise
     except Exception:
-        raise unreadable(
-            "it is damaged, or is not an xlsx workbook. Save it as xlsx or CSV"
-        ) from None
+        raise unreadable("it is damaged, or not an xlsx workbook. Save it as xlsx or CSV") from None
 
 
 def _check_unpacked_size(stream: BinaryIO) -> None:
@@ -56,14 +46,14 @@ def _text(value: object) -> str:
         return ""
     if isinstance(value, float):
         text = f"{value:.15g}"
-        # 1.234 could be taken for a thousand and more; 1.2340 cannot.
+        # The point in 1.234 could be taken for a thousands separator; that in 1.2340 cannot.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
     return str(value)
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any) -> Iterator[list[str]]:
     with _as_refusal():
         # The size that a sheet states is often wrong, and would cut rows off.
         sheet.reset_dimensions()
@@ -74,6 +64,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 
 def _sheet(sheets: list[Any], wanted: str | None, column: str | None) -> Any:
+    """Return the sheet that was asked for, or else the first visible one that names `column`."""
     if wanted is not None:
         for sheet in sheets:
             if fold(sheet.title) == fold(wanted):
@@ -83,27 +74,22 @@ def _sheet(sheets: list[Any], wanted: str | None, column: str | None) -> Any:
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     if not visible:
         raise unreadable("it has no sheet of cells", "empty")
-    naming = (s for s in visible if any(names(r, column) for r in islice(_rows(s), SAMPLE_ROWS)))
+    naming = (s for s in visible if any(has_name(r, column) for r in islice(_rows(s), SAMPLE_ROWS)))
     return next(naming, visible[0])
 
 
 @contextmanager
-def open_workbook(
-    stream: BinaryIO, size: int, options: ReadOptions, column: str | None
-) -> Iterator[Source]:
+def open_workbook(stream: BinaryIO, options: ReadOptions, column: str | None) -> Iterator[FileRows]:
     # Imported here so that reading a CSV file does not wait for it.
     from openpyxl import load_workbook
 
-    # These warnings are of styles and extensions that would be lost on saving.
+    # openpyxl warns of styles and extensions that saving would lose, and we never save.
     warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     with _as_refusal():
         _check_unpacked_size(stream)
         book = load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-    try:
+    with closing(book):
         sheet = _sheet(book.worksheets, options.sheet, column)
-        notes = []
-        if len(book.worksheets) > 1 and options.sheet is None:
-            notes.append(f"Read the sheet {quoted(sheet.title)}. For another, give --sheet.")
-        yield Source(_rows(sheet), lambda: stream.tell() / size, None, notes)
-    finally:
-        book.close()
+        guessed = len(book.worksheets) > 1 and options.sheet is None
+        note = Problem((), f"Read the sheet {quoted(sheet.title)}", remedy=_OTHER_SHEET)
+        yield FileRows(_rows(sheet), None, [note] if guessed else [])

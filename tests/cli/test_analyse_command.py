@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -71,6 +72,46 @@ def test_refusal_is_one_message_on_standard_error(flags, words):
     result = run(flags)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "content", "words"),
+    [
+        ("", "copied\n1\n", "--design: .* --epsilon, .* --p-yes-if-yes and --p-yes-if-no"),
+        ("--epsilon 1", "copied\n1\n2\n", "--yes 1 --no 2, or --yes 2 --no 1"),
+        (
+            "--epsilon 1",
+            "copied\n{sheet}\n",
+            "'{sheet}' .* --missing, .* --first-row or --last-row",
+        ),
+        ("--epsilon 1", "copied\n1,2\n1;2\n1|2\n1\t2", "--delimiter, --header-row or --last-row"),
+        ("--epsilon 1 --categorical year", SURVEY, "--categorical: .* --regress"),
+        ("--epsilon 1 --regress year --reference year", SURVEY, "--reference: .* COLUMN=GROUP"),
+        ("--epsilon 1 --regress year,year/2", SURVEY, "--regress: these terms"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_refusal_names_the_flags_that_settle_it(flags, content, words):
+    assert re.search(words, run(flags, content).stderr)
+
+
+def test_refusal_names_its_file_and_a_note_its_flag(tmp_path):
+    path = tmp_path / ("a long name " * 9 + ".csv")
+    arguments = ["analyse", str(path), "--answer", "copied", "--epsilon", "1"]
+    path.touch()
+    assert CliRunner().invoke(main, arguments).stderr == f"Error: {path}: it is empty\n"
+    path.write_bytes("copied\tx\nsí\ta\n".encode("cp1252"))
+    arguments += ["--delimiter", "tab"]
+    note = "Read as Windows-1252. If accents look wrong, set --encoding.\n"
+    assert note in CliRunner().invoke(main, arguments).stdout
+    assert CliRunner().invoke(main, [*arguments, "--json"]).stderr == note
+
+
+@pytest.mark.parametrize("flags", ["--epsilon 2 --by région", "--epsilon 0.5 --regress région"])
+def test_control_codes_in_a_file_reach_neither_a_table_nor_a_refusal(flags):
+    printed = run(flags, SURVEY.replace("北京", "x\x1b]0;\x07\x9by")).output
+    assert "x?]0;??y" in printed
+    assert printed.replace("\n", "").isprintable()
 
 
 def test_progress_shows_on_a_long_file_only_and_spares_the_json(monkeypatch):

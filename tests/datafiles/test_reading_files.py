@@ -1,16 +1,17 @@
 import csv
 import io
 import json
+import re
 import zipfile
+from contextlib import contextmanager
 
 import numpy as np
 import openpyxl
 import pytest
 
-from dpsurvey.datafiles.analyse import Request, analyse
-from dpsurvey.datafiles.cells import Cells
-from dpsurvey.datafiles.source import MOST_BYTES, ReadOptions
-from dpsurvey.datafiles.table import open_table
+from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
+from dpsurvey.datafiles.formats import MOST_BYTES, ReadOptions
+from dpsurvey.datafiles.reader import open_file
 from dpsurvey.errors import InvalidInput
 
 HEADER = ["copied", "city", "hours", "copied_a", "copied_b"]
@@ -44,11 +45,21 @@ def changed(change):
 
 def run(content, **options):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
-    return analyse(stream, Request("copied", **options))
+    return analyse(stream, AnalysisRequest("copied", **options))
 
 
-def results(content):
-    found = run(content, by="city", regress=("hours", "city")).as_json()
+@contextmanager
+def refused(pattern):
+    """Expect a refusal that matches when each field that it names is written as a flag."""
+    with pytest.raises(InvalidInput) as caught:
+        yield
+    (problem,) = caught.value.problems
+    assert "--" not in problem.message + problem.remedy
+    assert re.search(pattern, problem.worded(lambda field: "--" + field.replace("_", "-")))
+
+
+def results(content, **options):
+    found = run(content, by="city", regress=("hours", "city"), **options).as_json()
     return json.loads(json.dumps(found), parse_float=lambda number: round(float(number), 9))
 
 
@@ -57,7 +68,7 @@ COMMAS = changed(lambda n, i, c: str(c).replace(".", ",") if isinstance(c, float
 SAVED = {
     "byte-order mark": text().encode("utf-8-sig"),
     "utf-16 tsv": text(delimiter="\t").encode("utf-16"),
-    "utf-16 unmarked": text().encode("utf-16-be"),
+    "utf-32": text().encode("utf-32"),
     "windows-1252": text().encode("cp1252"),
     "old mac lines": text(lineterminator="\r"),
     "semicolons and decimal commas": text(COMMAS, delimiter=";"),
@@ -93,6 +104,44 @@ def test_file_gives_the_same_result_however_it_was_saved(way):
     assert results(SAVED[way]) == results(text())
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_mark_is_read_once_its_encoding_is_named(encoding):
+    content = text().encode(encoding)
+    with refused(f"row 1 holds a zero byte.*--encoding.*{encoding}"):
+        results(content)
+    assert results(content, reading=ReadOptions(encoding)) == results(text())
+
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+WESTERN = ["é", "sí", "ÅÄÖ", "ÉTÉ", "£3", "µg", "don’t", "***", "0.75", "charset=cp1252 ñ"]
+OTHER_SCRIPTS = ["北京", "دبي", "Казань", "ใช่", "👍"]
+
+
+@pytest.mark.parametrize("label", WESTERN + OTHER_SCRIPTS)
+def test_label_keeps_its_spelling_in_every_encoding_however_short_the_file(label):
+    for encoding in UNICODE + ["cp1252"] * (label in WESTERN):
+        # UTF-16 can be mistaken only for a file of an even length, so both lengths are tried.
+        for rows, ending in [(1, ""), (1, "\n"), (300, ""), (300, "\n")]:
+            content = ("copied,x" + f"\n1,{label}" * rows + ending).encode(encoding)
+            found = run(content, design="direct", by="x")
+            assert found.groups.labels == [label], encoding
+            assert bool(found.notes) == (encoding == "cp1252" and not label.isascii())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_one_accent_at_the_end_of_a_large_file_decides_its_encoding(encoding):
+    content = "copied,x,padding\n" + f"1,a,{'x' * 1000}\n" * 12_000 + "0,é,\n"
+    assert run(content.encode(encoding), design="direct", by="x").groups.labels == ["a", "é"]
+
+
+@pytest.mark.parametrize("encoding", [None, "utf-8", "cp1252"])
+@pytest.mark.parametrize("row", [2, 200, 201, 2500])
+def test_bytes_that_are_not_text_are_refused_at_their_row(row, encoding):
+    content = b"copied,x\n" + b"1,abcde\n" * (row - 2) + b"0,\x81\n1,a\n"
+    with refused(f"row {row:,} is not .* text.*--encoding"):
+        run(content, design="direct", reading=ReadOptions(encoding))
+
+
 def test_every_row_left_out_is_counted():
     found = run("copied,x\n1,a\n\n,\nNA,b\n0\n,\n", design="direct")
     assert (found.summary.responses, found.summary.missing, found.empty_rows) == (2, 2, 2)
@@ -119,8 +168,8 @@ def test_every_row_left_out_is_counted():
         ),
     ],
 )
-def test_unclear_file_is_refused_with_the_flag_that_settles_it(content, words, settle):
-    with pytest.raises(InvalidInput, match=words):
+def test_unclear_file_is_refused_with_the_option_that_settles_it(content, words, settle):
+    with refused(words):
         run(content, design="direct")
     assert run(content, design="direct", **settle).summary.shares[1].estimate == pytest.approx(
         1 / 3
@@ -129,9 +178,8 @@ def test_unclear_file_is_refused_with_the_flag_that_settles_it(content, words, s
 
 def numbers(cells, delimiter=";", **options):
     content = text([["x", "y"], *([cell, 0] for cell in cells)], delimiter=delimiter)
-    with open_table(io.BytesIO(content.encode())) as reader:
-        table = reader.read([0])
-    return Cells(table.columns[0], ReadOptions(**options), delimiter).numbers(table.count, True)
+    with open_file(io.BytesIO(content.encode()), ReadOptions(**options), None) as reader:
+        return reader.read([0]).columns[0].numbers(or_groups=True)
 
 
 def test_thousands_are_told_from_decimals_or_refused():
@@ -140,9 +188,9 @@ def test_thousands_are_told_from_decimals_or_refused():
     assert list(numbers(["1.234", "7"], ",")) == [1.234, 7]
     assert list(numbers(["1.234", "7"], decimal="comma")) == [1234, 7]
     for cell, delimiter in (("1.234", ";"), ("1,234", ","), ("1,234", "\t")):
-        with pytest.raises(InvalidInput, match=r"row 3, column 'x'.*--decimal"):
+        with refused(r"row 3, column 'x'.*--decimal"):
             numbers(["7", cell], delimiter)
-    with pytest.raises(InvalidInput, match=r"row 4, column 'x'.*--categorical"):
+    with refused(r"row 4, column 'x'.*--categorical"):
         numbers(["1", "2", "3+"])
 
 
@@ -173,20 +221,20 @@ def _zipped(name, content):
     ids=lambda value: value if isinstance(value, str) and len(value) < 45 else "",
 )
 def test_broken_file_is_refused_with_its_cause(content, words):
-    with pytest.raises(InvalidInput, match=words):
+    with refused(words):
         run(content)
 
 
 def test_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "large.csv").open("w+b") as stream:
         stream.truncate(MOST_BYTES + 1)
-        with pytest.raises(InvalidInput, match="limit of 200 MiB"):
-            analyse(stream, Request("copied"))
+        with refused("limit of 200 MiB"):
+            analyse(stream, AnalysisRequest("copied"))
 
 
 def test_long_file_reports_progress_and_leaves_the_stream_open():
     stream, seen = io.BytesIO(b"copied,x\n" + b"1,some text\n0,more text\n" * 50_000), []
-    found = analyse(stream, Request("copied", "direct"), seen.append)
+    found = analyse(stream, AnalysisRequest("copied", "direct"), seen.append)
     assert found.summary.responses == 100_000
     assert seen == sorted(seen) and seen[0] < 0.5 and seen[-1] == 1
     assert not stream.closed

@@ -1,4 +1,4 @@
-"""Against the R packages RRreg and GLMMRR, on data from rr, RRTCS and GLMMRR."""
+"""Comparisons with the R packages RRreg and GLMMRR, on data of rr, RRTCS and GLMMRR."""
 
 import json
 

@@ -11,7 +11,7 @@ from dpsurvey.model.survey import MAX_SURVEY_BYTES, Survey
 
 
 def read(file: IO[bytes]) -> Survey:
-    """A definition as downloaded, as the API gives it back, or as an editor has saved it."""
+    """Read a definition as it was downloaded, given back by the API, or saved by an editor."""
     raw = file.read(MAX_SURVEY_BYTES + 1)
     if len(raw) > MAX_SURVEY_BYTES:
         raise InvalidInput.at("definition", "the limit is 1 MiB")
@@ -27,6 +27,7 @@ def read(file: IO[bytes]) -> Survey:
 
 @cache
 def starters() -> dict[str, Survey]:
+    """Return the starter surveys by slug, in the order of their files' names."""
     paths = sorted(files("dpsurvey").joinpath("starters").iterdir(), key=lambda path: path.name)
     surveys = (Survey.parse(parse_json(path.read_bytes())) for path in paths)
     return {survey.slug: survey for survey in surveys}

@@ -8,8 +8,8 @@ from flask_login import current_user
 
 from dpsurvey.analysis.designs import CLASSICS
 from dpsurvey.datafiles import analyse
-from dpsurvey.datafiles.source import MOST_BYTES, ReadOptions
-from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.datafiles.formats import MOST_BYTES, ReadOptions
+from dpsurvey.errors import InvalidInput
 from dpsurvey.web.admin import fields
 
 _FORM_BYTES = 512 << 10
@@ -23,7 +23,7 @@ DESIGNS = {
 
 
 def allow_large_file(endpoint: str | None, _: Any) -> None:
-    """This runs before the CSRF check reads the form. A stranger keeps the usual limit."""
+    """Allow a signed-in user a large upload, before the CSRF check reads the form."""
     if endpoint == "admin.analyse_file" and current_user.is_authenticated:
         request.max_content_length = MOST_BYTES + _FORM_BYTES
 
@@ -47,12 +47,11 @@ def _row(name: str) -> int | None:
 
 
 def _reading() -> ReadOptions:
-    decimal, delimiter = _text("decimal"), _text("delimiter")
-    if decimal not in (None, "point", "comma"):
+    if (decimal := _text("decimal")) not in (None, "point", "comma"):
         raise InvalidInput.at("decimal", "must be point or comma")
     return ReadOptions(
         encoding=_text("encoding"),
-        delimiter="\t" if delimiter in ("tab", "\\t") else delimiter,
+        delimiter=_text("delimiter"),
         decimal=cast(Any, decimal),
         sheet=_text("sheet"),
         header_row=_row("header_row"),
@@ -62,44 +61,30 @@ def _reading() -> ReadOptions:
     )
 
 
-def _request(reading: ReadOptions) -> analyse.Request:
+def _request(reading: ReadOptions) -> analyse.AnalysisRequest:
     answer, design = _text("answer"), _text("design") or ""
     if answer is None:
         raise InvalidInput.at("answer", "choose the column of yes/no reports")
     if design not in DESIGNS:
         raise InvalidInput.at("design", "must be one of those in the list")
-    if not all("=" in pair for pair in _lines("reference")):
-        raise InvalidInput.at("reference", "must be COLUMN=GROUP")
-    # With no design chosen, anything typed counts, so that it is refused and not passed over.
+    # With no design chosen, pass on every parameter typed, so that none is silently ignored.
     names = DESIGNS[design] or [name for own in DESIGNS.values() for name in own]
-    return analyse.Request(
+    return analyse.AnalysisRequest(
         answer=answer,
         design=design if design in CLASSICS else None,
         parameters={name: value for name in names if (value := _text(name))},
         by=_text("by"),
         regress=_lines("regress") + _lines("terms"),
         categorical=_lines("categorical"),
-        references=dict(pair.split("=", 1) for pair in _lines("reference")),
+        reference=_lines("reference"),
         yes=_lines("yes"),
         no=_lines("no"),
         reading=reading,
     )
 
 
-def _with_flags(error: InvalidInput) -> InvalidInput:
-    """Name each field as its label does."""
-    return InvalidInput(
-        *(
-            p
-            if p.field in ("file", "regression")
-            else Problem("--" + p.field.replace("_", "-"), p.message)
-            for p in error.problems
-        )
-    )
-
-
 def analyse_file() -> ResponseReturnValue:
-    shown: dict[str, Any] = {"columns": _lines("columns"), "designs": DESIGNS}
+    shown: dict[str, Any] = {"columns": _lines("columns"), "designs": DESIGNS, "problems": ()}
     if request.method == "POST":
         try:
             if not (file := request.files.get("file")):
@@ -110,7 +95,7 @@ def analyse_file() -> ResponseReturnValue:
                 shown["asked"] = _request(reading)
                 result = analyse.analyse(stream, shown["asked"])
                 shown |= {"result": result, "found": result.as_json()}
-        except InvalidInput as error:
-            shown["problem"] = _with_flags(error)
+        except InvalidInput as refusal:
+            shown["problems"] = refusal.problems
     page = render_template("admin/analyse.html", limit=MOST_BYTES >> 20, **shown)
-    return page, 422 if "problem" in shown else 200
+    return page, 422 if shown["problems"] else 200

@@ -10,7 +10,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from dpsurvey.datafiles.analyse import Request, analyse
+from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
 from dpsurvey.service.results.exports import files, reports, xlsx
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin.routes import ACCESS
@@ -55,10 +55,12 @@ def test_analyse_reads_every_share_back(api, store, kind):
         ("used_Phone", "used", 1),
         ("hours", "hours", 0),
     ]:
-        ours = analyse(io.BytesIO(content), Request(column)).as_json()["shares"][0]
+        ours = analyse(io.BytesIO(content), AnalysisRequest(column)).as_json()["shares"][0]
         theirs = found[question]["shares"][row]
         assert ours | {"value": theirs["value"]} == pytest.approx(theirs), column
-    ours = analyse(io.BytesIO(content), Request("copied", regress=("school", "age"))).regression
+    ours = analyse(
+        io.BytesIO(content), AnalysisRequest("copied", regress=("school", "age"))
+    ).regression
     theirs = api.read("/regression", question="copied", predictors="school,age")["terms"]
     assert [term.estimate for term in ours.terms] == pytest.approx([t["estimate"] for t in theirs])
 
@@ -94,7 +96,8 @@ def test_accents_survive_and_formulas_stay_text(api, store):
     cells = openpyxl.load_workbook(io.BytesIO(workbook))["Reports"]["F"][1:]
     assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in options]
     groups = analyse(
-        io.BytesIO(api.get("/reports", format="csv").content), Request("copied", by="school")
+        io.BytesIO(api.get("/reports", format="csv").content),
+        AnalysisRequest("copied", by="school"),
     ).groups
     assert set(groups.labels) == set(options)
 
