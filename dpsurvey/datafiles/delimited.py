@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -15,9 +16,7 @@ from dpsurvey.datafiles.formats import SAMPLE_ROWS, FileRows, ReadOptions, unrea
 from dpsurvey.datafiles.text import count_filled, has_name
 from dpsurvey.errors import InvalidInput, Problem
 
-# UTF-16 and UTF-32 are recognised by their byte-order mark alone. If UTF-16 without one were
-# listed, short Western files and damaged ones would be read as Chinese characters.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_SAMPLE_BYTES = 4 << 20
 _WESTERN = Problem((), "Read as Windows-1252", remedy="If accents look wrong, set {encoding}.")
 # On a tie the earlier one wins, since commas also turn up inside numbers.
 _DELIMITERS = "\t;|,"
@@ -25,15 +24,19 @@ _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def _encoding(stream: BinaryIO) -> str:
-    """Return the encoding that fits the whole file, or UTF-8, which `_blocks` then refuses."""
-    # The library holds all that it is given in memory, and blocks of ASCII would tell it nothing.
-    content = bytearray()
-    while block := stream.read(4096):
-        if not block.isascii():
-            content += block
-    # A chunk size of 0 turns off its scoring of prose, by which a table of codes looks like noise.
+    """Ask charset-normalizer for the encoding. If none fits, `_blocks` refuses UTF-8 instead."""
+    # The library holds its input in memory, so it gets a sample: the blocks that are not ASCII,
+    # since others tell it nothing, ending between two characters.
+    sample = bytearray(stream.read(4096))
+    for block in iter(lambda: stream.read(4096), b""):
+        if len(sample) > _SAMPLE_BYTES and sample[-2:].isascii():
+            break
+        sample += b"" if block.isascii() else block
+    # Offered every form of Unicode, it takes short Western files for UTF-16. So it is offered the
+    # one that the first bytes allow. Its scoring of prose is off, as codes look like noise to it.
+    allowed = [json.detect_encoding(sample).removesuffix("-sig"), "cp1252"]
     match = charset_normalizer.from_bytes(
-        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        sample, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False
     ).best()
     stream.seek(0)
     return match.encoding if match else "UTF-8"
@@ -56,9 +59,8 @@ def _blocks(text: io.TextIOWrapper) -> Iterator[list[str]]:
         if "\0" in "".join(lines):
             row = next(n for n, line in enumerate(lines, first_row) if "\0" in line)
             raise unreadable(
-                f"row {row:,} holds a zero byte. The file is damaged, is not CSV, TSV or xlsx, or "
-                "is UTF-16 without a byte-order mark",
-                remedy="In the last case, set {encoding} to utf-16-le or utf-16-be",
+                f"row {row:,} holds a zero byte. The file is damaged, or is not CSV, TSV or xlsx",
+                remedy="If it is text, set {encoding}",
             )
         if not lines:
             return

@@ -105,14 +105,19 @@ def test_file_gives_the_same_result_however_it_was_saved(way):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf_16_without_a_mark_is_read_once_its_encoding_is_named(encoding):
-    content = text().encode(encoding)
-    with refused(f"row 1 holds a zero byte.*--encoding.*{encoding}"):
-        results(content)
-    assert results(content, reading=ReadOptions(encoding)) == results(text())
+def test_utf_16_without_a_mark_is_read(encoding):
+    assert results(text().encode(encoding)) == results(text())
 
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_large_file_is_not_misjudged_where_its_sample_ends(encoding, monkeypatch):
+    monkeypatch.setattr("dpsurvey.datafiles.delimited._SAMPLE_BYTES", 5000)
+    for shift in range(12):
+        content = ("copied,x," + "y" * shift + "\n1,北👍京," * 3000).encode(encoding)
+        assert run(content, design="direct", by="x").groups.labels == ["北👍京"]
+
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 WESTERN = ["é", "sí", "ÅÄÖ", "ÉTÉ", "£3", "µg", "don’t", "***", "0.75", "charset=cp1252 ñ"]
 OTHER_SCRIPTS = ["北京", "دبي", "Казань", "ใช่", "👍"]
 
