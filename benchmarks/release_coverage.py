@@ -22,9 +22,9 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import Budget, as_decimal
 from dpsurvey.privacy.weighted_counts import integer_weight
-from dpsurvey.service.publishing.mechanisms import MECHANISMS
+from dpsurvey.service.publishing import mechanisms
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace
-from dpsurvey.service.publishing.mechanisms.quote import Order
+from dpsurvey.service.publishing.pricing import ReleaseInputs
 
 # Each question's outcomes. In the last, 30% skip, and the share is of those who answered.
 QUESTIONS = {"yes/no": 2, "5 options": 5, "plain yes/no": 2, "among answered": 3}
@@ -59,7 +59,7 @@ def subgroup(
     design = Design.of_epsilons([None] * 4 if "plain" in question else EPSILONS, outcomes)
     kind, delta = (Gaussian(), 1e-6) if "Gaussian" in noise else (Laplace(), 0)
     budgets = [Budget(as_decimal(epsilon), delta) for epsilon in EPSILONS]
-    mechanism = kind.cells([kind.allowance(budget, NOISES[noise]) for budget in budgets])
+    mechanism = kind.cells(tuple(kind.allowance(budget, NOISES[noise]) for budget in budgets))
     among = 2 if question == "among answered" else outcomes
     truth = np.r_[share, [(1 - share) / (among - 1)] * (among - 1)]
     truth = np.r_[0.7 * truth, 0.3] if among < outcomes else truth
@@ -108,12 +108,12 @@ def mean(shape: str, people: int, share: float, runs: int) -> tuple[Tally, Tally
     }[shape].round(2)
     sizes = [round(people * part) for part in MIX]
     request = ReleaseRequest(question="n", mechanism="mean", share=share)
-    quote = MECHANISMS["mean"](Order(survey, request, sizes))
+    priced = mechanisms.price(ReleaseInputs(survey, request, sizes))
     shown = clipped = real = held = groups = 0
     for _ in range(runs):
         answers = [rng.choice(everybody, size) for size in sizes]
         cells = Counter((n, round(100 * a)) for n, own in enumerate(answers) for a in own.tolist())
-        fields = quote.draw(Snapshot(survey, {0: cells}))
+        fields = priced.draw(Snapshot(survey, {0: cells}))
         found, truth = fields["mean"], 0.0
         for group in fields["groups"]:
             own = np.concatenate([answers[survey.level_number(name)] for name in group.levels])

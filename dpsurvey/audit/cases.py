@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dpsurvey.audit.in_app import BY, EPSILON, InApp, choice
+from dpsurvey.audit.in_app import BY, EPSILON, InAppRelease, choice
 from dpsurvey.audit.loss import Case
 from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
 from dpsurvey.privacy.randomized_response import randomizer, report_each, round_at_random
@@ -38,13 +38,13 @@ def _randomized_response() -> Iterator[Case]:
     yield Case("randomized response, number", epsilon, number, (0, 100), effort=15)
 
 
-def _steps_along(app: InApp, direction: list[int], step: float, data: Any) -> int:
+def _steps_along(app: InAppRelease, direction: list[int], step: float, data: Any) -> int:
     """Release, and return how many steps the output lies along `direction`, from -12 to 12."""
     distance = float(np.ravel(app.measure(data)) @ direction)
     return max(-12, min(12, math.floor(distance / step)))
 
 
-def _beyond(app: InApp, first: float, last: float, data: Any) -> Hashable:
+def _beyond(app: InAppRelease, first: float, last: float, data: Any) -> Hashable:
     """Release, and say whether the first output is at least `first` and the last at most `last`."""
     output = np.ravel(app.measure(data))
     return output[0] >= first, output[-1] <= last
@@ -55,16 +55,16 @@ def _sums() -> Iterator[Case]:
     for name, rest in (("yes/no", []), ("histogram", [0])):
         other = [1, *rest, 1]
         pair = ([[1, *rest, 0], other], [[0, *rest, 1], other])
-        app = InApp("laplace", choice(len(other)), WEIGHTS, grouping="minimum")
+        app = InAppRelease("laplace", choice(len(other)), WEIGHTS, grouping="minimum")
         yield app.case(f"Laplace sums, {name}", partial(_beyond, app, 3 + 2, 2), pair)
-        app = InApp("gaussian", choice(len(other)), WEIGHTS, grouping="minimum")
+        app = InAppRelease("gaussian", choice(len(other)), WEIGHTS, grouping="minimum")
         observe = partial(_steps_along, app, [1, *rest, -1], 1.5)
         yield app.case(f"Gaussian sums, {name}", observe, pair)
 
 
 def _tick_boxes() -> Iterator[Case]:
     """Yield a case in which a person changes two tick boxes, which must share one charge."""
-    app = InApp("laplace", choice(2) | {"type": "multi_choice"}, WEIGHTS[:1])
+    app = InAppRelease("laplace", choice(2) | {"type": "multi_choice"}, WEIGHTS[:1])
 
     def observe(data: Any) -> Hashable:
         return tuple(bool(box[0][0] >= 3) for box in app.measure(data))
@@ -75,20 +75,20 @@ def _tick_boxes() -> Iterator[Case]:
 def _cells() -> Iterator[Case]:
     """Yield cases in which a person changes both subgroup and report."""
     pair = ([[[1, 0], [0, 0]]], [[[0, 0], [0, 1]]])
-    app = InApp("laplace", choice(2), WEIGHTS[:1], by=BY)
+    app = InAppRelease("laplace", choice(2), WEIGHTS[:1], by=BY)
     yield app.case("Laplace cells", partial(_beyond, app, 1, 0), pair)
-    app = InApp("gaussian", choice(2), WEIGHTS[:1], by=BY)
+    app = InAppRelease("gaussian", choice(2), WEIGHTS[:1], by=BY)
     yield app.case("Gaussian cells", partial(_steps_along, app, [1, 0, 0, -1], 1), pair)
 
 
 def _exponential() -> Iterator[Case]:
     """Yield cases in which a person leaves the leading option, so that two scores move apart."""
-    app = InApp("exponential", choice(2), WEIGHTS)
+    app = InAppRelease("exponential", choice(2), WEIGHTS)
     pair = ([[2, 0], [1, 1]], [[1, 1], [1, 1]])
     yield app.case("most common answer", app.measure, pair, effort=2)
     pair = ([[1, 1], [2, 0]], [[1, 1], [1, 1]])
     yield app.case("most common answer, lighter level", app.measure, pair, level=1)
-    app = InApp("median", choice(2) | {"type": "scale", "optional": True}, WEIGHTS)
+    app = InAppRelease("median", choice(2) | {"type": "scale", "optional": True}, WEIGHTS)
     pair = ([[4, 2, 1], [1, 1, 0]], [[3, 3, 1], [1, 1, 0]])
     yield app.case("median", app.measure, pair, effort=2)
 
@@ -101,8 +101,8 @@ def _sparse_vector() -> Iterator[Case]:
     # The worst that a survey allows: one subgroup's query rises and the next one's falls. Both
     # have just enough people to stand at the bar.
     plain = choice(2) | {"randomized": False}
-    app = InApp("above_threshold", plain, WEIGHTS[:1], by=BY, value="0", threshold=0.0)
-    bar = math.ceil(app.quote.margin_people or 0)
+    app = InAppRelease("above_threshold", plain, WEIGHTS[:1], by=BY, value="0", threshold=0.0)
+    bar = math.ceil(app.priced.margin_people or 0)
     pair = ([[[bar, 0], [bar + 1, 0]]], [[[bar + 1, 0], [bar, 0]]])
     yield app.case("subgroups above t", app.measure, pair)
 
@@ -124,7 +124,7 @@ def _mean() -> Iterator[Case]:
     yield Case("mean, its sums", float(mean.sum_epsilon), sums, ([{0: 1}], [{32: 1}]))
 
     number = {"type": "number", "randomized": False, "min": 0, "max": 0.32}
-    app = InApp("mean", number, WEIGHTS[:1], epsilon=mean.epsilon)
+    app = InAppRelease("mean", number, WEIGHTS[:1], epsilon=mean.epsilon)
 
     def whole(snapshot: Any) -> Hashable:
         (found,) = app.measure(snapshot)

@@ -1,7 +1,7 @@
-"""A release as the app makes it, on a survey that exists only for the audit.
+"""Auditing a release as the app makes it, on a survey that exists only for the audit.
 
-The claim under test is the ledger's charge, so a fault in the weights, the groups or the split of
-a share shows as well as one in the noise.
+The claim under test is the ledger's charge, so the audit can catch a fault in the weights, the
+groups or the division of a share, as well as one in the noise.
 """
 
 import math
@@ -16,10 +16,10 @@ from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import Budget
-from dpsurvey.service.publishing.mechanisms import MECHANISMS
-from dpsurvey.service.publishing.mechanisms.quote import Order
+from dpsurvey.service.publishing import mechanisms
+from dpsurvey.service.publishing.pricing import ReleaseInputs
 
-# Large enough that a few thousand runs tell the neighbours apart.
+# These are large enough that a few thousand runs tell the neighbours apart.
 EPSILON, RHO = Fraction(2), Fraction(1)
 BY = "subgroup"
 _DELTA, _SHARE = 1e-6, Fraction(1, 2)
@@ -32,28 +32,21 @@ def choice(options: int) -> dict[str, Any]:
 def _survey(
     question: dict[str, Any], weights: Sequence[int], budget: float, delta: float
 ) -> Survey:
-    outcomes = len(question.get("options", "no")) + question.get("optional", False)
-    # At this epsilon a report counts w times.
-    epsilons = [math.log((w + outcomes - 1) / (w - 1)) for w in weights]
+    outcomes = len(question.get("options", ["yes", "no"])) + question.get("optional", False)
+    # Each level gets the epsilon at which debiasing gives its reports the weight w.
+    levels = [
+        {"id": str(n), "epsilon": math.log((w + outcomes - 1) / (w - 1)), "budget": budget}
+        for n, w in enumerate(weights)
+    ]
+    by = {"id": BY, "text": "?", "type": "yes_no", "randomized": False}
+    questions = [{"id": "asked", "text": "?"} | question, by]
     return Survey.parse(
-        {
-            "slug": "audit",
-            "title": "Audit",
-            "delta": delta,
-            "levels": [
-                {"id": str(n), "epsilon": epsilon, "budget": budget}
-                for n, epsilon in enumerate(epsilons)
-            ],
-            "questions": [
-                {"id": "asked", "text": "?"} | question,
-                {"id": BY, "text": "?", "type": "yes_no", "randomized": False},
-            ],
-        }
+        {"slug": "audit", "title": "?", "delta": delta, "levels": levels, "questions": questions}
     )
 
 
-class InApp:
-    """Every level allows `epsilon`, or RHO for Gaussian noise, as half of its budget."""
+class InAppRelease:
+    """A release for half of each level's budget, which buys `epsilon`, or RHO if Gaussian."""
 
     def __init__(
         self,
@@ -70,14 +63,14 @@ class InApp:
         request = ReleaseRequest.parse(
             {"question": "asked", "mechanism": mechanism, "share": float(_SHARE)} | options
         )
-        # With one group, how many are at a level changes neither the noise nor the charge.
-        self.quote = MECHANISMS[request.mechanism](Order(self._survey, request, [1] * len(weights)))
-        self.measure = self.quote.measure
+        # One person stands for each level: with one group, sizes change neither noise nor charge.
+        self.priced = mechanisms.price(ReleaseInputs(self._survey, request, [1] * len(weights)))
+        self.measure = self.priced.measure
 
     def _data(self, counts: Any) -> Any:
-        """The same counts for each of the question's items."""
-        if self.quote.crossing:
-            return np.array([counts] * len(self.quote.crossing.items))
+        """Return what `measure` takes, with these counts for each of the question's items."""
+        if self.priced.item_pairs:
+            return [np.array(counts)] * len(self.priced.item_pairs)
         cells = {(cell[0], cell[1]): int(n) for cell, n in np.ndenumerate(counts) if n}
         return Snapshot(self._survey, dict.fromkeys(self._survey.item_numbers["asked"], cells))
 
@@ -89,10 +82,8 @@ class InApp:
         level: int = 0,
         effort: int = 1,
     ) -> Case:
-        """`pair` has counts of level x outcome, or level x subgroup x outcome."""
-        budget, cost = self._survey.budgets[level], self.quote.entry.costs[level]
+        """Make a case of two neighbours, each as counts of level x [subgroup x] outcome."""
+        budget, cost = self._survey.budgets[level], self.priced.entry.costs[level]
         claimed = float(cost * (budget.rho if budget.delta else budget.epsilon))
-        neighbours = (self._data(pair[0]), self._data(pair[1]))
-        return Case(
-            name, claimed, observe, neighbours, "rho" if budget.delta else "epsilon", effort
-        )
+        data = (self._data(pair[0]), self._data(pair[1]))
+        return Case(name, claimed, observe, data, "rho" if budget.delta else "epsilon", effort)

@@ -14,7 +14,7 @@ from dpsurvey.model.releases import MIN_SHARE, ReleaseRequest
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import noise_advice
 from dpsurvey.service.publishing import mechanisms
-from dpsurvey.service.publishing.mechanisms.quote import Order
+from dpsurvey.service.publishing.pricing import ReleaseInputs
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -94,7 +94,7 @@ def _released_margin(
     request = ReleaseRequest(question=question.id, mechanism=name, share=share)
     sizes = _whole_people(level_mix(survey), plan.people)
     try:
-        return mechanisms.MECHANISMS[name](Order(survey, request, sizes, true_share)).margin
+        return mechanisms.price(ReleaseInputs(survey, request, sizes, true_share)).margin
     except InvalidInput:
         # The noise would be too large to draw, so nothing could be told.
         return 1.0

@@ -1,120 +1,85 @@
-"""What releases would cost and give, worked out from public facts alone."""
+"""Pricing a batch of releases from public facts alone, and checking that the budget covers it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.releases import Balance, Balances, BatchRequest, ReleaseRequest
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.privacy.accounting import as_charged
-from dpsurvey.service.publishing.mechanisms import MECHANISMS, grouping
-from dpsurvey.service.publishing.mechanisms.quote import Order, Quote
+from dpsurvey.service.publishing import mechanisms
+from dpsurvey.service.publishing.pricing import (
+    Costs,
+    PricedRelease,
+    ReleaseInputs,
+    in_epsilon,
+    rounded_up,
+)
 from dpsurvey.service.results.estimate import refuse_under_seal
 
-Fractions = Mapping[int, Fraction]  # level number -> fraction of its whole budget
 
-
-def in_epsilon(survey: Survey, fractions: Fractions) -> dict[str, float]:
-    return {
-        level.id: float(survey.budgets[number].epsilon * fractions.get(number, 0))
-        for number, level in enumerate(survey.levels)
-    }
-
-
-def balances(survey: Survey, spent: Fractions) -> Balances:
+def balances(survey: Survey, spent: Costs) -> Balances:
     gone = in_epsilon(survey, spent)
     left = in_epsilon(survey, {n: 1 - spent.get(n, Fraction()) for n in range(len(gone))})
-    return Balances(
-        levels=[
-            Balance(
-                id=level.id, budget=level.budget, spent=gone[level.id], remaining=left[level.id]
-            )
-            for level in survey.levels
-        ]
-    )
+    levels = [
+        Balance(id=level.id, budget=level.budget, spent=gone[level.id], remaining=left[level.id])
+        for level in survey.levels
+    ]
+    return Balances(levels=levels)
 
 
-def costs_of(exact: Fractions) -> dict[int, Fraction]:
-    return {level: as_charged(cost) for level, cost in exact.items()}
-
-
-def added(*parts: Fractions) -> dict[int, Fraction]:
-    levels = {level for part in parts for level in part}
-    return {n: sum((part[n] for part in parts if n in part), Fraction()) for n in sorted(levels)}
+def _added(*costs: Costs) -> Costs:
+    levels = {level for own in costs for level in own}
+    return {n: sum((own[n] for own in costs if n in own), Fraction()) for n in sorted(levels)}
 
 
 @dataclass(frozen=True)
-class Offer:
-    """One release, as an organiser sees it before confirming."""
-
-    order: Order
-    quote: Quote
-
-    @property
-    def costs(self) -> dict[int, Fraction]:
-        return costs_of(self.quote.entry.costs)
-
-    @property
-    def charged(self) -> dict[str, float]:
-        return in_epsilon(self.order.survey, self.costs)
-
-    def alternatives(self) -> list[grouping.Alternative]:
-        return grouping.alternatives(MECHANISMS[self.order.request.mechanism], self.order)
-
-
-@dataclass(frozen=True)
-class Step:
-    """Releases that are made together, and the most that they cost."""
+class PricedBatch:
+    """Releases that are to be made together. A single release is a batch of one."""
 
     survey: Survey
-    offers: list[Offer]
-    responses: int
-    costs: Fractions
-    spent: Fractions  # before them
+    releases: list[PricedRelease]
+    costs: Costs  # the most that they can cost together
+    spent: Costs  # by the releases before them
 
     @property
     def charged(self) -> dict[str, float]:
         return in_epsilon(self.survey, self.costs)
 
     @property
-    def after(self) -> Balances:
-        return balances(self.survey, added(self.spent, self.costs))
+    def budget_after(self) -> Balances:
+        return balances(self.survey, _added(self.spent, self.costs))
 
-    def refuse_overspending(self, spent_since: Fractions) -> None:
-        spent = added(self.spent, spent_since)
+    def refuse_overspending(self, spent_since: Costs) -> None:
+        spent = _added(self.spent, spent_since)
         for level, cost in self.costs.items():
             if cost > (left := 1 - spent.get(level, Fraction())):
                 raise Conflict.at(
                     "share",
                     "this would overspend the budget of the level "
-                    f"{self.survey.levels[level].id}. It needs {float(100 * cost):.6g}%, and "
+                    f"{self.survey.levels[level].label}. It needs {float(100 * cost):.6g}%, and "
                     f"{float(100 * left):.6g}% is left",
                 )
 
 
-def step(
-    stored: StoredSurvey,
-    asked: ReleaseRequest | BatchRequest,
-    sizes: Sequence[int],
-    spent: Fractions,
-) -> Step:
-    """Refuses all that can be refused."""
-    survey, offers = stored.survey, []
-    for position, request in enumerate(
-        asked.releases if isinstance(asked, BatchRequest) else [asked]
-    ):
+def price_batch(
+    stored: StoredSurvey, asked: ReleaseRequest | BatchRequest, sizes: Sequence[int], spent: Costs
+) -> PricedBatch:
+    """Price the releases that were asked for, and refuse them all if any one cannot be made."""
+    survey, releases = stored.survey, []
+    requests = asked.releases if isinstance(asked, BatchRequest) else [asked]
+    for position, request in enumerate(requests):
         try:
-            survey.question(request.question)
+            survey.question(request.question)  # This refuses an unknown question.
             refuse_under_seal(stored)
             if stored.state == "draft" or not any(sizes):
-                raise Conflict.at("responses", "there are none to publish yet")
-            order = Order(survey, request, sizes)
-            offers.append(Offer(order, MECHANISMS[request.mechanism](order)))
+                raise Conflict.at("responses", "there is nothing to publish until somebody answers")
+            releases.append(mechanisms.price(ReleaseInputs(survey, request, sizes)))
         except InvalidInput as refusal:
             place = ("releases", position) if isinstance(asked, BatchRequest) else ()
             problems = (replace(p, where=place + p.path) for p in refusal.problems)
             raise InvalidInput(*problems) from None
-    found = Step(survey, offers, sum(sizes), added(*(offer.costs for offer in offers)), spent)
-    found.refuse_overspending({})
-    return found
+    costs = _added(*(rounded_up(priced.entry).costs for priced in releases))
+    batch = PricedBatch(survey, releases, costs, spent)
+    batch.refuse_overspending({})
+    return batch

@@ -10,7 +10,7 @@ from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.service.planning import forecasts
-from dpsurvey.service.publishing import mechanisms, publish
+from dpsurvey.service.publishing import mechanisms, publish, regrouping
 from dpsurvey.service.results.seal import can_split_by
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import release_form
@@ -39,9 +39,10 @@ def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
 
 
 def _confirmation(stored: StoredSurvey, wanted: BatchRequest) -> str:
-    step = publish.preview(store(), stored, wanted)
-    # The key makes a double click on the confirmation one release.
-    return survey_page("confirm_release", stored, step=step, key=secrets.token_urlsafe(16))
+    batch = publish.preview(store(), stored, wanted)
+    # The form sends this idempotency key back, so that a double click is charged only once.
+    key, regrouped = secrets.token_urlsafe(16), regrouping.under_each_grouping
+    return survey_page("confirm_release", stored, batch=batch, key=key, regrouped=regrouped)
 
 
 def publish_results(slug: str) -> ResponseReturnValue:

@@ -1,4 +1,4 @@
-"""The publishing form: from what was typed to a request, and from a refusal to its words."""
+"""Reading the publishing form into a request, and putting a refusal into the form's words."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ from werkzeug.datastructures import MultiDict
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.releases import BatchRequest
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.publishing.mechanisms import MECHANISMS, for_question
+from dpsurvey.service.publishing.mechanisms import MECHANISMS, OPTIONS, for_question
 from dpsurvey.web.admin import fields
 
 _READERS: dict[str, Callable[[str], object]] = {
@@ -21,9 +21,6 @@ _READERS: dict[str, Callable[[str], object]] = {
     "threshold": fields.percentage,
     "max_hits": fields.whole_number,
 }
-# These stay filled in whatever is chosen. A stray `by` is refused instead: to drop it would
-# spend budget on something other than what was meant.
-_IF_TAKEN = ("value", "threshold", "max_hits")
 _OUT_OF_RANGE = ("greater_than_equal", "less_than", "less_than_equal", "float_type")
 _IN_PERCENT = {"share": "must be from 0.01 to 100", "threshold": "must be from 0 to below 100"}
 
@@ -42,7 +39,9 @@ def typed_request(survey: Survey, form: "MultiDict[str, str]") -> BatchRequest:
 
     def request(question: str) -> dict[str, Any]:
         mechanism = for_question(survey.question(question), wanted)
-        unused = set(_IF_TAKEN) - set(MECHANISMS[mechanism].options)
+        # The form sends every mechanism's options, so those of the others are dropped. A stray `by`
+        # stays, to be refused: dropping it would spend budget on something that was not meant.
+        unused = set(OPTIONS) - {"by", *MECHANISMS[mechanism].options}
         given = {name: value for name, value in typed.items() if name not in unused}
         return given | {"question": question, "mechanism": mechanism}
 

@@ -1,4 +1,4 @@
-"""Publishing, and what it costs."""
+"""The API's releases, their previews and the budget."""
 
 from typing import Any
 
@@ -15,26 +15,26 @@ from dpsurvey.model.releases import (
     ReleaseGroup,
     ReleaseRequest,
 )
-from dpsurvey.service.publishing import publish
-from dpsurvey.service.publishing.costs import Offer, in_epsilon
+from dpsurvey.service.publishing import publish, regrouping
+from dpsurvey.service.publishing.pricing import PricedRelease
 from dpsurvey.web.api.shapes import dump, json_body
 from dpsurvey.web.context import actor, store, survey_at
 
 _KEY = "Idempotency-Key"
 
 
-class Outlook(Frozen):
+class _CostAndMargin(Frozen):
     charged: dict[str, float] = Field(description="The most that each level would be charged.")
-    margin: float = Field(description="A share; for a number, of the distance between its bounds.")
+    margin: float = Field(description="A share of all people or, for a number, of its range.")
     groups: list[ReleaseGroup]
 
 
-class GroupingPreview(Outlook):
+class GroupingPreview(_CostAndMargin):
     grouping: Grouping
     waste: float = Field(description="The sum over people of (allowed - used epsilon) squared.")
 
 
-class OfferPreview(Outlook):
+class OfferPreview(_CostAndMargin):
     useless: bool
     warnings: list[str]
     margin_people: float | None = None
@@ -51,51 +51,44 @@ class BatchPreview(Frozen):
     budget_after: Balances
 
 
-def _previewed(offer: Offer) -> dict[str, Any]:
-    quote = offer.quote
+def _cost_and_margin(priced: PricedRelease) -> dict[str, Any]:
+    return {"charged": priced.charged, "margin": priced.margin, "groups": priced.groups}
+
+
+def _previewed(priced: PricedRelease) -> dict[str, Any]:
     groupings = [
-        GroupingPreview(
-            grouping=other.grouping,
-            charged=in_epsilon(offer.order.survey, other.quote.entry.costs),
-            margin=other.quote.margin,
-            groups=other.quote.groups,
-            waste=other.waste,
-        )
-        for other in offer.alternatives()
+        GroupingPreview(grouping=name, waste=other.waste, **_cost_and_margin(other.priced))
+        for name, other in regrouping.under_each_grouping(priced).items()
     ]
-    return {
-        "charged": offer.charged,
-        "margin": quote.margin,
-        "groups": quote.groups,
-        "useless": quote.useless,
-        "warnings": quote.warnings,
-        "groupings": groupings,
-    } | ({} if quote.margin_people is None else {"margin_people": quote.margin_people})
+    fields = {"useless": priced.useless, "warnings": priced.warnings, "groupings": groupings}
+    if priced.margin_people is not None:
+        fields["margin_people"] = priced.margin_people
+    return _cost_and_margin(priced) | fields
 
 
 def get_budget(slug: str) -> ResponseReturnValue:
-    """What each level has spent and has left."""
+    """Get what each level has spent and has left."""
     return dump(publish.budget(store(), survey_at(slug)))
 
 
 def preview_release(slug: str) -> ResponseReturnValue:
-    """What a release would be charged, and the margin to expect. Costs nothing."""
-    step = publish.preview(store(), survey_at(slug), ReleaseRequest.parse(json_body()))
-    return dump(ReleasePreview(budget_after=step.after, **_previewed(step.offers[0])))
+    """See what a release would be charged, and the margin to expect. This costs nothing."""
+    batch = publish.preview(store(), survey_at(slug), ReleaseRequest.parse(json_body()))
+    return dump(ReleasePreview(budget_after=batch.budget_after, **_previewed(batch.releases[0])))
 
 
 def create_release(slug: str) -> ResponseReturnValue:
-    """Publish, and charge the ledger. This cannot be undone."""
+    """Publish a release, and charge the ledger. This cannot be undone."""
     stored, wanted = survey_at(slug), ReleaseRequest.parse(json_body())
     (made,) = publish.release_all(store(), stored, wanted, request.headers.get(_KEY), actor())
     return dump(made), 201
 
 
 def preview_batch(slug: str) -> ResponseReturnValue:
-    """What several releases would be charged together, and their margins. Costs nothing."""
-    step = publish.preview(store(), survey_at(slug), BatchRequest.parse(json_body()))
-    each = [OfferPreview(**_previewed(offer)) for offer in step.offers]
-    return dump(BatchPreview(releases=each, charged=step.charged, budget_after=step.after))
+    """See what several releases would be charged, and their margins. This costs nothing."""
+    batch = publish.preview(store(), survey_at(slug), BatchRequest.parse(json_body()))
+    each = [OfferPreview(**_previewed(priced)) for priced in batch.releases]
+    return dump(BatchPreview(releases=each, charged=batch.charged, budget_after=batch.budget_after))
 
 
 def create_batch(slug: str) -> ResponseReturnValue:

@@ -14,8 +14,8 @@ from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import advice, forecasts
-from dpsurvey.service.publishing.mechanisms import MECHANISMS
-from dpsurvey.service.publishing.mechanisms.quote import Order
+from dpsurvey.service.publishing import mechanisms
+from dpsurvey.service.publishing.pricing import ReleaseInputs
 from tests.support.api import COPIED, DRINKS, HOURS, ODDS, SCHOOL, USED, definition, store_reports
 
 TWELVE = [COPIED | {"id": f"q{n}"} for n in range(12)]
@@ -57,8 +57,8 @@ def test_planned_margins_are_within_5_percent_of_simulation(question, people, sh
         assert margin == pytest.approx(np.mean([(e.high - e.low) / 2 for e in found]), rel=0.05)
     request = ReleaseRequest(question=asked.id, mechanism="laplace", share=0.2)
     samples = snapshots(people, 150)
-    quote = MECHANISMS["laplace"](Order(survey, request, samples[0].sizes))
-    released = [quote.draw(snapshot)["shares"][0] for snapshot in samples]
+    priced = mechanisms.price(ReleaseInputs(survey, request, samples[0].sizes))
+    released = [priced.draw(snapshot)["shares"][0] for snapshot in samples]
     widths = [(share.high - share.low) / 2 for share in released]
     assert planned.released == pytest.approx(np.median(widths), rel=0.05)
 

@@ -153,12 +153,13 @@ def test_release_depends_on_the_reports_only_through_the_noisy_sums(api, store, 
 
 
 def draws(store, times, **request):
-    """What the app would publish, many times over, and what it would charge for it."""
+    """Draw one release many times without storing it, and return the draws and the charge."""
     stored = life_cycle.get(store, "campus")
-    (offer,) = publish.preview(store, stored, ReleaseRequest(question="copied", **request)).offers
+    asked = ReleaseRequest(question="copied", **request)
+    (priced,) = publish.preview(store, stored, asked).releases
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
-    return [offer.quote.draw(snapshot) for _ in range(times)], offer.charged
+    return [priced.draw(snapshot) for _ in range(times)], priced.charged
 
 
 def assert_laplace_scale_fits_the_charge(api, store, question, counts, sensitivity, truth):

@@ -39,7 +39,7 @@ def test_every_mechanism_that_can_be_asked_for_has_its_code_and_its_words(app):
     with app.test_request_context():
         for name in MECHANISMS:
             words = app.jinja_env.get_template(f"mechanisms/{name}.html").module
-            assert {"kind", "label", "hint", "expect", "result"} <= set(vars(words))
+            assert {"kind", "label", "hint", "method", "expect", "result"} <= set(vars(words))
 
 
 def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, organiser):
@@ -58,7 +58,8 @@ def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, 
     [
         ({"question": "drinks", "mechanism": "median", "also": "copied"}, "(“Have you copied?”)"),
         ({"mechanism": "above_threshold"}, "Split by: is required"),
-        ({"mechanism": "exponential", "by": "school"}, "Split by: does not go"),
+        ({"mechanism": "exponential", "by": "school"}, "Split by: does not go with this kind of"),
+        ({"mechanism": "gaussian"}, "What to publish: Gaussian noise needs"),
         ({"share": "nan", "also": "drinks"}, "must be from 0.01 to 100"),
         ({"question": "nothing"}, "Question: is not one"),
         ({"mechanism": "magic"}, "What to publish: choose"),
@@ -68,6 +69,24 @@ def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, 
 def test_form_refuses_in_its_own_words(campus, organiser, typed, words):
     organiser.visit("/admin/s/campus/publish").press(PREVIEW, typed)
     assert (organiser.status, organiser.text.count(words)) == (422, 1)
+
+
+def test_overspending_names_the_level_as_the_page_does(campus, organiser):
+    campus.release(share=0.5)
+    organiser.visit("/admin/s/campus/publish").press(PREVIEW, {"share": "60"})
+    assert "the level Strongest. It needs 60%, and 50% is left." in organiser.text
+
+
+def test_report_has_one_sentence_for_each_mechanism_that_was_used(api, store, stranger):
+    api.open(delta=1e-6)
+    store_reports(store, "campus", {(0, 0): 50})
+    api.release()
+    api.release()
+    report = stranger.get("/s/campus/report").text
+    assert report.count("Shares were published with discrete Laplace noise.") == 1
+    assert "discrete Gaussian" not in report
+    api.release(mechanism="gaussian")
+    assert stranger.get("/s/campus/report").text.count("Some shares were published with") == 2
 
 
 def test_labels_in_a_release_by_subgroup_are_shown_as_typed(api, store, stranger):
@@ -98,7 +117,7 @@ def test_calculator_page_adds_up_a_plan_and_names_a_bad_field(organiser):
     for query, words in (
         ("laplace=1&laplace_each=nan&delta=0", "Laplace, epsilon"),
         ("laplace=x&laplace_each=1&delta=0", "Laplace, how many"),
-        ("laplace=1&laplace_each=1&delta=1", "delta"),
+        ("laplace=1&laplace_each=1&delta=1", "Delta: must be from 0 to below 1"),
         ("delta=0", "at least one"),
     ):
         organiser.visit(f"/admin/composition?{query}")

@@ -9,38 +9,40 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import as_decimal
 from dpsurvey.privacy.sparse_vector import AboveThreshold, Hits
 from dpsurvey.privacy.weighted_counts import UNIT
-from dpsurvey.service.publishing.mechanisms.crossing import Crossing, subgroups_question
-from dpsurvey.service.publishing.mechanisms.quote import OPTIONS, Fields, Mechanism, Order, Quote
+from dpsurvey.service.publishing.pricing import (
+    Mechanism,
+    PricedRelease,
+    ReleaseFields,
+    ReleaseInputs,
+)
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP, can_split_by
 
 
-def _quote(order: Order) -> Quote:
-    survey, request, question, levels = order.survey, order.request, order.question, order.levels
-    by = subgroups_question(survey, question, request.by)
+def _price(inputs: ReleaseInputs) -> PricedRelease:
+    survey, request, question = inputs.survey, inputs.request, inputs.question
+    by, levels = inputs.by, inputs.levels
     answer, values = question.answer_row(request.value), [row.value for row in by.rows]
     if answer is None:
-        raise InvalidInput.at(
-            "value", "must be the answer to look for, one of this question's options"
-        )
+        raise InvalidInput.at("value", "must be one of the question's options")
     if request.threshold is None:
         raise InvalidInput.at("threshold", "is required")
     max_hits = min(request.max_hits or 1, len(values))
-    each = order.share / max_hits
+    round_share = inputs.share / max_hits
     unbarred = AboveThreshold(
-        order.weights(levels),
-        tuple(survey.budgets[level].allowance(each) for level in levels),
-        order.design.outcomes,
+        inputs.weights(levels),
+        tuple(survey.budgets[level].allowance(round_share) for level in levels),
+        inputs.design.outcomes,
         answer.outcome,
         as_decimal(request.threshold),
         max_hits,
         least_size=MIN_SEALED_SUBGROUP if survey.sealed else 0,
     )
-    # With no bar, an empty subgroup would be named every other time.
+    # The bar is one margin above the threshold, or an empty subgroup would be named half the time.
     mechanism = replace(unbarred, bar=unbarred.margin(len(values)))
 
     def entry(rounds: int) -> LedgerEntry:
         costs = {
-            level: rounds * survey.budgets[level].cost(epsilon, each)
+            level: rounds * survey.budgets[level].cost(epsilon, round_share)
             for level, epsilon in zip(levels, mechanism.round_epsilons, strict=True)
         }
         noise = {
@@ -49,9 +51,9 @@ def _quote(order: Order) -> Quote:
             "threshold_scale": mechanism.round.threshold_scale,
             "query_scale": mechanism.round.query_scale,
         }
-        return LedgerEntry(costs, request.mechanism, noise, (order.item_ids[answer.item], by.id))
+        return LedgerEntry(costs, request.mechanism, noise, (inputs.item_ids[answer.item], by.id))
 
-    def describe(hits: Hits) -> Fields:
+    def describe(hits: Hits) -> ReleaseFields:
         return {
             "by_question": by.id,
             "value": answer.value,
@@ -63,12 +65,13 @@ def _quote(order: Order) -> Quote:
         }
 
     item = survey.item_numbers[question.id][answer.item]
-    return Quote(
+    return PricedRelease(
+        inputs,
         entry(max_hits),
-        mechanism.bar / (sum(order.sizes) / len(by.choices)),
-        lambda table: mechanism.release(table[0, levels].tolist()),
+        mechanism.bar / (sum(inputs.sizes) / len(by.choices)),
+        lambda counts: mechanism.release(counts[0][levels].tolist()),
         describe,
-        crossing=Crossing(survey.item_numbers[by.id][0], (item,)),
+        item_pairs=[(survey.item_numbers[by.id][0], item)],
         margin_people=mechanism.bar,
         settle=lambda fields: entry(fields["rounds"]),
     )
@@ -82,4 +85,4 @@ def _objection(survey: Survey, question: Question) -> Problem | None:
     return None
 
 
-MECHANISM = Mechanism(_quote, _objection, OPTIONS)
+MECHANISM = Mechanism(_price, _objection, ("by", "value", "threshold", "max_hits"))

@@ -5,15 +5,15 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.weighted_counts import Median
 from dpsurvey.service.publishing.mechanisms import picking
-from dpsurvey.service.publishing.mechanisms.quote import Mechanism, Order, Quote
+from dpsurvey.service.publishing.pricing import Mechanism, PricedRelease, ReleaseInputs
 
 
-def _quote(order: Order) -> Quote:
-    question, levels = order.question, order.levels
-    (item,), options = order.survey.item_numbers[question.id], len(question.choices)
-    return picking.quote(
-        order,
-        Median(order.weights(levels), picking.allowances(order), options),
+def _price(inputs: ReleaseInputs) -> PricedRelease:
+    question, levels = inputs.question, inputs.levels
+    (item,), options = inputs.survey.item_numbers[question.id], len(question.choices)
+    return picking.price(
+        inputs,
+        Median(inputs.weights(levels), picking.allowances(inputs), options),
         question.rows[:options],
         lambda snapshot: snapshot.counts(item)[levels].tolist(),
     )
@@ -23,4 +23,4 @@ def _objection(survey: Survey, question: Question) -> Problem | None:
     return None if question.ordered else Problem("question", "only a scale has a median")
 
 
-MECHANISM = Mechanism(_quote, _objection)
+MECHANISM = Mechanism(_price, _objection)

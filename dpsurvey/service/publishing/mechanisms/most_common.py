@@ -9,26 +9,25 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.weighted_counts import Counts, MostCommon
 from dpsurvey.service.publishing.mechanisms import picking
-from dpsurvey.service.publishing.mechanisms.quote import Mechanism, Order, Quote
+from dpsurvey.service.publishing.pricing import Mechanism, PricedRelease, ReleaseInputs
 
 
-def _quote(order: Order) -> Quote:
-    question, levels = order.question, order.levels
+def _price(inputs: ReleaseInputs) -> PricedRelease:
+    question, levels = inputs.question, inputs.levels
     candidates = [row for row in question.rows if row.value != NOT_ASKED]
 
     def counts(snapshot: Snapshot) -> Counts:
-        tables = [snapshot.counts(number) for number in order.survey.item_numbers[question.id]]
+        tables = [snapshot.counts(number) for number in inputs.survey.item_numbers[question.id]]
         columns = [tables[row.item][levels, row.outcome] for row in candidates]
         return list(np.column_stack(columns).tolist())
 
-    mechanism = MostCommon(order.weights(levels), picking.allowances(order))
-    return picking.quote(order, mechanism, candidates, counts)
+    mechanism = MostCommon(inputs.weights(levels), picking.allowances(inputs))
+    return picking.price(inputs, mechanism, candidates, counts)
 
 
 def _objection(survey: Survey, question: Question) -> Problem | None:
-    return (
-        None if question.categorical else Problem("question", "a number has no most common answer")
-    )
+    problem = Problem("question", "a number has no most common answer")
+    return None if question.categorical else problem
 
 
-MECHANISM = Mechanism(_quote, _objection)
+MECHANISM = Mechanism(_price, _objection)

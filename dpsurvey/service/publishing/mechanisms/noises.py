@@ -1,35 +1,19 @@
-"""The two kinds of noise on counts, each with its unit of account."""
+"""Laplace and Gaussian noise on counts, behind the same methods.
 
-from collections.abc import Sequence
+A `loss` is what a mechanism runs at: an epsilon for Laplace noise, and a rho for Gaussian noise.
+`stated` gives a loss as the fields of a `ReleaseGroup`.
+"""
+
 from fractions import Fraction
-from typing import Protocol
 
 from dpsurvey.privacy.accounting import Budget
 from dpsurvey.privacy.cells import GaussianCells, LaplaceCells
 from dpsurvey.privacy.weighted_counts import GaussianSums, LaplaceSums
 
 
-class Noise(Protocol):
-    """A `loss` is an epsilon for Laplace noise, and a rho for Gaussian noise."""
-
-    heavy_tailed: bool
-
-    def allowance(self, budget: Budget, share: Fraction) -> Fraction: ...
-
-    def cost(self, budget: Budget, loss: Fraction, share: Fraction) -> Fraction: ...
-
-    def stated(self, budget: Budget, loss: Fraction) -> dict[str, float]:
-        """As the fields of a group."""
-
-    def sums(
-        self, weights: tuple[int, ...], outcomes: int, loss: Fraction
-    ) -> LaplaceSums | GaussianSums: ...
-
-    def cells(self, losses: Sequence[Fraction]) -> LaplaceCells | GaussianCells: ...
-
-
 class Laplace:
     heavy_tailed = True
+    sums, cells = LaplaceSums, LaplaceCells
 
     def allowance(self, budget: Budget, share: Fraction) -> Fraction:
         return budget.allowance(share)
@@ -40,15 +24,10 @@ class Laplace:
     def stated(self, budget: Budget, loss: Fraction) -> dict[str, float]:
         return {"epsilon": float(loss)}
 
-    def sums(self, weights: tuple[int, ...], outcomes: int, loss: Fraction) -> LaplaceSums:
-        return LaplaceSums(weights, outcomes, loss)
-
-    def cells(self, losses: Sequence[Fraction]) -> LaplaceCells:
-        return LaplaceCells(tuple(losses))
-
 
 class Gaussian:
     heavy_tailed = False
+    sums, cells = GaussianSums, GaussianCells
 
     def allowance(self, budget: Budget, share: Fraction) -> Fraction:
         return budget.rho_allowance(share)
@@ -59,8 +38,5 @@ class Gaussian:
     def stated(self, budget: Budget, loss: Fraction) -> dict[str, float]:
         return {"epsilon": budget.epsilon_of(loss), "rho": float(loss)}
 
-    def sums(self, weights: tuple[int, ...], outcomes: int, loss: Fraction) -> GaussianSums:
-        return GaussianSums(weights, outcomes, loss)
 
-    def cells(self, losses: Sequence[Fraction]) -> GaussianCells:
-        return GaussianCells(tuple(losses))
+Noise = Laplace | Gaussian

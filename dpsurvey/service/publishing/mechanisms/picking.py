@@ -1,4 +1,4 @@
-"""What the releases that pick one answer by the exponential mechanism have in common."""
+"""Pricing a release that picks one answer by the exponential mechanism."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
@@ -9,30 +9,31 @@ from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.privacy.accounting import Concentration
 from dpsurvey.privacy.weighted_counts import UNIT, Counts, Median, MostCommon
-from dpsurvey.service.publishing.mechanisms.quote import Order, Quote
+from dpsurvey.service.publishing.pricing import PricedRelease, ReleaseInputs
 
 _KIND = Concentration.BOUNDED_RANGE
 
 
-def allowances(order: Order) -> tuple[Fraction, ...]:
-    """Of `order.levels`."""
-    return tuple(order.survey.budgets[n].allowance(order.share, _KIND) for n in order.levels)
+def allowances(inputs: ReleaseInputs) -> tuple[Fraction, ...]:
+    """Return the epsilon that the request's share allows at each level that somebody chose."""
+    return tuple(inputs.survey.budgets[n].allowance(inputs.share, _KIND) for n in inputs.levels)
 
 
-def quote(
-    order: Order,
+def price(
+    inputs: ReleaseInputs,
     mechanism: MostCommon | Median,
     candidates: Sequence[Row],
     counts: Callable[[Snapshot], Counts],
-) -> Quote:
+) -> PricedRelease:
     costs = {
-        level: order.survey.budgets[level].cost(epsilon, order.share, _KIND)
-        for level, epsilon in zip(order.levels, mechanism.epsilons, strict=True)
+        level: inputs.survey.budgets[level].cost(epsilon, inputs.share, _KIND)
+        for level, epsilon in zip(inputs.levels, mechanism.epsilons, strict=True)
     }
-    margin = selection_margin(mechanism.scale / UNIT, len(candidates), sum(order.sizes))
+    margin = selection_margin(mechanism.scale / UNIT, len(candidates), sum(inputs.sizes))
     noise = {"unit": UNIT, "scale": mechanism.scale}
-    return Quote(
-        LedgerEntry(costs, order.request.mechanism, noise, order.item_ids),
+    return PricedRelease(
+        inputs,
+        LedgerEntry(costs, inputs.request.mechanism, noise, inputs.item_ids),
         margin,
         lambda snapshot: mechanism.release(counts(snapshot)),
         lambda picked: {"value": candidates[picked].value, "margin": margin},

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -16,50 +17,56 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.weighted_counts import UNIT
 from dpsurvey.service.publishing.mechanisms import grouping, subgroup_shares
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace, Noise
-from dpsurvey.service.publishing.mechanisms.quote import Fields, Mechanism, Order, Quote
+from dpsurvey.service.publishing.pricing import (
+    Mechanism,
+    PricedRelease,
+    ReleaseFields,
+    ReleaseInputs,
+)
 
-Sums = list[list[list[float]]]  # item x group x outcome
+NoisySums = list[list[list[float]]]  # item x group x outcome
 
 
-def _of_everybody(order: Order, noise: Noise) -> Quote:
-    survey, question, budgets = order.survey, order.question, order.survey.budgets
-    items, sizes = question.items, np.asarray(order.sizes, dtype=float)
+def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
+    survey, question, budgets = inputs.survey, inputs.question, inputs.survey.budgets
+    items, sizes = question.items, np.asarray(inputs.sizes, dtype=float)
     # One person's answers may differ in every item, so the items divide the share among them.
-    each = order.share / len(items)
-    allowances = [noise.allowance(budget, each) for budget in budgets]
+    item_share = inputs.share / len(items)
+    allowances = [noise.allowance(budget, item_share) for budget in budgets]
     stated = [noise.stated(b, len(items) * a) for b, a in zip(budgets, allowances, strict=True)]
     in_epsilon = [fields["epsilon"] for fields in stated]
-    runs, groups = [], []
-    costs: dict[int, Fraction] = {}
-    for levels in grouping.split(order, in_epsilon):
+    by_group, groups, costs = [], [], dict[int, Fraction]()
+    for levels in grouping.split(inputs, in_epsilon):
         least = min(levels, key=allowances.__getitem__)
         loss = allowances[least]
-        runs.append((levels, noise.sums(order.weights(levels), items[0].outcomes, loss)))
-        groups.append(order.group(levels, **stated[least]))
-        costs |= {level: len(items) * noise.cost(budgets[level], loss, each) for level in levels}
+        by_group.append((levels, noise.sums(inputs.weights(levels), items[0].outcomes, loss)))
+        groups.append(inputs.group(levels, **stated[least]))
+        costs |= {n: len(items) * noise.cost(budgets[n], loss, item_share) for n in levels}
 
-    def measure(snapshot: Snapshot) -> Sums:
+    def measure(snapshot: Snapshot) -> NoisySums:
         tables = map(snapshot.counts, survey.item_numbers[question.id])
-        return [[run.release(table[levels].tolist()) for levels, run in runs] for table in tables]
+        return [[sums.release(own[levels].tolist()) for levels, sums in by_group] for own in tables]
 
-    def released(by_group: list[list[float]]) -> Released:
+    def released(of_item: list[list[float]]) -> Released:
         noisy = [
-            NoisyGroup(levels, sums, run.variance, noise.heavy_tailed)
-            for (levels, run), sums in zip(runs, by_group, strict=True)
+            NoisyGroup(levels, values, sums.variance, noise.heavy_tailed)
+            for (levels, sums), values in zip(by_group, of_item, strict=True)
         ]
-        return Released(noisy, sizes, order.design)
+        return Released(noisy, sizes, inputs.design)
 
-    def describe(noisy: Sums) -> Fields:
+    def describe(noisy: NoisySums) -> ReleaseFields:
         found = list(map(released, noisy))
         fields = summarise(question, lambda n: [r.answered(n) if n else r.shares() for r in found])
         return fields | {"groups": groups}
 
-    variances = [run.variance for _, run in runs]
+    variances = [sums.variance for _, sums in by_group]
     heavy, light = (variances, []) if noise.heavy_tailed else ([], variances)
-    scales = {"unit": UNIT, "groups": [{"levels": ls, "scale": run.scale} for ls, run in runs]}
-    return Quote(
-        LedgerEntry(costs, order.request.mechanism, scales, order.item_ids),
-        expected_margin(order.design, sizes, order.true_share, heavy, light),
+    scales = [{"levels": levels, "scale": sums.scale} for levels, sums in by_group]
+    recorded = {"unit": UNIT, "groups": scales}
+    return PricedRelease(
+        inputs,
+        LedgerEntry(costs, inputs.request.mechanism, recorded, inputs.item_ids),
+        expected_margin(inputs.design, sizes, inputs.true_share, heavy, light),
         measure,
         describe,
         groups,
@@ -67,29 +74,23 @@ def _of_everybody(order: Order, noise: Noise) -> Quote:
     )
 
 
-def _quote(order: Order, noise: Noise) -> Quote:
-    return (subgroup_shares.quote if order.request.by else _of_everybody)(order, noise)
+def _price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
+    priced = (subgroup_shares.price if inputs.request.by else _of_everybody)(inputs, noise)
+    if isinstance(noise, Laplace) and inputs.survey.delta:
+        better = "This survey has a delta, so Gaussian noise is more accurate at the same cost."
+        return replace(priced, warnings=[*priced.warnings, better])
+    return priced
 
 
-def _laplace(order: Order) -> Quote:
-    quote = _quote(order, Laplace())
-    if not order.survey.delta:
-        return quote
-    better = "This survey has a delta, so Gaussian noise is more accurate at the same cost."
-    return replace(quote, warnings=[*quote.warnings, better])
+def _objection(survey: Survey, question: Question) -> Problem | None:
+    problem = Problem("question", "a plain number has no shares; publish its mean instead")
+    return None if question.rows else problem
 
 
-def _has_no_shares(survey: Survey, question: Question) -> Problem | None:
-    if question.rows:
-        return None
-    return Problem("question", "a plain number has no shares; publish it with the mechanism mean")
+def _gaussian_objection(survey: Survey, question: Question) -> Problem | None:
+    problem = Problem("mechanism", "Gaussian noise needs a survey opened with a delta above 0")
+    return _objection(survey, question) if survey.delta else problem
 
 
-def _has_no_delta(survey: Survey, question: Question) -> Problem | None:
-    if survey.delta:
-        return _has_no_shares(survey, question)
-    return Problem("mechanism", "gaussian needs a survey that was opened with delta above 0")
-
-
-LAPLACE = Mechanism(_laplace, _has_no_shares, ("by",))
-GAUSSIAN = Mechanism(lambda order: _quote(order, Gaussian()), _has_no_delta, ("by",))
+LAPLACE = Mechanism(partial(_price, noise=Laplace()), _objection, ("by",))
+GAUSSIAN = Mechanism(partial(_price, noise=Gaussian()), _gaussian_objection, ("by",))
