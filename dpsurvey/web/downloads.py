@@ -11,8 +11,8 @@ from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import compare, estimate, regress
-from dpsurvey.service.results.exports import reports, results, xlsx
-from dpsurvey.service.results.exports.files import Chunks
+from dpsurvey.service.results.exports import analyses, reports, xlsx
+from dpsurvey.service.results.exports.tables import Chunks
 from dpsurvey.web.context import actor, store
 
 MEDIA_TYPES = {"json": "application/json", "csv": "text/csv", "xlsx": xlsx.MEDIA_TYPE}
@@ -81,7 +81,7 @@ def _file(stored: StoredSurvey, name: str, content: Frozen | Chunks) -> Response
     return response
 
 
-ANALYSES: dict[str, Callable[[StoredSurvey], results.Result]] = {
+ANALYSES: dict[str, Callable[[StoredSurvey], analyses.Analysis]] = {
     "estimates": estimates,
     "breakdown": breakdown,
     "association": association,
@@ -92,7 +92,7 @@ ANALYSES: dict[str, Callable[[StoredSurvey], results.Result]] = {
 def analysis_file(stored: StoredSurvey, name: str) -> Response:
     kind, found = _format(), ANALYSES[name](stored)
     by = request.args.get("by")
-    return _file(stored, name, results.export(store(), stored, found, kind, by, _downloader()))
+    return _file(stored, name, analyses.export(store(), stored, found, kind, by, _downloader()))
 
 
 def reports_file(stored: StoredSurvey) -> Response:

@@ -1,4 +1,4 @@
-"""What to think over before a survey opens, each point with a remedy."""
+"""Reviewing a survey before it opens: what to think over, each point with a remedy."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,6 +24,14 @@ class Concern:
     remedy: str
 
 
+_UNPLANNED = Concern(
+    "plan",
+    "You have not said how many people will answer, so the margins are unknown. Randomizing is "
+    "costly: 150 people at the default levels give about ±15 points on a yes/no question.",
+    "Fill in the plan. It takes one number.",
+)
+
+
 def _points(margin: float) -> str:
     return f"±{100 * min(margin, 1):.0f} points"
 
@@ -41,10 +49,6 @@ def _useless_margins(survey: Survey, forecast: Forecast) -> Iterator[Concern]:
     wide = [q for q in survey.questions if margins[q.id].dashboard > USELESS_MARGIN]
     if wide:
         worst = max(wide, key=lambda question: margins[question.id].dashboard)
-
-        def margin(variant: Survey, question: Question) -> str:
-            return _points(dashboard_margin(variant, question, plan.people, plan.expected_share))
-
         remedies = []
         if needed := margins[worst.id].people_for_margin:
             remedies.append(f"ask {needed:,} people ({_points(plan.margin)})")
@@ -58,9 +62,10 @@ def _useless_margins(survey: Survey, forecast: Forecast) -> Iterator[Concern]:
             if len(survey.levels) > 1:
                 remedies.append("drop the most private level")
             plain = _variant(worst, randomized=False, show_if=None)
+            if_plain = dashboard_margin(survey, plain, plan.people, plan.expected_share)
             remedies.append(
                 "ask it as a plain question, which you can read and only central noise "
-                f"protects in public ({margin(survey, plain)})"
+                f"protects in public ({_points(if_plain)})"
             )
         yield Concern(
             "margin",
@@ -160,21 +165,12 @@ class Review(Frozen):
 
 
 def review(survey: Survey) -> Review:
-    """The forecast for the survey's plan, if it has one, and what to think over."""
+    """Forecast the survey's plan, if it has one, and list what to think over."""
     expected = forecast(survey, survey.plan) if survey.plan else None
-    return Review(forecast=expected, concerns=_concerns(survey, expected))
-
-
-def _concerns(survey: Survey, forecast: Forecast | None) -> list[Concern]:
-    unplanned = Concern(
-        "plan",
-        "You have not said how many people will answer, so the margins are unknown. Randomizing is "
-        "costly: 150 people at the default levels give about ±15 points on a yes/no question.",
-        "Fill in the plan. It takes one number.",
-    )
-    return [
-        *(_useless_margins(survey, forecast) if forecast else [unplanned]),
-        *_optional(survey, forecast),
+    concerns = [
+        *(_useless_margins(survey, expected) if expected else [_UNPLANNED]),
+        *_optional(survey, expected),
         *_high_epsilons(survey),
-        *_singling_out(survey, forecast),
+        *_singling_out(survey, expected),
     ]
+    return Review(forecast=expected, concerns=concerns)

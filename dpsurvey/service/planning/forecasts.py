@@ -1,4 +1,4 @@
-"""What a survey will be able to tell, worked out before it opens."""
+"""Forecasting a survey's margins before it opens, and proposing a budget for its plan."""
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _DEFAULT_MIX = (0.25, 0.35, 0.25, 0.15)
 
 
 class QuestionForecast(Frozen):
-    """Margins are shares: of everybody, or for a number of the distance between its bounds."""
+    """One question's margins, each a share of all people or, for a number, of its range."""
 
     id: str
     dashboard: float
@@ -47,7 +47,7 @@ class Forecast(Frozen):
 
 
 def level_mix(survey: Survey) -> Floats:
-    """How people are assumed to spread over the levels. It is a guess, and pages say so."""
+    """Guess the share of people who will choose each level. The pages say that it is a guess."""
     epsilons = [level.epsilon for level in survey.levels]
     if len(epsilons) == 4 and np.allclose(epsilons, [d.epsilon for d in DEFAULT_LEVELS], atol=1e-3):
         return np.array(_DEFAULT_MIX)
@@ -58,25 +58,25 @@ def _whole_people(mix: Floats, people: int) -> list[int]:
     return [int(n) for n in np.diff(np.round(np.cumsum([0, *mix]) * people))]
 
 
-def design_of(survey: Survey, question: Question) -> Design:
-    """A plain number is planned as a yes/no question, the most that it can vary."""
+def _design(survey: Survey, question: Question) -> Design:
+    """Return the question's design. A plain number counts as a yes/no, the most it can vary."""
     item = question.items[0]
     return Design.of_epsilons(survey.epsilons(item), item.outcomes if question.rows else 2)
 
 
 def dashboard_margin(survey: Survey, question: Question, people: float, share: float) -> float:
-    return planning.expected_margin(design_of(survey, question), people * level_mix(survey), share)
+    return planning.expected_margin(_design(survey, question), people * level_mix(survey), share)
 
 
 def to_publish(survey: Survey, plan: Plan) -> list[Question]:
-    """By default, all that have shares. The mean of a plain number counts if the plan names it."""
+    """List the questions that the plan names for publishing, or else all that have shares."""
     return [
         q for q in survey.questions if (q.rows if plan.publish is None else q.id in plan.publish)
     ]
 
 
 def _even_share(releases: int) -> float:
-    """Rounded down, so that the last release still fits."""
+    """Divide the budget among so many releases, rounding down so that the last still fits."""
     return max(10_000 // releases / 10_000, MIN_SHARE)
 
 
@@ -88,7 +88,7 @@ def share_per_release(survey: Survey, plan: Plan) -> float | None:
 def _released_margin(
     survey: Survey, plan: Plan, question: Question, true_share: float, share: float | None = None
 ) -> float:
-    """By the mechanism that the dashboard proposes."""
+    """Return the margin of the question's release by the mechanism that the form proposes."""
     name = mechanisms.for_question(question, mechanisms.for_shares(survey))
     share = share or share_per_release(survey, plan) or 1
     request = ReleaseRequest(question=question.id, mechanism=name, share=share)
@@ -96,16 +96,8 @@ def _released_margin(
     try:
         return mechanisms.price(ReleaseInputs(survey, request, sizes, true_share)).margin
     except InvalidInput:
-        # The noise would be too large to draw, so nothing could be told.
+        # The noise would be too large to draw, so the release would tell nothing.
         return 1.0
-
-
-def _noise(survey: Survey, plan: Plan) -> noise_advice.NoiseAdvice | None:
-    def margin(variant: Survey, question: Question, releases: int) -> float:
-        return _released_margin(variant, plan, question, plan.expected_share, _even_share(releases))
-
-    questions = to_publish(survey, plan)
-    return noise_advice.compare(survey, questions, len(questions) * plan.rounds, margin)
 
 
 def with_budgets(survey: Survey, budgets: dict[str, float]) -> Survey:
@@ -114,16 +106,16 @@ def with_budgets(survey: Survey, budgets: dict[str, float]) -> Survey:
 
 
 def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
-    """The least budget that keeps released margins within the ratio.
+    """Find the least budget that keeps released margins within MARGIN_RATIO of the dashboard's.
 
-    That holds for any true share from 10% to 90%, and for the expected one. All levels get the
-    same: the most private one sets the noise, so more for the others would buy no accuracy.
-    None if nothing is to be published, or if the largest budget allowed is not enough.
+    It is checked at true shares of 10%, 90% and the expected one. All levels get the same: the most
+    private one sets the noise, so more for the others would buy no accuracy. Return None if nothing
+    is to be published, or if the largest budget allowed is not enough.
     """
     kinds = {noise_advice.kind_of(q): q for q in to_publish(survey, plan)}
     sizes = np.array(_whole_people(level_mix(survey), plan.people), dtype=float)
     targets = [
-        (question, true, planning.expected_margin(design_of(survey, question), sizes, true))
+        (question, true, planning.expected_margin(_design(survey, question), sizes, true))
         for question in kinds.values()
         for true in {0.1, 0.9, plan.expected_share}
     ]
@@ -147,10 +139,13 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
     most_private = np.eye(len(mix))[np.argmin([level.epsilon for level in survey.levels])]
     proposed = propose_budgets(survey, plan)
     better = with_budgets(survey, proposed) if proposed else None
-    published = {question.id for question in to_publish(survey, plan)}
+    published = to_publish(survey, plan)
+
+    def margin(variant: Survey, question: Question, releases: int) -> float:
+        return _released_margin(variant, plan, question, true, _even_share(releases))
 
     def of(question: Question) -> QuestionForecast:
-        design, public = design_of(survey, question), question.id in published
+        design, public = _design(survey, question), question in published
         test = (plan.detect, plan.baseline, plan.alpha)
         has_shares = question.categorical
         return QuestionForecast(
@@ -174,13 +169,13 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
         level_mix={level.id: float(part) for level, part in zip(survey.levels, mix, strict=True)},
         share_per_release=share_per_release(survey, plan),
         proposed_budgets=proposed,
-        noise=_noise(survey, plan),
+        noise=noise_advice.compare(survey, published, len(published) * plan.rounds, margin),
         questions=[of(question) for question in survey.questions],
     )
 
 
 def suggested_share(survey: Survey) -> float:
-    """For one release: as planned, or else enough for every question to be published once."""
+    """Suggest one release's share: as planned, or else enough to publish each question once."""
     planned = share_per_release(survey, survey.plan) if survey.plan else None
     return planned or _even_share(len(survey.questions))
 

@@ -1,4 +1,4 @@
-"""Whether Laplace or Gaussian noise gives a plan the narrower margins."""
+"""Working out whether Laplace or Gaussian noise gives a plan the narrower margins."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ SUGGESTED_DELTA = 1e-6
 
 
 class NoiseAdvice(Frozen):
-    """The same budgets under pure DP with Laplace noise, and with a delta and Gaussian noise."""
+    """The plan's margins under pure DP with Laplace noise, and with a delta and Gaussian noise."""
 
     more_accurate: Literal["laplace", "gaussian"]
     delta: float = Field(description="The survey's, or else the one that is suggested.")
@@ -27,7 +27,7 @@ class NoiseAdvice(Frozen):
 
 
 def kind_of(question: Question) -> tuple[bool, int, int]:
-    """Questions of one kind have the same margins."""
+    """Return what decides a question's margins, so that questions alike are priced only once."""
     return question.randomized, len(question.items), question.items[0].outcomes
 
 
@@ -37,7 +37,7 @@ def compare(
     releases: int,
     margin: Callable[[Survey, Question, int], float],
 ) -> NoiseAdvice | None:
-    """`margin` is of one question's release, when the budget is split among so many."""
+    """Compare the noises. `margin` gives a question's when so many releases share the budget."""
     if not any(question.rows for question in questions):
         return None
     delta = survey.delta or SUGGESTED_DELTA

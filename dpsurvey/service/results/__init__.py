@@ -1,1 +1,1 @@
-"""What the stored reports say. All of it is private to the organiser and costs no budget."""
+"""Estimates and exports of the reports. They are private to the organiser and cost no budget."""

@@ -1,4 +1,4 @@
-"""One question by the subgroups of a plain one, and two randomized questions with each other."""
+"""Comparing one question across subgroups, and two randomized questions with each other."""
 
 import itertools
 from dataclasses import asdict
@@ -17,15 +17,16 @@ from dpsurvey.model.estimates import Estimates, Interval
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
+from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
 
-def _mean_differences(question: Question, parts: list[subgroups.Part]) -> list[method.Difference]:
+def _mean_differences(question: Question, split: list[SubgroupTallies]) -> list[method.Difference]:
     if not question.randomized:
-        sums = [part.sums[question.id] for part in parts]
+        sums = [own.sums[question.id] for own in split]
         means = [estimate_mean(own, question.items[0].answers - 1) for own in sums]
         return method.mean_differences(means, [own.people for own in sums])
-    tallies = [part.snapshot.tallies(question)[0] for part in parts]
+    tallies = [own.snapshot.tallies(question)[0] for own in split]
     if not question.silences:
         return method.share_differences(tallies, [0])
     found = [estimate_answered(tally, 2) if tally.people else None for tally in tallies]
@@ -33,24 +34,24 @@ def _mean_differences(question: Question, parts: list[subgroups.Part]) -> list[m
     return method.mean_differences(means, [tally.people for tally in tallies])
 
 
-def _differences(question: Question, parts: list[subgroups.Part]) -> list[Difference]:
-    """A multi_choice's options are one family of comparisons, as a choice's are."""
-    found: list[method.Difference] = []
+def _differences(question: Question, split: list[SubgroupTallies]) -> list[Difference]:
+    """Compare the subgroups, adjusting all of the question's p-values together by Holm's method."""
     if question.bounds:
-        found, scale = _mean_differences(question, parts), question.bounds.width
+        found, scale = _mean_differences(question, split), question.bounds.width
         named: list[dict[str, str | None]] = [{} for _ in found]
     else:
-        by_part, scale, named = [part.snapshot.tallies(question) for part in parts], 1, []
+        found, scale, named = [], 1, []
+        by_subgroup = [own.snapshot.tallies(question) for own in split]
         for number, item in enumerate(question.items):
             values = {row.outcome: row.value for row in question.rows if row.item == number}
             outcomes = [0] if item.outcomes == 2 else list(values)
-            own = method.share_differences([tallies[number] for tallies in by_part], outcomes)
-            found += own
-            named += [{"value": values[difference.outcome]} for difference in own]
+            of_item = method.share_differences([own[number] for own in by_subgroup], outcomes)
+            found += of_item
+            named += [{"value": values[difference.outcome]} for difference in of_item]
     return [
         Difference(
-            first=parts[d.first].value,
-            second=parts[d.second].value,
+            first=split[d.first].value,
+            second=split[d.second].value,
             p=d.p,
             **{name: scale * number for name, number in asdict(d.difference).items()} | value,
         )
@@ -58,12 +59,12 @@ def _differences(question: Question, parts: list[subgroups.Part]) -> list[Differ
     ]
 
 
-def _breakdown(question: Question, by: str, parts: list[subgroups.Part]) -> Breakdown:
-    differences = _differences(question, parts)
+def _breakdown(question: Question, by: str, split: list[SubgroupTallies]) -> Breakdown:
+    differences = _differences(question, split)
     return Breakdown(
         question=question.id,
         by=by,
-        subgroups=[estimate.subgroup(part, question) for part in parts],
+        subgroups=[estimate.of_subgroup(own, question) for own in split],
         differences=differences,
         p=min((d.p for d in differences if d.p is not None), default=None),
     )
@@ -75,20 +76,20 @@ def breakdown(store: Store, stored: StoredSurvey, question_id: str, by: str) -> 
     if by == question_id:
         raise InvalidInput.at("by", "must be another question than the one that is split")
     with store.read() as transaction:
-        parts = subgroups.split(transaction, stored, by, [question])
-    return _breakdown(question, by, parts)
+        split = subgroups.split(transaction, stored, by, [question])
+    return _breakdown(question, by, split)
 
 
 def overview(
     store: Store, stored: StoredSurvey, by: str | None
 ) -> tuple[Estimates, dict[str, Breakdown]]:
-    """Every question's estimates and, with `by`, its breakdown, all from one moment."""
+    """Estimate every question and, with `by`, break the others down, all from one snapshot."""
     estimate.refuse_under_seal(stored)
     others = [question for question in stored.survey.questions if question.id != by]
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
-        parts = subgroups.split(transaction, stored, by, others) if by else []
-    found = {question.id: _breakdown(question, by, parts) for question in others if by}
+        split = subgroups.split(transaction, stored, by, others) if by else []
+    found = {question.id: _breakdown(question, by, split) for question in others if by}
     return estimate.of_snapshot(snapshot), found
 
 
@@ -99,7 +100,7 @@ def _interval(found: Estimate | None) -> Interval:
 def _randomized(stored: StoredSurvey, question_id: str, field: str) -> Question:
     question = stored.survey.question(question_id, field)
     if not question.randomized:
-        raise InvalidInput.at(field, "must be a randomized question; a plain one has a breakdown")
+        raise InvalidInput.at(field, "must be randomized; for a plain question, compare subgroups")
     return question
 
 
@@ -112,15 +113,16 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
     left, right = survey.item_numbers[first], survey.item_numbers[second]
     shape = (len(survey.levels), one.items[0].outcomes, other.items[0].outcomes)
     tables = {pair: np.zeros(shape) for pair in itertools.product(left, right)}
-    gates = [gate for question in (one, other) if (gate := seal.gate(survey, question))]
-    items, people, asked = [*left, *right, *(n for gate in gates for n in gate.items)], 0, 0
+    audiences = list(filter(None, (seal.audience_of(survey, q) for q in (one, other))))
+    items, people, asked = [*left, *right, *(n for own in audiences for n in own.items)], 0, 0
     with store.read() as transaction:
         for block in scan.blocks(transaction, stored, items):
             people += round(block.count.sum())
-            asked += round((block.count * np.all([g.passes(block) for g in gates], axis=0)).sum())
+            in_both = np.all([audience.includes(block) for audience in audiences], axis=0)
+            asked += round((block.count * in_both).sum())
             for (i, j), table in tables.items():
                 np.add.at(table, (block.level, block.outcomes[i], block.outcomes[j]), block.count)
-    if survey.sealed and gates and asked < min(seal.MIN_SEALED_SUBGROUP, people):
+    if survey.sealed and audiences and asked < min(seal.MIN_SEALED_SUBGROUP, people):
         raise Conflict.at(
             "sealed", f"under {seal.MIN_SEALED_SUBGROUP} people were asked both of these questions"
         )

@@ -1,4 +1,4 @@
-"""What the reports say, for the organiser's eyes."""
+"""Estimating each question's shares or mean: for everybody, by group of levels and by subgroup."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -27,6 +27,7 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
 from dpsurvey.service.results import seal, subgroups
+from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
 # Below this p-value the levels are said to disagree. The headline never depends on it.
@@ -43,6 +44,7 @@ def _plain_mean(bounds: Bounds, sums: Sums) -> dict[str, Any]:
 
 
 def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
+    """Return the fields of a `Summary` in which every number is null."""
     return _summary(Snapshot(survey, {}), question) | {"withheld": True}
 
 
@@ -72,7 +74,8 @@ def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
 def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
     survey, sizes = snapshot.survey, snapshot.sizes
     groups = partition([level.epsilon for level in survey.levels], sizes)
-    reached = [seal.reached(snapshot, question, group) for group in groups]
+    reached = [seal.audience_size(snapshot, question, group) for group in groups]
+    # The seal withholds a group of levels only if plain answers narrow the question's audience.
     hidden = seal.withheld(reached) if survey.sealed and sum(reached) < sum(sizes) else set()
     return [
         GroupEstimates(
@@ -85,14 +88,14 @@ def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
     ]
 
 
-def subgroup(part: subgroups.Part, question: Question) -> Subgroup:
-    if question.id in part.withheld:
-        fields = _withheld(part.snapshot.survey, question)
+def of_subgroup(tallied: SubgroupTallies, question: Question) -> Subgroup:
+    if question.id in tallied.withheld:
+        fields = _withheld(tallied.snapshot.survey, question)
     elif question.bounds and not question.randomized:
-        fields = _plain_mean(question.bounds, part.sums[question.id])
+        fields = _plain_mean(question.bounds, tallied.sums[question.id])
     else:
-        fields = _summary(part.snapshot, question)
-    return Subgroup(value=part.value, responses=part.responses, **fields)
+        fields = _summary(tallied.snapshot, question)
+    return Subgroup(value=tallied.value, responses=tallied.responses, **fields)
 
 
 def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Estimates:
@@ -100,19 +103,19 @@ def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Esti
     survey = stored.survey
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
-        parts = None if by is None else subgroups.split(transaction, stored, by, survey.questions)
-    return of_snapshot(snapshot, parts)
+        split = None if by is None else subgroups.split(transaction, stored, by, survey.questions)
+    return of_snapshot(snapshot, split)
 
 
-def of_snapshot(snapshot: Snapshot, parts: list[subgroups.Part] | None = None) -> Estimates:
+def of_snapshot(snapshot: Snapshot, split: list[SubgroupTallies] | None = None) -> Estimates:
     survey, questions = snapshot.survey, {}
     for question in survey.questions:
-        if seal.keeps_back(snapshot, question):
+        if seal.withholds_question(snapshot, question):
             fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
         else:
             fields = _summary(snapshot, question) | _pooled(snapshot, question)
-        if parts is not None:
-            fields["by"] = [subgroup(part, question) for part in parts]
+        if split is not None:
+            fields["by"] = [of_subgroup(tallied, question) for tallied in split]
         questions[question.id] = QuestionEstimates(groups=_groups(snapshot, question), **fields)
     counts = [
         LevelCount(id=level.id, epsilon=level.epsilon, responses=size)

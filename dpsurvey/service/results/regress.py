@@ -14,27 +14,28 @@ from dpsurvey.model.comparisons import Regression, Term
 from dpsurvey.model.items import Row
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.results import estimate, scan, seal
+from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.results.scan import ReportBlock, as_one_block
 from dpsurvey.store import Store
 
 _MOST_SEALED_COMBINATIONS = 1000
 
 
 def targets(question: Question) -> list[Row]:
-    """The answers whose odds can be modelled."""
+    """List the answers whose odds can be modelled."""
     return list(question.rows[: len(question.choices)]) if question.categorical else []
 
 
 def _target(question: Question, value: str | None) -> Row:
     if not question.categorical:
-        raise InvalidInput.at("question", "a number has no odds; use a breakdown")
+        raise InvalidInput.at("question", "a number has no odds; compare subgroups instead")
     if row := question.answer_row(value):
         return row
-    raise InvalidInput.at("value", "must be the id of one of the question's options")
+    raise InvalidInput.at("value", "must be one of the question's options")
 
 
-def _rows(survey: Survey, item: int, outcome: int, block: scan.Block) -> Rows:
-    """With the outcomes merged into 0, the target; 1, any other answer; and 2, any silence."""
+def _rows(survey: Survey, item: int, outcome: int, block: ReportBlock) -> Rows:
+    """Merge the item's outcomes into three: 0 the target, 1 any other answer, 2 any silence."""
     own = survey.items[item]
     merged = np.array([1] * own.answers + [2] * len(own.silences))
     merged[outcome] = 0
@@ -42,15 +43,14 @@ def _rows(survey: Survey, item: int, outcome: int, block: scan.Block) -> Rows:
     floor = design.floor @ np.eye(merged.max() + 1)[merged]
     # A plain question has the same design at every level.
     level = block.level if own.randomized else np.zeros_like(block.level)
-    return Rows(
-        Design(floor, design.slope), level, merged.astype("int8")[block.outcomes[item]], block.count
-    )
+    reports = merged.astype("int8")[block.outcomes[item]]
+    return Rows(Design(floor, design.slope), level, reports, block.count)
 
 
 def _predictors(
-    survey: Survey, question: Question, block: scan.Block, reference: str | None
+    survey: Survey, question: Question, block: ReportBlock, reference: str | None
 ) -> list[Predictor]:
-    """Somebody who skipped a plain question, or was not asked it, has no value."""
+    """Make a plain question's predictors, which are missing for those who gave no answer."""
     columns = [block.outcomes[item] for item in survey.item_numbers[question.id]]
     answers = question.items[0].answers
     if bounds := question.bounds:
@@ -81,25 +81,25 @@ def _labels(questions: Sequence[Question], references: Mapping[str, str]) -> dic
     return labels
 
 
-def _unsealed(survey: Survey, block: scan.Block, items: list[int], asked: Mask) -> Mask:
-    """The rows that a sealed survey lets a regression on these items use.
+def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked: Mask) -> Mask:
+    """Return the rows that a sealed survey lets a regression on these items use, or refuse it.
 
-    Coefficients and errors can be solved for the share in every combination of the predictors,
-    so each combination must be a subgroup that could be shown by itself.
+    People in a withheld subgroup are left out. Coefficients and errors can be solved for the share
+    in each combination of the predictors, so each must be a subgroup that could be shown by itself.
     """
     count, used = block.count * asked, np.ones(len(block.count), dtype=bool)
-    shown = seal.groupings(survey, block, count, None)
-    everybody = seal.groupings(survey, block, block.count, None)
+    splitting = seal.splitting_items(survey)
+    shown, everybody = (seal.splits(survey, splitting, block, n) for n in (count, block.count))
     combination = np.zeros(len(count), dtype=np.intp)
     for item in items:
         codes = block.outcomes[item]
         if own := shown.get(item):
             hidden = seal.withheld(own.sizes(count), own.hidden | everybody[item].hidden)
             used &= ~np.isin(codes, list(hidden))
-            codes = seal.Grouping(codes, own.size, frozenset(hidden)).lumps[codes]
+            codes = seal.SealedSplit(codes, own.size, frozenset(hidden)).lumps[codes]
         combination = combination * survey.items[item].outcomes + codes
         combination = np.unique(combination, return_inverse=True)[1]
-    cells = seal.Grouping(combination, int(combination.max(initial=0)) + 1)
+    cells = seal.SealedSplit(combination, int(combination.max(initial=0)) + 1)
     if cells.size > _MOST_SEALED_COMBINATIONS or (
         seal.withheld(cells.sizes(count))
         or any(cells.thin_against(other, count) is not None for other in shown.values())
@@ -114,7 +114,7 @@ def _unsealed(survey: Survey, block: scan.Block, items: list[int], asked: Mask) 
     return used & asked
 
 
-def _checked(
+def _checked_predictors(
     survey: Survey, question_id: str, names: Sequence[str], references: Mapping[str, str]
 ) -> list[Question]:
     questions = {name: survey.question(name, "predictors") for name in names}
@@ -126,7 +126,7 @@ def _checked(
         raise InvalidInput.at("predictors", "must be plain questions")
     for name, reference in references.items():
         if name not in questions or not seal.can_split_by(questions[name]):
-            raise InvalidInput.at("reference", "must be of a yes/no, choice or scale predictor")
+            raise InvalidInput.at("reference", "must be for a yes/no, choice or scale predictor")
         if reference not in (choice.id for choice in questions[name].choices):
             raise InvalidInput.at("reference", "must be one of its question's options")
     return list(questions.values())
@@ -140,22 +140,23 @@ def regression(
     value: str | None = None,
     references: Mapping[str, str] | None = None,
 ) -> Regression:
-    """The odds of `value` against any other answer. Raises `NoFit` if there is no sound fit."""
+    """Model the odds of `value` against any other answer. Raise `NoFit` if no fit is sound."""
     estimate.refuse_under_seal(stored)
     survey, references = stored.survey, references or {}
     question = survey.question(question_id)
     target = _target(question, value)
-    plain = _checked(survey, question_id, predictors, references)
+    plain = _checked_predictors(survey, question_id, predictors, references)
     item = survey.item_numbers[question_id][target.item]
     items = [number for own in plain for number in survey.item_numbers[own.id]]
-    gate = seal.gate(survey, question)
-    extra = (gate.items if gate else []) + (seal.splitting_items(survey) if survey.sealed else [])
+    audience = seal.audience_of(survey, question)
+    extra = seal.splitting_items(survey) if survey.sealed else []
+    extra += audience.items if audience else []
     with store.read() as transaction:
-        block = scan.columns(transaction, stored, [item, *items, *extra])
-    # Those whom a plain answer led past the question would add only noise.
-    used = gate.passes(block) if gate else np.ones(len(block.count), dtype=bool)
+        block = as_one_block(transaction, stored, [item, *items, *extra])
+    # People whom a plain answer led past the question are left out: they would add only noise.
+    used = audience.includes(block) if audience else np.ones(len(block.count), dtype=bool)
     people = round(block.count.sum())
-    block.count[~(_unsealed(survey, block, items, used) if survey.sealed else used)] = 0
+    block.count[~(_allowed_by_seal(survey, block, items, used) if survey.sealed else used)] = 0
 
     made = [p for own in plain for p in _predictors(survey, own, block, references.get(own.id))]
     fit = fit_logistic(_rows(survey, item, target.outcome, block), made, yes=0, no=1)

@@ -1,4 +1,4 @@
-"""One pass over a survey's reports, as arrays of only the items that are wanted."""
+"""Reading a survey's reports into arrays that hold only the items that are wanted."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,18 +18,20 @@ _LEVEL = "int16"
 
 
 @dataclass(frozen=True)
-class Block:
-    """Row i stands for `count[i]` people. `outcomes` is keyed by item number."""
+class ReportBlock:
+    """Reports as columns, with `outcomes` by item number. Row i stands for `count[i]` people."""
 
     level: Integers
     outcomes: dict[int, Integers]
     count: Floats
 
 
-def blocks(transaction: Transaction, stored: StoredSurvey, items: Sequence[int]) -> Iterator[Block]:
-    """In steady memory. Within a block, reports that agree on these items are one row."""
+def blocks(
+    transaction: Transaction, stored: StoredSurvey, items: Sequence[int]
+) -> Iterator[ReportBlock]:
+    """Yield the reports in blocks of bounded size, merging a block's rows that are alike."""
     items = list(dict.fromkeys(items))
-    # The first item is picked twice so that one item also gives a tuple.
+    # The first item is picked twice, because `itemgetter` of a single index returns no tuple.
     pick, reports = itemgetter(*items, items[0]), transaction.responses.reports(stored.key)
     while True:
         seen: Counter[tuple[int, ...]] = Counter()
@@ -39,11 +41,13 @@ def blocks(transaction: Transaction, stored: StoredSurvey, items: Sequence[int])
             return
         level, *columns, _ = np.array(list(seen), dtype=np.intp).T
         outcomes = dict(zip(items, columns, strict=True))
-        yield Block(level, outcomes, np.array(list(seen.values()), dtype=float))
+        yield ReportBlock(level, outcomes, np.array(list(seen.values()), dtype=float))
 
 
-def columns(transaction: Transaction, stored: StoredSurvey, items: Sequence[int]) -> Block:
-    """All blocks as one, with each column in the narrowest signed type that holds it."""
+def as_one_block(
+    transaction: Transaction, stored: StoredSurvey, items: Sequence[int]
+) -> ReportBlock:
+    """Read all the reports into one block, with each item in the narrowest type that holds it."""
     kinds = {n: np.min_scalar_type(-stored.survey.items[n].outcomes - 1) for n in items}
     levels, counts = bytearray(), bytearray()
     outcomes = {item: bytearray() for item in items}
@@ -52,7 +56,7 @@ def columns(transaction: Transaction, stored: StoredSurvey, items: Sequence[int]
         counts += block.count.tobytes()
         for item, held in outcomes.items():
             held += block.outcomes[item].astype(kinds[item]).tobytes()
-    return Block(
+    return ReportBlock(
         np.frombuffer(levels, _LEVEL),
         {item: np.frombuffer(held, kinds[item]) for item, held in outcomes.items()},
         np.frombuffer(counts),

@@ -1,4 +1,8 @@
-"""What a sealed survey keeps back once it is closed: any estimate for a subgroup under 20."""
+"""What a sealed survey withholds from its organiser once it is closed.
+
+It withholds the estimates for a subgroup of under 20 people that plain answers pick out. Estimates
+can be subtracted from each other, so it sometimes withholds larger subgroups with the small ones.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -11,7 +15,7 @@ from dpsurvey.analysis.tally import Floats
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.results.scan import Block
+from dpsurvey.service.results.scan import ReportBlock
 
 MIN_SEALED_SUBGROUP = 20
 
@@ -21,10 +25,10 @@ def can_split_by(question: Question) -> bool:
 
 
 def withheld(sizes: Sequence[int], already: Collection[int] = ()) -> set[int]:
-    """The subgroups that a sealed survey keeps back.
+    """Choose the subgroups to withhold: those in `already`, and those with 1 to 19 people.
 
-    The whole minus the subgroups shown is a subgroup too, so the next smallest are kept back
-    with the small ones until together they are large enough.
+    Subtracting the subgroups shown from the whole gives all the withheld ones together, so the next
+    smallest are withheld too, until together they have 20 people or no subgroup is left.
     """
     hidden = set(already)
     total = sum(sizes[number] for number in hidden)
@@ -38,70 +42,71 @@ def withheld(sizes: Sequence[int], already: Collection[int] = ()) -> set[int]:
 
 
 @dataclass(frozen=True)
-class Gate:
-    """Plain answers show whom a question is about: those with an `item` outcome below `below`,
-    or with any of the (item, outcome) `marks`."""
+class Audience:
+    """The people whom a question can be about, as far as their plain answers show."""
 
-    marks: frozenset[tuple[int, int]] = frozenset()
-    item: int | None = None
-    below: int = 0
+    marks: frozenset[tuple[int, int]]  # they have any one of these (item, outcome) pairs
+    inverted: bool = False  # they have none of them instead
 
     @property
     def items(self) -> list[int]:
-        return sorted({item for item, _ in self.marks}) if self.item is None else [self.item]
+        return sorted({item for item, _ in self.marks})
 
-    def passes(self, block: Block) -> Mask:
-        if self.item is not None:
-            return block.outcomes[self.item] < self.below
-        return np.asarray(np.any([block.outcomes[n] == v for n, v in self.marks], axis=0))
+    def includes(self, block: ReportBlock) -> Mask:
+        marked = np.any([block.outcomes[item] == outcome for item, outcome in self.marks], axis=0)
+        return np.asarray(marked != self.inverted)
 
 
-def gate(survey: Survey, question: Question) -> Gate | None:
-    """Those who gave a plain number, or whom a plain answer led to the question; None for all."""
+def audience_of(survey: Survey, question: Question) -> Audience | None:
+    """Find who gave this plain number, or else whom the nearest plain question led to this one."""
     if not question.rows and question.silences:
-        return Gate(item=survey.item_numbers[question.id][0], below=question.items[0].answers)
+        (number,), (item,) = survey.item_numbers[question.id], question.items
+        return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)
     while condition := question.show_if:
         question = survey.question(condition.question)
         if not question.randomized:
             items = survey.item_numbers[question.id]
             rows = (row for row in question.rows if row.value in condition.answers)
-            return Gate(frozenset((items[row.item], row.outcome) for row in rows))
+            return Audience(frozenset((items[row.item], row.outcome) for row in rows))
     return None
 
 
-def reached(snapshot: Snapshot, question: Question, levels: Collection[int]) -> int:
-    """How many at these levels the question is about. Of several boxes, the most ticked counts."""
-    if (found := gate(snapshot.survey, question)) is None:
+def audience_size(snapshot: Snapshot, question: Question, levels: Collection[int]) -> int:
+    """Count the people at these levels who are in the question's audience, or all if it has none.
+
+    Tallies do not show how tick boxes overlap, so the most ticked box stands in as a lower bound.
+    """
+    if (audience := audience_of(snapshot.survey, question)) is None:
         return sum(size for level, size in enumerate(snapshot.sizes) if level in levels)
     return max(
         sum(
             count
             for (level, outcome), count in snapshot.cells.get(item, {}).items()
-            if level in levels and (outcome < found.below or (item, outcome) in found.marks)
+            if level in levels and ((item, outcome) in audience.marks) != audience.inverted
         )
-        for item in found.items
+        for item in audience.items
     )
 
 
-def keeps_back(snapshot: Snapshot, question: Question) -> bool:
-    """Whether even the estimate for everybody would be one for a few."""
+def withholds_question(snapshot: Snapshot, question: Question) -> bool:
+    """Return whether the seal withholds the question, as its audience is a subgroup under 20."""
     if not snapshot.survey.sealed:
         return False
-    people = reached(snapshot, question, range(len(snapshot.survey.levels)))
+    people = audience_size(snapshot, question, range(len(snapshot.survey.levels)))
     return 0 < people < min(MIN_SEALED_SUBGROUP, sum(snapshot.sizes))
 
 
 @dataclass(frozen=True)
-class Grouping:
-    """Each row's group, of `size` groups. The `hidden` ones can be known only as one lump."""
+class SealedSplit:
+    """Rows split into subgroups, of which the `hidden` can be worked out only as one lump."""
 
-    codes: Integers
-    size: int
+    codes: Integers  # each row's subgroup
+    size: int  # the number of subgroups
     hidden: frozenset[int] = frozenset()
 
     @property
     def lumps(self) -> Integers:
-        """For each group, the number of the lump or of itself."""
+        """Return each subgroup's number, with one number standing for all the hidden ones."""
         lumps = np.arange(self.size)
         lumps[list(self.hidden)] = min(self.hidden, default=0)
         return lumps
@@ -109,8 +114,8 @@ class Grouping:
     def sizes(self, count: Floats) -> list[int]:
         return list(map(round, np.bincount(self.codes, count, self.size).tolist()))
 
-    def thin_against(self, other: "Grouping", count: Floats) -> Mask | None:
-        """Groups of these that would leave a few people if some of the other's were taken away."""
+    def thin_against(self, other: "SealedSplit", count: Floats) -> Mask | None:
+        """Find subgroups that together differ from some of the other's by 1 to 19 people."""
         cell = other.lumps[other.codes] * self.size + self.lumps[self.codes]
         table = np.bincount(cell, count, other.size * self.size).reshape(other.size, self.size)
         cut = thin_cut(table.astype(float), MIN_SEALED_SUBGROUP)
@@ -121,27 +126,27 @@ def splitting_items(survey: Survey) -> list[int]:
     return [survey.item_numbers[q.id][0] for q in survey.questions if can_split_by(q)]
 
 
-def groupings(survey: Survey, block: Block, count: Floats, last: int | None) -> dict[int, Grouping]:
-    """What may be shown of each plain question up to the item `last`, for these people.
+def splits(
+    survey: Survey, items: Sequence[int], block: ReportBlock, count: Floats
+) -> dict[int, SealedSplit]:
+    """Decide which subgroups of each splitting item to withhold, with `count` people in each row.
 
-    Groups of two questions can be subtracted too: all staff, minus the one grade that is shown.
-    Where that would leave a few people, the later question keeps more back.
+    Subgroups of two questions can be subtracted from each other: all staff, minus the one grade
+    that is shown. Where that would leave under 20 people, the later question withholds more.
     """
-    found: dict[int, Grouping] = {}
-    for item in splitting_items(survey):
-        own = Grouping(block.outcomes[item], survey.items[item].outcomes)
+    found: dict[int, SealedSplit] = {}
+    for item in items:
+        own = SealedSplit(block.outcomes[item], survey.items[item].outcomes)
         sizes = own.sizes(count)
         present = sorted((n for n in range(own.size) if sizes[n]), key=sizes.__getitem__)
-        own = Grouping(own.codes, own.size, frozenset(withheld(sizes)))
+        own = SealedSplit(own.codes, own.size, frozenset(withheld(sizes)))
         for earlier in found.values():
             while (cut := own.thin_against(earlier, count)) is not None:
-                # Lumping one group from each side of the cut closes it.
+                # With a withheld subgroup on each side of the cut, neither side's total is known.
                 sides = [[n for n in present if cut[n] == side] for side in (True, False)]
                 more = {side[0] for side in sides if side and own.hidden.isdisjoint(side)}
                 if not more:
                     break
-                own = Grouping(own.codes, own.size, own.hidden | more)
+                own = SealedSplit(own.codes, own.size, own.hidden | more)
         found[item] = own
-        if item == last:
-            break
     return found

@@ -18,18 +18,14 @@ from dpsurvey.store import Transaction
 
 
 @dataclass(frozen=True)
-class Part:
-    """One subgroup. Plain numbers are in `sums`, by question, and not in the snapshot.
-
-    Nothing is held of the questions that a seal has `withheld`. If it withholds the whole
-    subgroup, there is no size either.
-    """
+class SubgroupTallies:
+    """One subgroup's tallies. They hold nothing of the questions that the seal withholds."""
 
     value: Value
-    responses: int | None
-    snapshot: Snapshot
-    sums: dict[str, Sums]
-    withheld: set[str]
+    responses: int | None  # None if the seal withholds the whole subgroup
+    snapshot: Snapshot  # of every question but the plain numbers
+    sums: dict[str, Sums]  # of the plain numbers, by question id
+    withheld: set[str]  # question ids
 
 
 def sums_of(snapshot: Snapshot, question: Question, levels: Collection[int]) -> Sums:
@@ -41,21 +37,22 @@ def sums_of(snapshot: Snapshot, question: Question, levels: Collection[int]) -> 
 
 
 def _hidden(
-    transaction: Transaction, stored: StoredSurvey, key: int, questions: Sequence[Question]
+    transaction: Transaction, stored: StoredSurvey, by: int, questions: Sequence[Question]
 ) -> tuple[set[int], dict[str, set[int]]]:
-    """The subgroups that a seal keeps back altogether, and those it keeps back of each question."""
+    """Return the subgroups of the item `by` that are withheld altogether, and for each question."""
     survey = stored.survey
-    gates = {question.id: seal.gate(survey, question) for question in questions}
-    items = [item for item in seal.splitting_items(survey) if item <= key]
-    items += [item for gate in gates.values() if gate for item in gate.items]
-    block = scan.columns(transaction, stored, items)
-    whole = seal.groupings(survey, block, block.count, key)[key].hidden
-    by_gate: dict[seal.Gate | None, set[int]] = {None: set(whole)}
-    for gate in filter(None, set(gates.values())):
-        count = block.count * gate.passes(block)
-        own = seal.groupings(survey, block, count, key)[key]
-        by_gate[gate] = seal.withheld(own.sizes(count), own.hidden | whole)
-    return set(whole), {name: by_gate[gate] for name, gate in gates.items()}
+    audience_of = {question.id: seal.audience_of(survey, question) for question in questions}
+    audiences = set(filter(None, audience_of.values()))
+    splitting = [item for item in seal.splitting_items(survey) if item <= by]
+    items = splitting + [item for audience in audiences for item in audience.items]
+    block = scan.as_one_block(transaction, stored, items)
+    whole = seal.splits(survey, splitting, block, block.count)[by].hidden
+    hidden: dict[seal.Audience | None, set[int]] = {None: set(whole)}
+    for audience in audiences:
+        count = block.count * audience.includes(block)
+        own = seal.splits(survey, splitting, block, count)[by]
+        hidden[audience] = seal.withheld(own.sizes(count), own.hidden | whole)
+    return set(whole), {name: hidden[audience] for name, audience in audience_of.items()}
 
 
 def splitting_question(survey: Survey, by: str) -> Question:
@@ -70,8 +67,8 @@ def count(
 ) -> Iterator[tuple[int, int, Integers]]:
     """Count reports by subgroup, for each pair of a splitting item and an item to be split.
 
-    Tallies hold one item each, so this reads every report, once for all the pairs. It yields each
-    pair again for each block of reports, with rows of subgroup, level, outcome and people.
+    Stored tallies hold one item each, so this reads every report, once for all the pairs. For each
+    block it yields each pair with rows of (subgroup, level, outcome, people). It ignores the seal.
     """
     survey, items = stored.survey, [item for pair in pairs for item in pair]
     for block in scan.blocks(transaction, stored, items) if pairs else ():
@@ -85,7 +82,7 @@ def count(
 
 def split(
     transaction: Transaction, stored: StoredSurvey, by: str, questions: Sequence[Question]
-) -> list[Part]:
+) -> list[SubgroupTallies]:
     """Tally these questions in each subgroup of the question `by`, less what a seal withholds."""
     survey = stored.survey
     rows, (key,) = splitting_question(survey, by).rows, survey.item_numbers[by]
@@ -105,7 +102,7 @@ def split(
                 elif outcome < question.items[0].answers:
                     sums[group][question.id].add(outcome, people)
     return [
-        Part(
+        SubgroupTallies(
             row.value,
             None if number in whole else round(sizes[number]),
             Snapshot(survey, cells[number]),

@@ -24,7 +24,7 @@ FIVE = DRINKS | {"options": list("abcde"), "optional": False}
 
 
 def simulate(rng, people, share, outcomes, plain=False):
-    """Level x outcome counts of reports, from the textbook p and q."""
+    """Simulate counts of reports as level x outcome, from the textbook p and q."""
     truth = np.r_[share, [(1 - share) / (outcomes - 1)] * (outcomes - 1)]
     return np.array(
         [

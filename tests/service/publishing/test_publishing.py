@@ -1,4 +1,4 @@
-"""The releases beyond one question's shares, through the API."""
+"""Releases by subgroup, medians, means, threshold searches and batches, through the API."""
 
 import json
 import math
@@ -23,7 +23,7 @@ ABOVE = {"mechanism": "above_threshold", "by": "school", "threshold": 0.2}
 
 @pytest.fixture
 def scales(monkeypatch):
-    """Switches the noise off, and lists the scales that were asked for."""
+    """Switch the noise off, and list the scales that were asked for."""
     asked = []
     for name in ("laplace", "gaussian"):
         monkeypatch.setattr(noise, name, lambda values, scale: asked.append(scale) or list(values))

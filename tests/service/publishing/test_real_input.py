@@ -1,4 +1,4 @@
-"""The 944 respondents of the American National Election Studies 1996 (public domain)."""
+"""A survey of the 944 people of the American National Election Studies 1996 (public domain)."""
 
 import csv
 import json
@@ -32,7 +32,7 @@ def test_anes_1996_from_answers_to_releases(shared_server):
                 for s in (estimated, public)
             )
             print(name, estimated["value"], f"{truth:.3f}", *shown, sep=" | ")
-            # Wide enough for a false alarm once in a million, with Laplace noise's long tails.
+            # These bounds give a false alarm once in a million, even with Laplace noise's tails.
             assert abs(estimated["estimate"] - truth) < 6 * estimated["se"]
             assert abs(public["estimate"] - truth) < 13 * public["se"]
             if name == "education":

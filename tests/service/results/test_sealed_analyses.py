@@ -12,7 +12,7 @@ IF_STAFF = {"show_if": {"question": "staff", "answers": ["yes"]}}
 
 
 def closed(api, store, questions, people):
-    """`people` maps plain outcomes to how many gave them; half of each report a yes."""
+    """Close a sealed survey with so many people for each set of plain outcomes. Half report yes."""
     api.open(COPIED, *questions, sealed=True)
     halves = {(1, y, *plain): (n + y) // 2 for plain, n in people.items() for y in (0, 1)}
     store_reports(store, "campus", halves)

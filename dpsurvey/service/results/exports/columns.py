@@ -9,7 +9,7 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Value
 from dpsurvey.model.questions import SILENCE_LABELS, Question
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.results.exports.files import Run, Table
+from dpsurvey.service.results.exports.tables import CellRun, ExportTable
 
 _SILENCES: dict[Value, str] = {NOT_ASKED: "not_asked", None: "skipped"}
 _HOW_TO_FIT = (
@@ -32,30 +32,17 @@ def _rounding_note(question: Question, bounds: Bounds) -> str:
     )
 
 
-class _Names:
-    """Each name comes with its _a and _b, so that `analyse` cannot take a stranger for those."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-
-    def claim(self, wanted: str) -> str:
-        tried = (wanted if n == 1 else f"{wanted}_{n}" for n in count(1))
-        name = next(name for name in tried if self._taken.isdisjoint(self._family(name)))
-        self._taken |= self._family(name)
-        return name
-
-    @staticmethod
-    def _family(name: str) -> set[str]:
-        return {f"{name}{suffix}".casefold() for suffix in ("", "_a", "_b")}
-
-
 def _word(text: str) -> str:
     return re.sub(r"\W+", "_", text).strip("_")[:20] or "option"
 
 
 @dataclass
 class ItemColumns:
-    """An item's columns: perhaps its value, and then 0/1, a and b for each outcome `marked`."""
+    """One item's columns: its value if `has_value`, then three for each outcome in `marked`.
+
+    They are 1 or 0 for whether that outcome was reported, and the chances of a 1 if it is the true
+    outcome (a) and if it is not (b).
+    """
 
     question: Question
     item: Item
@@ -63,11 +50,11 @@ class ItemColumns:
     has_value: bool
     marked: list[int] = field(default_factory=list)
 
-    def run(self, level: int, outcome: int) -> Run:
-        # A plain question's silence is true, so it is a missing value and not a 0.
+    def cells(self, level: int, outcome: int) -> CellRun:
+        # A silence on a plain question really is no answer, so its cells are empty instead of 0.
         known = self.item.randomized or outcome < self.item.answers
         value: Any = self.question.value([outcome]) if self.has_value and known else None
-        cells: Run = (value,) if self.has_value else ()
+        cells: CellRun = (value,) if self.has_value else ()
         b = float(self.design.floor[level, 0])
         a = b + float(self.design.slope[level])
         for marked in self.marked:
@@ -76,15 +63,17 @@ class ItemColumns:
         return cells
 
 
-class Layout:
+class ReportColumns:
+    """The columns of a survey's table of reports, each with its name and meaning."""
+
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._names = survey, _Names()
-        # Questions choose first, so that a column has its question's id wherever it can.
-        stems = {question.id: self._names.claim(question.id) for question in survey.questions}
+        self._survey, self._taken = survey, set[str]()
+        # Questions claim their names first, so that a column has its question's id where it can.
+        stems = {question.id: self._claim(question.id) for question in survey.questions}
         levels = "; ".join(f"{level.id} = {level.label}" for level in survey.levels)
         self._entries: list[tuple[str, str | None, str | None, str]] = [
-            (self._names.claim("level"), None, None, f"The privacy level chosen: {levels}"),
-            (self._names.claim("epsilon"), None, None, "That level's epsilon for each report"),
+            (self._claim("level"), None, None, f"The privacy level chosen: {levels}"),
+            (self._claim("epsilon"), None, None, "That level's epsilon for each report"),
         ]
         self.items = [
             self._add(question, number, stems[question.id])
@@ -92,6 +81,14 @@ class Layout:
             for number in range(len(question.items))
         ]
         self.header = [entry[0] for entry in self._entries]
+
+    def _claim(self, wanted: str) -> str:
+        """Take a free name, and its _a and _b too, since `analyse` reads those as its chances."""
+        name, numbers = wanted, count(2)
+        while self._taken & (names := {f"{name}{end}".casefold() for end in ("", "_a", "_b")}):
+            name = f"{wanted}_{next(numbers)}"
+        self._taken |= names
+        return name
 
     def _add(self, question: Question, number: int, stem: str) -> ItemColumns:
         item, bounds = question.items[number], question.bounds
@@ -114,17 +111,17 @@ class Layout:
             kind = "The randomized report" if item.randomized else "The answer, as given"
             self._note(stem, question, f"{kind}: {codes}.{empty}")
             for row in rows[: item.answers] if item.randomized else ():
-                name = self._names.claim(f"{stem}_{_word(str(row.value))}")
+                name = self._claim(f"{stem}_{_word(str(row.value))}")
                 marks.append((name, row.outcome, row.label))
         else:
             label = rows[0].label
             if len(question.items) > 1:
-                stem = self._names.claim(f"{stem}_{_word(str(rows[0].value))}")
+                stem = self._claim(f"{stem}_{_word(str(rows[0].value))}")
             elif bounds:
                 label = f"{bounds.high:.12g}, the upper bound (the lower is {bounds.low:.12g})"
             marks.append((stem, 0, label))
         for value in item.silences if item.randomized else ():
-            name = self._names.claim(f"{stem}_{_SILENCES[value]}")
+            name = self._claim(f"{stem}_{_SILENCES[value]}")
             marks.append((name, item.silence(value), SILENCE_LABELS[value]))
         for name, outcome, label in marks:
             columns.marked.append(outcome)
@@ -140,7 +137,7 @@ class Layout:
     def _note(self, name: str, question: Question, meaning: str) -> None:
         self._entries.append((name, question.id, question.text, meaning))
 
-    def codebook(self) -> Table:
+    def codebook(self) -> ExportTable:
         notes = [(None, None, None, note) for note in (_HOW_TO_FIT, _WARNING)]
         header = ["column", "question", "text", "meaning"]
-        return Table.of("Codebook", header, [*self._entries, *notes])
+        return ExportTable.of("Codebook", header, [*self._entries, *notes])

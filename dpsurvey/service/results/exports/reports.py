@@ -1,7 +1,7 @@
-"""The stored reports themselves, streamed from one snapshot that holds up no writer."""
+"""Exporting the stored reports, streamed from one snapshot that holds up no writer."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -11,9 +11,9 @@ from dpsurvey.model.base import Frozen
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.access import log
-from dpsurvey.service.results.exports import xlsx
-from dpsurvey.service.results.exports.columns import Layout
-from dpsurvey.service.results.exports.files import Chunks, Run, Table, in_chunks, write_csv
+from dpsurvey.service.results.exports import tables, xlsx
+from dpsurvey.service.results.exports.columns import ItemColumns, ReportColumns
+from dpsurvey.service.results.exports.tables import CellRun, Chunks, CountedRows, ExportTable
 from dpsurvey.store import Store
 
 _REMEMBERED = 1 << 13
@@ -38,7 +38,7 @@ class Column(Frozen):
 
 
 class Codebook(Frozen):
-    """Its last entries have no column: they are notes on the whole table."""
+    """The meaning of each column. The last entries have no column, and are notes on the table."""
 
     columns: list[Column]
 
@@ -62,51 +62,42 @@ def _json(survey: Survey, counted: Counted) -> Iterator[bytes]:
     yield b"\n]}\n"
 
 
-def _rows(layout: Layout, levels: list[Run], counted: Counted) -> Iterator[tuple[list[Run], int]]:
-    each = max(_REMEMBERED // len(layout.items), 16)
-    runs: list[Callable[[int, int], Run]] = [lru_cache(each)(item.run) for item in layout.items]
+def _rows(columns: ReportColumns, levels: list[CellRun], counted: Counted) -> CountedRows:
+    each = max(_REMEMBERED // len(columns.items), 16)
+    runs = [lru_cache(each)(item.cells) for item in columns.items]
     for report, count in counted:
         level = report.level
         own = [run(level, outcome) for run, outcome in zip(runs, report.outcomes, strict=True)]
         yield [levels[level], *own], count
 
 
-def _check_xlsx(layout: Layout, levels: list[Run], people: int) -> None:
-    possible = [
-        # Of a plain number's many outcomes, those beside the bounds have the most digits.
-        [
-            columns.run(level, outcome)
-            for level in range(len(levels))
-            for outcome in (
-                range(columns.item.outcomes)
-                if columns.question.rows
-                else (1, columns.item.answers - 2)
-            )
-        ]
-        for columns in layout.items
-    ]
-    xlsx.check_size(people, [levels, *possible])
+def _possible_runs(columns: ItemColumns, levels: int) -> list[CellRun]:
+    """List an item's runs. A plain number has too many, so take two with the most digits."""
+    item = columns.item
+    outcomes = range(item.outcomes) if columns.question.rows else (1, item.answers - 2)
+    return [columns.cells(level, outcome) for level in range(levels) for outcome in outcomes]
 
 
 def _stream(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
-    survey = stored.survey
-    layout, levels = Layout(survey), list[Run]((own.id, own.epsilon) for own in survey.levels)
+    survey, columns = stored.survey, ReportColumns(stored.survey)
+    levels = list[CellRun]((own.id, own.epsilon) for own in survey.levels)
     with store.read() as transaction:
         if kind == "xlsx":
-            _check_xlsx(layout, levels, transaction.responses.count(stored.key))
-        yield b""
+            runs = [_possible_runs(item, len(levels)) for item in columns.items]
+            xlsx.check_size(transaction.responses.count(stored.key), [levels, *runs])
+        yield b""  # `export` runs this far, so that a refusal comes before the reply starts.
         counted = transaction.responses.reports(stored.key)
-        table = Table("Reports", layout.header, _rows(layout, levels, counted))
+        table = ExportTable("Reports", columns.header, _rows(columns, levels, counted))
         if kind == "json":
-            yield from in_chunks(_json(survey, counted))
+            yield from tables.in_chunks(_json(survey, counted))
         elif kind == "csv":
-            yield from write_csv(table)
+            yield from tables.write_csv(table)
         else:
-            yield from xlsx.write_xlsx([table, layout.codebook()])
+            yield from xlsx.write_xlsx([table, columns.codebook()])
 
 
 def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND_LINE) -> Chunks:
-    """As `json`, `csv` or `xlsx`. Any refusal comes now, before the first byte is sent."""
+    """Stream the reports as `json`, `csv` or `xlsx`. Any refusal comes before the first byte."""
     if stored.survey.sealed:
         raise Conflict.at("sealed", "the reports of a sealed survey cannot be exported")
     chunks = _stream(store, stored, kind)
@@ -117,8 +108,8 @@ def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND
 
 def codebook(store: Store, stored: StoredSurvey, kind: str, actor: Actor) -> Codebook | Chunks:
     log.add_download(store, actor, "export codebook", stored.survey.slug, by_token="get codebook")
-    table = Layout(stored.survey).codebook()
+    table = ReportColumns(stored.survey).codebook()
     if kind != "json":
-        return write_csv(table) if kind == "csv" else xlsx.write_xlsx([table])
+        return tables.write_csv(table) if kind == "csv" else xlsx.write_xlsx([table])
     rows = (dict(zip(table.header, runs[0], strict=True)) for runs, _ in table.rows)
     return Codebook.parse({"columns": list(rows)})

@@ -11,10 +11,10 @@ from html import escape
 from itertools import chain
 
 from dpsurvey.errors import InvalidInput
-from dpsurvey.service.results.exports.files import Cell, Chunks, Run, Table, in_chunks
+from dpsurvey.service.results.exports.tables import Cell, CellRun, Chunks, ExportTable, in_chunks
 
 MOST_ROWS, MOST_COLUMNS = 2**20 - 1, 2**14
-# Past this a sheet would need ZIP64, which not every spreadsheet program reads.
+# A larger sheet would need ZIP64, which not every spreadsheet program reads.
 MOST_BYTES = 2_000_000_000
 
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
@@ -49,12 +49,12 @@ def _cell(cell: Cell) -> str:
     return f"<c><v>{cell}</v></c>"
 
 
-def _cells(run: Run) -> bytes:
+def _cells(run: CellRun) -> bytes:
     return "".join(map(_cell, run)).encode()
 
 
-def check_size(rows: int, runs: Sequence[Sequence[Run]]) -> None:
-    """Refuse a table that no sheet can hold. `runs` lists what each part of a row may be."""
+def check_size(rows: int, runs: Sequence[Sequence[CellRun]]) -> None:
+    """Refuse a table that no sheet can hold. `runs` lists the possible runs at each place."""
     columns = sum(len(possible[0]) for possible in runs)
     longest = len(b"<row></row>") + sum(max(len(_cells(run)) for run in own) for own in runs)
     if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * longest > MOST_BYTES:
@@ -75,7 +75,7 @@ def _relations(targets: Sequence[tuple[str, str]]) -> str:
 
 
 def _parts(titles: Sequence[str]) -> dict[str, str]:
-    """All but the sheets."""
+    """Return the XML of every file in the workbook but the sheets, by its path."""
     linked = [("worksheet", f"worksheets/sheet{n}.xml") for n, _ in enumerate(titles, 1)]
     linked.append(("styles", "styles.xml"))
     types = "".join(
@@ -116,7 +116,7 @@ class _Pipe:
         return taken
 
 
-def _zipped(tables: Sequence[Table]) -> Iterator[bytes]:
+def _zipped(tables: Sequence[ExportTable]) -> Iterator[bytes]:
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, text in _parts([table.title for table in tables]).items():
@@ -130,5 +130,5 @@ def _zipped(tables: Sequence[Table]) -> Iterator[bytes]:
     yield pipe.take()
 
 
-def write_xlsx(tables: Sequence[Table]) -> Chunks:
+def write_xlsx(tables: Sequence[ExportTable]) -> Chunks:
     return in_chunks(_zipped(tables))

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
-from dpsurvey.service.results.exports import files, reports, xlsx
+from dpsurvey.service.results.exports import reports, tables, xlsx
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin.routes import ACCESS
 from tests.support import stored as database
@@ -147,7 +147,7 @@ def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, mo
     monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
     # The caches of encoded cells have a fixed size, which these few rows would not reach.
     monkeypatch.setattr(reports, "_REMEMBERED", 64)
-    monkeypatch.setattr(files, "_REMEMBERED_RUNS", 64)
+    monkeypatch.setattr(tables, "_REMEMBERED_RUNS", 64)
 
     def peak(rows):
         stored = open_with_distinct_reports(api, store, data, rows, questions=4)
