@@ -90,7 +90,7 @@ class PricedRelease:
     """A release that is not yet drawn: its cost, its margin, and the two functions that make it.
 
     Only `measure` sees data: a `Snapshot` or, if there are `item_pairs`, a list of their counts as
-    level x subgroup x outcome. It adds the noise, and `describe` sees nothing but its output.
+    level x subgroup x outcome. It adds the noise. `describe` adds only public facts to its output.
     """
 
     inputs: ReleaseInputs

@@ -34,6 +34,7 @@ class GroupingPreview(_CostAndMargin):
     waste: float = Field(description="The sum over people of (allowed - used epsilon) squared.")
 
 
+# The OpenAPI document gives this name to the preview of one `PricedRelease`.
 class OfferPreview(_CostAndMargin):
     useless: bool
     warnings: list[str]
