@@ -39,7 +39,8 @@ def test_every_mechanism_that_can_be_asked_for_has_its_code_and_its_words(app):
     with app.test_request_context():
         for name in MECHANISMS:
             words = app.jinja_env.get_template(f"mechanisms/{name}.html").module
-            assert {"kind", "label", "hint", "method", "expect", "result"} <= set(vars(words))
+            assert {"kind", "label", "hint", "expect", "result"} <= set(vars(words))
+            assert str(words).strip().endswith(".")  # its sentence in the methods section
 
 
 def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, organiser):
