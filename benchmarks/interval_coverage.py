@@ -16,7 +16,7 @@ from functools import partial
 
 import numpy as np
 
-from dpsurvey.analysis.released import NoisyGroup, Released
+from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
 from dpsurvey.privacy.partition import partition
@@ -75,7 +75,7 @@ def released(share: float, max_groups: int | None = None) -> Estimator:
                 noise[1] = -noise[0]
             sums = weights[levels] @ tally.counts[levels] + noise
             groups.append(NoisyGroup(levels, list(sums), mechanism.variance))
-        return Released(groups, tally.sizes, tally.design).shares()[0]
+        return ReleasedShares(groups, tally.sizes, tally.design).shares()[0]
 
     return estimate
 

@@ -14,7 +14,7 @@ from fractions import Fraction
 import numpy as np
 
 from benchmarks.interval_coverage import EPSILONS, HOLDERS_MIX, MIX
-from dpsurvey.analysis.released import NoisyGroup, Released
+from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.analysis.released_subgroups import NoisyCells
 from dpsurvey.analysis.tally import Design, Floats
 from dpsurvey.model.releases import ReleaseRequest
@@ -90,7 +90,7 @@ def gaussian_shares(outcomes: int, people: int, share: float, holders: str, runs
             noise = noise[0] * np.array([1, -1]) if outcomes == 2 else noise
             sums = design.weight[level] * reports[level] + noise
             groups.append(NoisyGroup([level], sums, run.variance, heavy_tailed=False))
-        found = Released(groups, reports.sum(axis=1).astype(float), design).shares()[0]
+        found = ReleasedShares(groups, reports.sum(axis=1).astype(float), design).shares()[0]
         covered += found.low <= share <= found.high
     return Tally(runs, runs, covered)
 

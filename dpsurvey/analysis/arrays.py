@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from dpsurvey.analysis.association import Association, check_size, estimate_association
-from dpsurvey.analysis.breakdown import MOST_GROUPS, Breakdown, break_down
+from dpsurvey.analysis.breakdown import MAX_SUBGROUPS, Breakdown, break_down
 from dpsurvey.analysis.designs import Scheme, scheme_of
 from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
 from dpsurvey.analysis.regression import Regression, fit_logistic
@@ -135,8 +135,8 @@ def compare(
     """Estimate the shares in each subgroup of `by`, and test their differences (Holm's method)."""
     values, known = _reports("reports", reports, design)
     labels, codes = _categories("by", _column("by", by, len(values)))
-    if len(labels) > MOST_GROUPS:
-        raise InvalidInput.at("by", f"has {len(labels):,} groups; the limit is {MOST_GROUPS}")
+    if len(labels) > MAX_SUBGROUPS:
+        raise InvalidInput.at("by", f"has {len(labels):,} groups; the limit is {MAX_SUBGROUPS}")
     known &= codes >= 0
     rows, missing = _known_rows(values, design, known, counts)
     found = break_down(rows.tallies(codes[known], len(labels)), yes=1)

@@ -14,7 +14,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 from dpsurvey.analysis.shares import agresti_coull, estimate_shares, moments, signed_estimate
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
-MOST_GROUPS = 300
+MAX_SUBGROUPS = 300
 # With more subgroups than this, each is compared with the largest and not with every other.
 ALL_PAIRS_UP_TO = 12
 # A smaller subgroup is not tested: the normal approximation would give p-values that are too low.

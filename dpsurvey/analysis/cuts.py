@@ -6,7 +6,7 @@ from dpsurvey.analysis.rows import Mask
 from dpsurvey.analysis.tally import Floats
 
 
-def thin_cut(table: Floats, least: int) -> Mask | None:
+def find_small_difference(table: Floats, least: int) -> Mask | None:
     """Find columns that together differ from some set of rows by 1 to `least` - 1 people, if any.
 
     `table` counts the same people by two groupings. Subtracting those rows' total from those

@@ -34,7 +34,7 @@ def expected_margin(
     return float(margin_with_noise(sampling, heavy + light, heavy)[0])
 
 
-def least_that(enough: Callable[[int], bool], most: int) -> int | None:
+def least_enough(enough: Callable[[int], bool], most: int) -> int | None:
     """Find the least number from 1 to `most` that is `enough`, given that any larger one is too."""
     low, high = 0, 1
     while not enough(high):
@@ -48,7 +48,7 @@ def least_that(enough: Callable[[int], bool], most: int) -> int | None:
 
 
 def people_for_margin(design: Design, mix: Floats, share: float, margin: float) -> int | None:
-    return least_that(lambda n: expected_margin(design, n * mix, share) <= margin, 10**12)
+    return least_enough(lambda n: expected_margin(design, n * mix, share) <= margin, 10**12)
 
 
 def power(design: Design, sizes: Floats, share: float, baseline: float, alpha: float) -> float:
@@ -66,7 +66,7 @@ def power(design: Design, sizes: Floats, share: float, baseline: float, alpha: f
 def people_for_power(
     design: Design, mix: Floats, share: float, baseline: float, alpha: float, wanted: float
 ) -> int | None:
-    return least_that(lambda n: power(design, n * mix, share, baseline, alpha) >= wanted, 10**12)
+    return least_enough(lambda n: power(design, n * mix, share, baseline, alpha) >= wanted, 10**12)
 
 
 def selection_margin(scale: float, candidates: int, people: int) -> float:

@@ -53,7 +53,7 @@ def _largest_square_sum(holders: Floats, sizes: Floats, design: Design) -> Float
     return np.asarray(total)
 
 
-class Released:
+class ReleasedShares:
     """The estimates that follow from the noisy sums of these groups."""
 
     def __init__(self, groups: Sequence[NoisyGroup], sizes: Floats, design: Design) -> None:

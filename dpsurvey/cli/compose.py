@@ -6,7 +6,7 @@ from dataclasses import asdict
 import click
 
 from dpsurvey.cli.tables import text_table
-from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, Step, compose
+from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, PlannedStep, compose
 
 _LABELS = {
     "basic": "Basic",
@@ -47,7 +47,7 @@ def command(
     laplace: Pairs, exponential: Pairs, gaussian: Pairs, delta: float, as_json: bool
 ) -> None:
     """Compare ways of adding up a plan of releases. Each kind may be given several times."""
-    plan: list[Step] = [
+    plan: list[PlannedStep] = [
         *(Laplace(*pair) for pair in laplace),
         *(Exponential(*pair) for pair in exponential),
         *(Gaussian(*pair) for pair in gaussian),

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from dpsurvey.analysis.breakdown import MOST_GROUPS, Breakdown, break_down
+from dpsurvey.analysis.breakdown import MAX_SUBGROUPS, Breakdown, break_down
 from dpsurvey.analysis.designs import BadParameter, Scheme, check_names, scheme_of
 from dpsurvey.analysis.regression import Regression, fit_logistic
 from dpsurvey.analysis.rows import Integers, Mask, Rows
@@ -143,8 +143,8 @@ def _subgroups(column: Column, used: Mask, rows: Rows) -> Subgroups:
     named = f"column {quoted(column.name)}"
     if not len(present):
         raise InvalidInput.at("by", f"{named} is empty in every row that has a report")
-    if len(present) > MOST_GROUPS:
-        message = f"{named} has {len(present):,} different values; the limit is {MOST_GROUPS}"
+    if len(present) > MAX_SUBGROUPS:
+        message = f"{named} has {len(present):,} different values; the limit is {MAX_SUBGROUPS}"
         raise InvalidInput.at("by", message)
     group = np.where(codes < 0, -1, np.searchsorted(present, codes))
     return Subgroups(

@@ -90,7 +90,7 @@ class Gaussian:
         return _ORDERS * self.rho
 
 
-Step = Laplace | Exponential | Gaussian
+PlannedStep = Laplace | Exponential | Gaussian
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Composition:
         return min((name for name in figures if figures[name] is not None), key=figures.__getitem__)
 
 
-def _continuous_divergences(step: Step) -> Floats:
+def _continuous_divergences(step: PlannedStep) -> Floats:
     """Return the Renyi divergence at each order if Laplace noise were continuous."""
     if type(step) is not Laplace:
         return step.divergences()
@@ -122,13 +122,15 @@ def _continuous_divergences(step: Step) -> Floats:
     return np.asarray(np.maximum(moment, 0) / (_ORDERS - 1))
 
 
-def _renyi_epsilon(plan: Sequence[Step], curve: Callable[[Step], Floats], delta: float) -> float:
+def _renyi_epsilon(
+    plan: Sequence[PlannedStep], curve: Callable[[PlannedStep], Floats], delta: float
+) -> float:
     total = np.sum([step.count * curve(step) for step in plan], axis=0)
     to_epsilon = np.log1p(-1 / _ORDERS) - (math.log(delta) + np.log(_ORDERS)) / (_ORDERS - 1)
     return max(float(np.min(total + to_epsilon)), 0.0)
 
 
-def compose(plan: Sequence[Step], delta: float) -> Composition:
+def compose(plan: Sequence[PlannedStep], delta: float) -> Composition:
     """Add up a plan. Only basic works with delta = 0; only zCDP and Renyi take Gaussian steps."""
     checks.delta(delta)
     if not plan:

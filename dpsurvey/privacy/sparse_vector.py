@@ -62,14 +62,14 @@ class Hits:
 class AboveThreshold(SharedScale):
     """A search for up to `max_hits` subgroups whose share of outcome `value` is above `threshold`.
 
-    Each round is one `SparseVector`, and is `round_epsilons[l]`-DP for a person at level l. A
+    Each round is one `SparseVector`, and is `epsilons[l]`-DP for a person at level l. A
     neighbour replaces one person's report, their subgroup or both. A subgroup's query is its sum of
     (1[report = value] - q_l) w_l - threshold, in the units of `weighted_counts`. A person adds
     W_l - O_l or -O_l to their own subgroup's query, where the offset O_l is from 0 to W_l because
     the threshold is from 0 to 1. So the sensitivity is W_l, even if they change subgroup.
 
     The allowances are for one round: `Budget.allowance(share / max_hits)`. The whole share must be
-    available first. Each round started costs `Budget.cost(round_epsilons[l], share / max_hits)`.
+    available first. Each round started costs `Budget.cost(epsilons[l], share / max_hits)`.
     The counts must follow the rules in `cells`.
 
     A subgroup must exceed the threshold by `bar` people. At 0, an empty one would be named about
@@ -106,11 +106,6 @@ class AboveThreshold(SharedScale):
     def round(self) -> SparseVector:
         """The search that each round runs, with enough noise for every level."""
         return SparseVector(max(self.sensitivities), max(self.epsilons))
-
-    @property
-    def round_epsilons(self) -> list[Fraction]:
-        """The epsilon that one round costs each level."""
-        return self.epsilons
 
     def margin(self, subgroups: int) -> float:
         """Return how many people from the bar a subgroup must be for the noise not to mislead.

@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.interval_coverage import EPSILONS, HOLDERS_MIX, MIX
 from dpsurvey.analysis.ratios import estimate_answered
-from dpsurvey.analysis.released import NoisyGroup, Released
+from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.tally import Design, Tally
 
@@ -17,7 +17,7 @@ def on_the_dashboard(counts, rng):
 def in_a_release(counts, rng):
     sums = DESIGN.weight @ counts + rng.laplace(0, 25, 3)
     group = NoisyGroup([0, 1, 2, 3], sums, 2 * 25**2)
-    return Released([group], counts.sum(axis=1), DESIGN).answered(2)
+    return ReleasedShares([group], counts.sum(axis=1), DESIGN).answered(2)
 
 
 @pytest.mark.parametrize("estimator", [on_the_dashboard, in_a_release])

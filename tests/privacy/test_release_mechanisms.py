@@ -78,7 +78,7 @@ def test_lighter_level_pays_less_for_the_same_noise():
     weights, allowances = (4 * UNIT, UNIT), (F(1), F(1, 2))
     assert Median(weights, allowances, 3).epsilons == [1, F(1, 4)]
     above = AboveThreshold(weights, allowances, 2, 0, F(1, 5))
-    assert above.round_epsilons == [1, F(1, 4)]
+    assert above.epsilons == [1, F(1, 4)]
     assert (above.round.threshold_scale, above.round.query_scale) == (8 * UNIT, 16 * UNIT)
 
 

@@ -130,7 +130,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
             for question, true, dashboard in targets
         )
 
-    least = planning.least_that(enough, 100 * MAX_BUDGET) if targets else None
+    least = planning.least_enough(enough, 100 * MAX_BUDGET) if targets else None
     return budgets(least) if least else None
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from dpsurvey.analysis.planning import least_that
+from dpsurvey.analysis.planning import least_enough
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import MIN_SHARE
@@ -55,7 +55,7 @@ def compare(
         laplace=laplace,
         gaussian=gaussian,
         releases=releases,
-        gaussian_from=least_that(
+        gaussian_from=least_enough(
             lambda n: mean(concentrated, n) < mean(pure, n), round(1 / MIN_SHARE)
         ),
     )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpsurvey.analysis.cuts import thin_cut
+from dpsurvey.analysis.cuts import find_small_difference
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.model.questions import Question
@@ -118,7 +118,7 @@ class SealedSplit:
         """Find subgroups that together differ from some of the other's by 1 to 19 people."""
         cell = other.lumps[other.codes] * self.size + self.lumps[self.codes]
         table = np.bincount(cell, count, other.size * self.size).reshape(other.size, self.size)
-        cut = thin_cut(table.astype(float), MIN_SEALED_SUBGROUP)
+        cut = find_small_difference(table.astype(float), MIN_SEALED_SUBGROUP)
         return None if cut is None else cut[self.lumps]
 
 

@@ -13,8 +13,9 @@ from dpsurvey.store import interface
 from dpsurvey.store.interface import Arrival, Receipt, Restored
 from dpsurvey.store.sqlite import backups, connections, merging, migrations
 from dpsurvey.store.sqlite.folder import FILE_NAME, create_private, flush, make_private
+from dpsurvey.store.sqlite.group_commit import GroupCommit
 from dpsurvey.store.sqlite.transaction import FILE_AND_WAL, REWRITE_OWED, WAL, Settings, Transaction
-from dpsurvey.store.sqlite.turns import GroupCommit, Turns
+from dpsurvey.store.sqlite.turns import Turns
 
 _IDLE_READERS = 32
 

@@ -6,10 +6,10 @@ from flask import render_template, request
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput, Problem
-from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, Step, compose
+from dpsurvey.privacy.composition import Exponential, Gaussian, Laplace, PlannedStep, compose
 from dpsurvey.web.admin import fields
 
-_KINDS: dict[str, type[Step]] = {
+_KINDS: dict[str, type[PlannedStep]] = {
     "laplace": Laplace,
     "exponential": Exponential,
     "gaussian": Gaussian,
@@ -23,7 +23,7 @@ def _number(typed: Mapping[str, str], name: str) -> float:
     return float("nan") if isinstance(value, str) else value
 
 
-def _plan(typed: Mapping[str, str]) -> list[Step]:
+def _plan(typed: Mapping[str, str]) -> list[PlannedStep]:
     plan = []
     for name, kind in _KINDS.items():
         if count := fields.whole_number(typed.get(name, "").strip() or "0"):

@@ -6,15 +6,15 @@ from dpsurvey.web import downloads
 from dpsurvey.web.context import survey_at
 
 FORMAT = {"format": "`json` (the default), `csv` or `xlsx`."}
-BY = FORMAT | {"by": "A plain question to split by."}
-SPLIT = FORMAT | {"question": "Required: any question.", "by": "Required: a plain question."}
-PAIR = FORMAT | {"first": "Required: a randomized question.", "second": "Required: another one."}
-FIT = FORMAT | {
+BY = {"by": "A plain question to split by."} | FORMAT
+SPLIT = {"question": "Required: any question.", "by": "Required: a plain question."} | FORMAT
+PAIR = {"first": "Required: a randomized question.", "second": "Required: another one."} | FORMAT
+FIT = {
     "question": "Required: any question but a number.",
     "predictors": "Required: plain questions, with commas between them.",
     "value": "The option whose odds are modelled; `yes` for a yes/no question.",
     "reference": "QUESTION=OPTION: a predictor's baseline. It may be repeated.",
-}
+} | FORMAT
 
 
 def get_estimates(slug: str) -> ResponseReturnValue:

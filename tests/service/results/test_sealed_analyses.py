@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from dpsurvey.analysis.cuts import thin_cut
+from dpsurvey.analysis.cuts import find_small_difference
 from tests.support.api import COPIED, SCHOOL, assert_refused, store_reports
 from tests.support.studies import AGE, YEAR, open_study
 
@@ -118,7 +118,7 @@ def test_thin_cut_is_found_whenever_brute_force_finds_one():
             for columns in itertools.product([False, True], repeat=4)
             if 0 < table[np.not_equal.outer(rows, columns)].sum() < 20
         }
-        found = thin_cut(table, 20)
+        found = find_small_difference(table, 20)
         assert not thin if found is None else tuple(found) in thin
         outcomes.add(found is None)
     assert outcomes == {True, False}

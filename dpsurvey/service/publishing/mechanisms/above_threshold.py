@@ -43,7 +43,7 @@ def _price(inputs: ReleaseInputs) -> PricedRelease:
     def entry(rounds: int) -> LedgerEntry:
         costs = {
             level: rounds * survey.budgets[level].cost(epsilon, round_share)
-            for level, epsilon in zip(levels, mechanism.round_epsilons, strict=True)
+            for level, epsilon in zip(levels, mechanism.epsilons, strict=True)
         }
         noise = {
             "unit": UNIT,

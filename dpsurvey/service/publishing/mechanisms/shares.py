@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from dpsurvey.analysis.planning import expected_margin
-from dpsurvey.analysis.released import NoisyGroup, Released
+from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.errors import Problem
 from dpsurvey.model.estimates import summarise
 from dpsurvey.model.questions import Question
@@ -47,12 +47,12 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         tables = map(snapshot.counts, survey.item_numbers[question.id])
         return [[sums.release(own[levels].tolist()) for levels, sums in by_group] for own in tables]
 
-    def released(of_item: list[list[float]]) -> Released:
+    def released(of_item: list[list[float]]) -> ReleasedShares:
         noisy = [
             NoisyGroup(levels, values, sums.variance, noise.heavy_tailed)
             for (levels, sums), values in zip(by_group, of_item, strict=True)
         ]
-        return Released(noisy, sizes, inputs.design)
+        return ReleasedShares(noisy, sizes, inputs.design)
 
     def describe(noisy: NoisySums) -> ReleaseFields:
         found = list(map(released, noisy))
