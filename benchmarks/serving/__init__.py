@@ -1,1 +1,1 @@
-"""How fast a real server is, and how much memory it takes: `make bench`. Linux only."""
+"""Measure a real server's speed and memory, on Linux only. `make bench` runs this."""

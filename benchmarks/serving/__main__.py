@@ -25,7 +25,7 @@ def main() -> None:
         f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}, "
         f"granian {version('granian')}"
     )
-    # Not in /tmp, which is often in memory, where writing to "disk" costs nothing.
+    # /tmp is avoided because it is often kept in memory, where a flush costs nothing.
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=options.folder) as folder:
         if options.only != "growth":
             submissions.measure(Path(folder).resolve(), options.rounds)

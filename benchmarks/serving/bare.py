@@ -1,4 +1,4 @@
-"""The yardstick: Flask and granian with nothing of ours. It takes the options of `serve`."""
+"""A server to compare with: Flask and granian alone, started with the options of `serve`."""
 
 import argparse
 import sqlite3

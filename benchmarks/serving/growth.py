@@ -1,4 +1,4 @@
-"""What an organiser waits for at 10,000 responses and at 1,000,000, and what it costs others."""
+"""Time an organiser's requests on a small and a large survey, and what they cost respondents."""
 
 import re
 import secrets
@@ -38,7 +38,7 @@ SCANS = {
 
 
 def _fill(data: Path, responses: int) -> None:
-    """Invented reports, drawn evenly, so that as many as possible differ."""
+    """Store invented reports, drawn uniformly so that as many as possible differ."""
     draws = np.random.default_rng(0)
     with closing(open_store(data)) as store:
         for slug in ("live", "closing", "campus"):
@@ -52,7 +52,7 @@ def _fill(data: Path, responses: int) -> None:
 
 
 class Site:
-    """A server with one large survey, an organiser who is signed in, and a script."""
+    """A server with one large survey, an organiser who is signed in, and an API client."""
 
     def __init__(self, server: Server) -> None:
         self.server, self.api = server, server.api()
@@ -80,7 +80,7 @@ def _timed(action: Callable[..., object], *arguments: object) -> float:
 
 @contextmanager
 def _people_answering(server: Server) -> Iterator[list[tuple[int, float]]]:
-    """Up to ten a second, to another survey. Gives each one's status and wait."""
+    """Submit up to ten responses a second to another survey, and yield their statuses and waits."""
     api, seen, done = Api(server.url, "none"), [], threading.Event()
     api.slug = "live"
 
@@ -119,7 +119,7 @@ def _compare(sites: list[Site], rounds: tuple[int, int], action: Callable[[Site]
 
 
 def _close_under_load(site: Site) -> tuple[float, load.Run]:
-    """With wrk on another survey, and an export whose client has stopped reading."""
+    """Time the closing of a survey while wrk answers another and an export's client stalls."""
     wrk = load.start(f"{site.server.url}/api/v1/surveys/live/responses", 120)
     try:
         with site.api.http.stream("GET", f"{SURVEY}/reports") as export:

@@ -1,4 +1,4 @@
-"""A ten-question survey, and wrk answering it."""
+"""Answer a ten-question survey with wrk, and read the figures that it prints."""
 
 import json
 import secrets
@@ -29,7 +29,7 @@ class Run:
 
 
 def start(url: str, seconds: int) -> subprocess.Popen[str]:
-    """It ends by itself, or sooner on SIGINT."""
+    """Start wrk, which ends after `seconds`, or sooner on SIGINT."""
     script = Path(__file__).with_name("submit.lua")
     options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "60s", "-s", str(script)]
     arguments = [secrets.token_hex(8), json.dumps(ANSWERS)]

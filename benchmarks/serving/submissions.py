@@ -1,4 +1,4 @@
-"""Durable submissions, against a bare route that does one insert."""
+"""Compare the rate of submissions with that of a bare route that does one durable insert."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ BARE = (sys.executable, "-m", "benchmarks.serving.bare")
 
 
 def _wait_until_idle(server: Server) -> None:
-    """Requests that wrk left unanswered must not run in the other side's time."""
+    """Wait for the requests that wrk left unanswered, so that they do not slow the next run."""
 
     def work_done() -> list[list[str]]:
         return [Path(f"/proc/{pid}/stat").read_text().split()[13:15] for pid in server.workers]

@@ -1,4 +1,4 @@
-"""Figures as Markdown."""
+"""Print figures as Markdown tables."""
 
 from collections.abc import Iterable, Sequence
 

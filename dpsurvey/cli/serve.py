@@ -1,4 +1,4 @@
-"""`dpsurvey serve`."""
+"""`dpsurvey serve` prepares the data folder, prints its links and starts the server."""
 
 import os
 from contextlib import closing
@@ -52,9 +52,9 @@ def command(
 ) -> None:
     """Create or migrate the data folder, and serve."""
     proxy = Proxy.parse(public_url, proxy_address)
-    # The port comes first: a server that cannot start must not replace another's setup link.
+    # Claim the port first, or a server that cannot start would replace another's setup link.
     with claim(host, port) as address:
-        # Closed before the workers start: a connection must not cross a fork.
+        # The store is closed before the workers start, since a connection must not cross a fork.
         with closing(open_store(data)) as store:
             life_cycle.catch_up(store)
             demo_slug = demo.add_once(store) if with_demo else None

@@ -1,1 +1,1 @@
-"""What `dpsurvey serve` adds to granian."""
+"""Run the app under granian, as `dpsurvey serve` does."""

@@ -1,124 +1,91 @@
-"""Running the WSGI app on granian's asynchronous interface, so that slow clients hold no thread.
+"""Run the WSGI app on granian's ASGI interface, so that slow clients cannot hold up respondents.
 
-granian's own WSGI mode reads a body in one of the app's threads, and waits for it for ever.
-Here a request gets a thread only once its body is complete. Uploads and downloads that are too
-large to hold have a few threads of their own, and so can hold up only each other.
+A request gets a thread only once its body is complete, and large uploads and downloads have a
+few threads of their own. a2wsgi would keep a download on the thread that took its request, where
+stalled ones shut respondents out, and its extra trips between threads make submissions slower.
 """
 
 import asyncio
 import sys
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
-from itertools import chain
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from granian.rsgi import HTTPProtocol, ProtocolClosed, Scope  # type: ignore[attr-defined]
-
-from dpsurvey.server import downloads, uploads
+from dpsurvey.server.downloads import Reply, Send
+from dpsurvey.server.uploads import Receive, Upload
 
 THREADS = 32
 TRANSFER_THREADS = 8
-_WHOLE_REPLY_BYTES = 8 << 20
-_UNPREFIXED = {"CONTENT_TYPE", "CONTENT_LENGTH"}
 
 
-def _environ(scope: Scope, body: object) -> WSGIEnvironment:
-    host, _, port = scope.server.rpartition(":")
+def _environ(scope: dict[str, Any]) -> WSGIEnvironment:
     environ: WSGIEnvironment = {
-        "REQUEST_METHOD": scope.method,
-        "SCRIPT_NAME": "",
-        "PATH_INFO": scope.path.encode().decode("latin-1"),
-        "QUERY_STRING": scope.query_string.encode().decode("latin-1"),
-        "SERVER_NAME": host.strip("[]"),
-        "SERVER_PORT": port,
-        "SERVER_PROTOCOL": f"HTTP/{scope.http_version}",
-        "REMOTE_ADDR": scope.client.rpartition(":")[0].strip("[]"),
+        "REQUEST_METHOD": scope["method"],
+        "PATH_INFO": scope["path"].encode().decode("latin-1"),
+        "QUERY_STRING": scope["query_string"].decode("latin-1"),
+        "SERVER_NAME": scope["server"][0],
+        "SERVER_PORT": str(scope["server"][1]),
+        "SERVER_PROTOCOL": "HTTP/1.1" if scope["http_version"] == "1.1" else "HTTP/1.0",
+        "REMOTE_ADDR": scope["client"][0],
         "wsgi.version": (1, 0),
         "wsgi.url_scheme": "http",
-        "wsgi.input": body,
         "wsgi.input_terminated": True,
         "wsgi.errors": sys.stderr,
         "wsgi.multithread": True,
         "wsgi.multiprocess": True,
         "wsgi.run_once": False,
     }
-    for name, value in scope.headers.items():
-        if "_" in name:  # X_Forwarded_For would pass for the header that a proxy has set
+    for name, value in scope["headers"]:
+        if b"_" in name:  # X_Forwarded_For would pass for the header that a proxy has set
             continue
-        key = name.upper().replace("-", "_")
-        if key in _UNPREFIXED:
-            environ[key] = value
-        elif (key := f"HTTP_{key}") in environ:
-            environ[key] += f"{';' if name == 'cookie' else ','} {value}"
-        else:
-            environ[key] = value
+        key, text = name.decode().upper().replace("-", "_"), value.decode("latin-1")
+        if key not in ("CONTENT_TYPE", "CONTENT_LENGTH") and (key := f"HTTP_{key}") in environ:
+            text = environ[key] + ("; " if name == b"cookie" else ", ") + text
+        environ[key] = text
     return environ
 
 
-class _Reply:
-    status: int
-    headers: list[tuple[str, str]]
-    chunks: Iterable[bytes]
-
-    def start(self, status: str, headers: list[tuple[str, str]], exc_info: Any = None) -> Any:
-        self.status, self.headers = int(status[:3]), headers
-
-    @property
-    def is_small(self) -> bool:
-        for name, value in self.headers:
-            if name == "Content-Length":
-                return int(value) <= _WHOLE_REPLY_BYTES
-        return self.status in (204, 304)
-
-    def close(self) -> None:
-        if hasattr(self.chunks, "close"):
-            self.chunks.close()
+async def _wait_for_disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
 
 
 class Bridge:
+    """An ASGI app that runs a WSGI app."""
+
     def __init__(self, app: WSGIApplication) -> None:
         self._app = app
         self._threads = ThreadPoolExecutor(THREADS)
         self._uploading = ThreadPoolExecutor(TRANSFER_THREADS)
         self._downloading = ThreadPoolExecutor(TRANSFER_THREADS)
 
-    async def __rsgi__(self, scope: Scope, protocol: HTTPProtocol) -> None:
-        loop = asyncio.get_running_loop()
-        run = loop.run_in_executor
+    async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         try:
-            body = await uploads.receive(scope, protocol)
-            threads = self._uploading if isinstance(body, uploads.Upload) else self._threads
-            context = Context()  # Flask keeps the request in it, and a download changes thread
-            if reply := await run(threads, context.run, self._answer, scope, body, protocol):
-                await run(self._downloading, context.run, self._stream, reply, protocol, loop)
-        except ProtocolClosed:
-            pass
-        except Exception as error:
-            # granian would log the message, which could quote an answer. It answers with a 500.
+            await self._serve(_environ(scope), receive, send)
+        except Exception as error:  # granian would log the message, which could quote an answer
             print(f"{type(error).__name__} while sending a reply", file=sys.stderr)
 
-    def _answer(self, scope: Scope, body: object, protocol: HTTPProtocol) -> _Reply | None:
-        """Gives the reply if it has yet to be streamed."""
-        reply = _Reply()
-        reply.chunks = self._app(_environ(scope, body), reply.start)
-        if isinstance(body, uploads.Upload) and not body.skip_rest():
-            reply.headers.append(("Connection", "close"))
-        if not reply.is_small and scope.method != "HEAD":
-            return reply
+    async def _serve(self, environ: WSGIEnvironment, receive: Receive, send: Send) -> None:
+        run = asyncio.get_running_loop().run_in_executor
+        context = Context()  # Flask keeps the request in it, and a download changes thread
+        upload = environ["wsgi.input"] = Upload(environ, receive)
+        if not upload.is_announced_as_large:  # the app may refuse a large one before it comes
+            await upload.fetch_piece()
+        threads = self._uploading if upload.is_arriving else self._threads
+        reply = await run(threads, context.run, Reply, self._app, environ)
+        # HTTP/1.0 cannot tell a cut-off stream from a whole one. Behind a proxy, Via reveals it.
+        is_http_1_0 = "1.0 " in f"{environ['SERVER_PROTOCOL']} {environ.get('HTTP_VIA')}"
+        if is_http_1_0 and reply.content is None and reply.length is None:
+            await run(self._downloading, context.run, reply.gather)
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in reply.headers]
+        if not await upload.skip_rest():  # a client that is cut off mid-body may miss the reply
+            headers.append((b"Connection", b"close"))
+        await send({"type": "http.response.start", "status": reply.status, "headers": headers})
+        if reply.content is not None:
+            return await send({"type": "http.response.body", "body": reply.content})
+        client_left = asyncio.create_task(_wait_for_disconnect(receive))
         try:
-            content = b"".join(reply.chunks)
+            await run(self._downloading, context.run, reply.stream, send, client_left)
         finally:
-            reply.close()
-        protocol.response_bytes(reply.status, reply.headers, content)
-        return None
-
-    @staticmethod
-    def _stream(reply: _Reply, protocol: HTTPProtocol, loop: asyncio.AbstractEventLoop) -> None:
-        try:
-            # Once the status has gone out, a failure can no longer be told to the client.
-            first = next(rest := iter(reply.chunks), b"")
-            downloads.send(protocol, reply.status, reply.headers, chain([first], rest), loop)
-        finally:
-            reply.close()
+            client_left.cancel()

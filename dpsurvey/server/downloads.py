@@ -1,73 +1,58 @@
-"""Sending a long reply no faster than the client takes it.
-
-granian's `response_stream` queues without limit, so a slow client would have a whole export
-pile up in memory. A file it reads only as it sends, and so we give it a named pipe as a file.
-"""
+"""Send the app's reply: a small one whole, and a large one as fast as the client takes it."""
 
 import asyncio
-import errno
-import os
-import selectors
-import sys
-import tempfile
-import time
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from itertools import chain
+from typing import Any
+from wsgiref.types import WSGIApplication
 
-from granian.rsgi import HTTPProtocol  # type: ignore[attr-defined]
+from werkzeug.wsgi import ClosingIterator
 
+Send = Callable[[dict[str, Any]], Awaitable[None]]
 CLIENT_WAIT_SECONDS = 120
-_OPEN_WAIT_SECONDS = 10
+_WHOLE_REPLY_BYTES = 8 << 20
+_PIECE_BYTES = 128 << 10
 
 
-def send(
-    protocol: HTTPProtocol,
-    status: int,
-    headers: list[tuple[str, str]],
-    chunks: Iterable[bytes],
-    loop: asyncio.AbstractEventLoop,
-) -> None:
-    if sys.platform == "win32":  # which has no such pipes
-        stream = protocol.response_stream(status, headers)
+class Reply:
+    """The app's reply to a request. `content` is its whole body, or None if it must be streamed."""
 
-        async def send_one(chunk: bytes) -> None:
-            await stream.send_bytes(chunk)
+    def __init__(self, app: WSGIApplication, environ: dict[str, Any]) -> None:
+        self.content: bytes | None = None
+        self._chunks = ClosingIterator(app(environ, self._start_response))
+        self.length = dict(self.headers).get("Content-Length")
+        is_empty = self.status in (204, 304) or environ["REQUEST_METHOD"] == "HEAD"
+        if is_empty or (self.length and int(self.length) <= _WHOLE_REPLY_BYTES):
+            self.gather()
 
-        for chunk in chunks:
-            asyncio.run_coroutine_threadsafe(send_one(chunk), loop).result()
-        return
-    with suppress(BrokenPipeError, TimeoutError):  # the client has gone, or stopped reading
-        with tempfile.TemporaryDirectory(prefix="dpsurvey-") as folder:
-            os.mkfifo(path := Path(folder, "reply"), 0o600)
-            protocol.response_file(status, headers, str(path))
-            pipe = _open_once_read(path)
-        try:
-            _write(pipe, chunks)
-        finally:
-            os.close(pipe)
+    def _start_response(self, status: str, headers: list[tuple[str, str]], _: Any = None) -> Any:
+        self.status, self.headers = int(status[:3]), headers
 
+    def gather(self) -> None:
+        """Collect the body in `content`, or a refusal if it is too large to hold."""
+        content = bytearray()
+        with closing(self._chunks):
+            for chunk in self._chunks:
+                content += chunk
+                if len(content) > _WHOLE_REPLY_BYTES:
+                    self.status, self.headers = 505, [("Content-Type", "text/plain")]
+                    content[:] = b"A download of this size needs HTTP/1.1 or later.\n"
+                    break
+        self.content = bytes(content)
 
-def _open_once_read(path: Path) -> int:
-    deadline = time.monotonic() + _OPEN_WAIT_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            return os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-        except OSError as error:
-            if error.errno != errno.ENXIO:  # nobody has opened it for reading yet
-                raise
-        time.sleep(0.001)
-    raise TimeoutError
+    def stream(self, send: Send, client_left: asyncio.Task[None]) -> None:
+        """Send the body from this thread, until it ends or the client leaves or stops reading."""
 
+        async def send_piece(piece: bytes) -> None:
+            async with asyncio.timeout(CLIENT_WAIT_SECONDS):
+                await send({"type": "http.response.body", "body": piece, "more_body": bool(piece)})
 
-def _write(pipe: int, chunks: Iterable[bytes]) -> None:
-    with selectors.DefaultSelector() as room:
-        room.register(pipe, selectors.EVENT_WRITE)
-        for chunk in chunks:
-            rest = memoryview(chunk)
-            while rest:
-                try:
-                    rest = rest[os.write(pipe, rest) :]
-                except BlockingIOError:
-                    if not room.select(CLIENT_WAIT_SECONDS):
-                        raise TimeoutError from None
+        size, loop = _PIECE_BYTES, client_left.get_loop()
+        pieces = (c[at : at + size] for c in self._chunks for at in range(0, len(c), size))
+        with closing(self._chunks), suppress(TimeoutError):
+            # The empty piece ends the reply. If it is not sent, granian breaks the connection.
+            for piece in chain(pieces, [b""]):
+                if client_left.done():
+                    return
+                asyncio.run_coroutine_threadsafe(send_piece(piece), loop).result()

@@ -1,8 +1,4 @@
-"""Making sure that the port is ours alone.
-
-granian listens with SO_REUSEPORT, so a second server would start without a word and take half
-of the requests.
-"""
+"""Refuse a port that is in use. granian would share it, and take half of the other's requests."""
 
 import errno
 import socket
@@ -13,13 +9,12 @@ from contextlib import ExitStack, contextmanager
 
 from dpsurvey.errors import Conflict, InvalidInput, Problem
 
-# The workers of a server that has just been killed need a moment to notice.
-_WAIT_SECONDS = 1.0
+_WAIT_SECONDS = 1.0  # the workers of a server that has just been killed need a moment to end
 
 
 @contextmanager
 def claim(host: str, port: int) -> Iterator[str]:
-    """Gives the numeric address of `host`."""
+    """Reserve the port for this server, and yield the numeric address of `host`."""
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (socket.gaierror, UnicodeError):
@@ -30,12 +25,11 @@ def claim(host: str, port: int) -> Iterator[str]:
         with ExitStack() as held:
             try:
                 if sys.platform == "linux":
-                    # A name that the kernel frees when we end. It covers the time in which
-                    # two servers are starting and neither listens yet.
+                    # This name is a lock, for when two servers start and neither listens yet.
                     name = held.enter_context(socket.socket(socket.AF_UNIX))
                     name.bind(f"\0dpsurvey {address[0]} {port}")
                 with socket.socket(family) as probe:
-                    if sys.platform != "win32":  # there it would let us share the port
+                    if sys.platform != "win32":  # on Windows this option would share the port
                         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                     probe.bind(address)
             except OSError as error:

@@ -1,88 +1,63 @@
-"""Receiving a request's body, in memory and in limited time."""
+"""Receive a request's body in memory, one piece at a time, with a time limit on each piece."""
 
 import asyncio
 import io
-import time
-from contextlib import suppress
+import math
+from collections.abc import Awaitable, Callable
+from typing import Any
 
-from granian.rsgi import HTTPProtocol, Scope  # type: ignore[attr-defined]
-from werkzeug.exceptions import RequestTimeout
+from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 
-# A respondent's body is one piece. Each piece of a larger one has this long to arrive.
-PIECE_BYTES = MAX_RESPONSE_BYTES
+Receive = Callable[[], Awaitable[dict[str, Any]]]
+PIECE_BYTES = MAX_RESPONSE_BYTES  # so that a respondent's body is always one piece
 PIECE_WAIT_SECONDS = 15
 _MOMENT_SECONDS = 0.5
 
 
-class _TooSlow:
-    """In place of the body, so that the app gives the refusal in its usual form."""
-
-    def read(self, size: int) -> bytes:
-        raise RequestTimeout("body: it stopped arriving; please send it again")
-
-
 class Upload:
-    """A body that the app reads as it comes, from a thread."""
+    """A request's body. `read` raises any failure, so the app refuses it in its usual form."""
 
-    def __init__(self, protocol: HTTPProtocol) -> None:
-        self._chunks, self._loop = aiter(protocol), asyncio.get_running_loop()
-        self._deadline = time.monotonic() + PIECE_WAIT_SECONDS
-        self._has_timed_out = False
-        self.piece, self.has_ended = io.BytesIO(), False
+    def __init__(self, environ: dict[str, Any], receive: Receive) -> None:
+        is_chunked = "HTTP_TRANSFER_ENCODING" in environ
+        self._bytes_due = math.inf if is_chunked else int(environ.get("CONTENT_LENGTH", 0))
+        self.is_announced_as_large = not is_chunked and self._bytes_due > PIECE_BYTES
+        self._receive, self._loop = receive, asyncio.get_running_loop()
+        self._piece, self._deadline = io.BytesIO(), self._loop.time() + PIECE_WAIT_SECONDS
+        self._failure: Exception | None = None
 
-    async def fetch(self) -> None:
+    @property
+    def is_arriving(self) -> bool:
+        return self._bytes_due > 0 and not self._failure
+
+    async def fetch_piece(self) -> None:
         piece = bytearray()
         try:
-            # One that waited for a thread has had its time, bar a moment to hand over what came.
-            async with asyncio.timeout(max(self._deadline - time.monotonic(), _MOMENT_SECONDS)):
-                while len(piece) <= PIECE_BYTES:
-                    piece += await anext(self._chunks)
-        except StopAsyncIteration:
-            self.has_ended = True
-        self.piece, self._deadline = io.BytesIO(piece), time.monotonic() + PIECE_WAIT_SECONDS
+            # Time spent waiting for a thread counts, but what came meanwhile is still taken.
+            async with asyncio.timeout_at(max(self._deadline, self._loop.time() + _MOMENT_SECONDS)):
+                while self.is_arriving and len(piece) <= PIECE_BYTES:
+                    if (message := await self._receive())["type"] == "http.disconnect":
+                        self._failure = ClientDisconnected()
+                    else:
+                        piece += (data := message["body"])
+                        self._bytes_due = self._bytes_due - len(data) if message["more_body"] else 0
+        except TimeoutError:
+            self._failure = RequestTimeout("body: it stopped arriving; please send it again")
+        self._piece, self._deadline = io.BytesIO(piece), self._loop.time() + PIECE_WAIT_SECONDS
 
     def read(self, size: int) -> bytes:
-        while not self._has_timed_out:
-            if (data := self.piece.read(size)) or self.has_ended or not size:
-                return data
-            try:
-                asyncio.run_coroutine_threadsafe(self.fetch(), self._loop).result()
-            except TimeoutError:
-                self._has_timed_out = True
-        return _TooSlow().read(size)
+        while not (data := self._piece.read(size)) and size and self.is_arriving:
+            asyncio.run_coroutine_threadsafe(self.fetch_piece(), self._loop).result()
+        if self._failure:
+            raise self._failure
+        return data
 
-    def skip_rest(self) -> bool:
-        """Whether the end came soon. A client that is cut off while sending may miss the reply."""
-        if not (self.has_ended or self._has_timed_out):
-            asyncio.run_coroutine_threadsafe(self._skip(), self._loop).result()
-        if not self.has_ended:
-            # The connection stays open for as long as its body is held, and a timeout's
-            # traceback can keep this object alive until the next garbage collection.
-            self._has_timed_out = True
-            del self._chunks
-        return self.has_ended
-
-    async def _skip(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_MOMENT_SECONDS):
-                while not self.has_ended:
-                    await self.fetch()
-
-
-async def receive(scope: Scope, protocol: HTTPProtocol) -> io.BytesIO | Upload | _TooSlow:
-    headers = scope.headers
-    try:
-        if "transfer-encoding" in headers:
-            await (upload := Upload(protocol)).fetch()
-            return upload.piece if upload.has_ended else upload
-        length = int(headers.get("content-length") or 0)
-        if length > PIECE_BYTES:
-            return Upload(protocol)  # not read yet: the app may refuse it for its size
-        if not length:
-            return io.BytesIO()
-        async with asyncio.timeout(PIECE_WAIT_SECONDS):
-            return io.BytesIO(await protocol())
-    except TimeoutError:
-        return _TooSlow()
+    async def skip_rest(self) -> bool:
+        """Discard what arrives in the next moment, and return whether the body has ended."""
+        end = self._loop.time() + _MOMENT_SECONDS
+        while self.is_arriving and self._loop.time() < end:
+            self._deadline = end
+            await self.fetch_piece()
+        del self._receive  # it holds the connection open, and a traceback may keep `self` alive
+        return self._bytes_due == 0

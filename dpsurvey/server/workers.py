@@ -1,4 +1,4 @@
-"""The worker processes, and the settings of granian that run them."""
+"""Start granian's worker processes, each with the app and its background threads."""
 
 import multiprocessing
 import multiprocessing.util
@@ -40,6 +40,7 @@ def _end_with_parent(faults: HeldFaults) -> None:
 
 
 def _keep_catching_up(store: Store, faults: HeldFaults) -> None:
+    """Keep closing surveys that are due, and write out the held faults once an hour."""
     wait, writing_time = CATCH_UP_SECONDS, time.monotonic() + FAULTS_HELD_SECONDS
     while True:
         time.sleep(wait)
@@ -48,9 +49,9 @@ def _keep_catching_up(store: Store, faults: HeldFaults) -> None:
         except Exception as error:
             is_done = False
             faults.hold(f"{type(error).__name__} while closing surveys that are due\n")
-        # On a full disk each try writes as much as fits, so tries get rarer.
+        # On a full disk each try writes as much as fits, so wait longer after each failure.
         wait = CATCH_UP_SECONDS if is_done else min(2 * wait, 30)
-        if wait == 16:
+        if wait == 8 * CATCH_UP_SECONDS:  # warn once, at the third failure in a row
             with suppress(OSError):
                 print(
                     "The database cannot be rewritten yet, so it may still show the order of a "
@@ -89,7 +90,7 @@ def run(address: str, port: int, workers: int, config: Mapping[str, Any]) -> Non
         "dpsurvey",
         address=address,
         port=port,
-        interface=Interfaces.RSGI,
+        interface=Interfaces.ASGINL,  # ASGI with no lifespan events
         workers=workers,
         backlog=4096,
         backpressure=CONNECTIONS,
@@ -102,5 +103,4 @@ def run(address: str, port: int, workers: int, config: Mapping[str, Any]) -> Non
         log_access=False,  # it would hold each respondent's address and time
         log_level=LogLevels.error,
     )
-    load: Any = partial(_load, config)
-    server.serve(target_loader=load, wrap_loader=False)
+    server.serve(target_loader=partial(_load, config), wrap_loader=False)

@@ -1,7 +1,6 @@
 import csv
 import io
 import socket
-import sys
 from contextlib import contextmanager
 
 import httpx
@@ -14,16 +13,18 @@ from tests.support.api import Api, assert_refused
 from tests.support.browsing import press
 from tests.support.nginx import Nginx
 from tests.support.organiser import NAME, PASSWORD
-from tests.support.server import Server, free_port
+from tests.support.server import ECHOING, Server, ask_in_http_1_0, free_port, impatient_server
+from tests.support.stored import eventually
 
 
 @contextmanager
 def deployed(folder, path):
     port = free_port()
-    with Nginx(folder / "nginx", port, path) as nginx:
-        command = (sys.executable, "-m", "tests.support.echoing_server")
-        with Server(folder / "data", "--public-url", nginx.url, port=port, command=command) as app:
-            yield nginx, app
+    with (
+        Nginx(folder / "nginx", port, path) as nginx,
+        Server(folder / "data", "--public-url", nginx.url, port=port, command=ECHOING) as app,
+    ):
+        yield nginx, app
 
 
 @pytest.fixture(scope="module", params=["", "/research/surveys"])
@@ -31,6 +32,13 @@ def site(request, tmp_path_factory):
     with deployed(tmp_path_factory.mktemp("site"), request.param) as (nginx, server):
         yield nginx, server
         assert nginx.logs == ""
+
+
+@pytest.fixture(scope="module")
+def impatient_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("impatient")
+    with impatient_server(folder / "data") as app, Nginx(folder / "nginx", app.port) as nginx:
+        yield nginx, app
 
 
 @pytest.fixture
@@ -129,6 +137,35 @@ def test_those_checks_catch_a_configuration_that_spools_and_logs(shared_server, 
         api = Api(nginx.url, "none", verify=nginx.trust)
         assert api.public.post("/s/any", content=b" " * 60_000).status_code == 500
         assert "client: 127.0.0.1" in nginx.logs
+
+
+def test_a_download_that_stalls_past_the_wait_is_a_transfer_error(impatient_site):
+    nginx, server = impatient_site
+    url = f"{nginx.url}/s/slow/download"
+    with httpx.stream("GET", url, verify=nginx.trust, trust_env=False, timeout=60) as response:
+        eventually(lambda: "slow made" in server.log)
+        with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
+            response.read()
+
+
+def test_a_download_that_fails_midway_is_a_transfer_error(impatient_site):
+    nginx, _ = impatient_site
+    with httpx.Client(base_url=nginx.url, verify=nginx.trust, trust_env=False) as client:
+        assert len(client.get("/s/any/download?mib=30", timeout=60).content) == 30 << 20
+        with pytest.raises(httpx.RemoteProtocolError, match="incomplete chunked read"):
+            client.get("/s/any/download?fail_after=30", timeout=60)
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "mib"), [("mib=8", 200, 8), ("mib=9", 505, 0), ("fail_after=7", 500, 0)]
+)
+def test_http_1_0_gets_a_download_with_its_length_or_not_at_all(impatient_site, query, status, mib):
+    nginx, _ = impatient_site
+    plain = socket.create_connection(("127.0.0.1", nginx.port), timeout=60)
+    with nginx.trust.wrap_socket(plain, server_hostname="127.0.0.1") as connection:
+        reply = ask_in_http_1_0(connection, f"/s/any/download?{query}")
+        assert (reply.status, int(reply.headers["Content-Length"]) >> 20) == (status, mib)
+        assert len(reply.read()) >> 20 == mib
 
 
 def test_nothing_is_logged_while_the_app_is_down_and_http_leads_to_https(tmp_path):

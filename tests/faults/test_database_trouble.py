@@ -17,7 +17,7 @@ FORM |= {"q.copied": "yes", "q.hours": "31.37"}
 
 @contextmanager
 def full_disk(server, size=None):
-    """The kernel refuses to let the workers' files grow, part of the way through a write."""
+    """Limit the size of the workers' files, so that a write fails part of the way through."""
     size = size or (server.data / "dpsurvey.db-wal").stat().st_size + 1000
     for worker in server.workers:
         resource.prlimit(worker, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))

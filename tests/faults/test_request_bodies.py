@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from werkzeug.exceptions import RequestTimeout
 
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from dpsurvey.server.bridge import THREADS, TRANSFER_THREADS
@@ -96,23 +97,35 @@ def test_a_form_that_breaks_off_is_not_counted_as_far_as_it_got(shared_server):
     assert api.read("/count")["responses"] == 0
 
 
-def test_a_stalled_upload_lets_go_of_its_body_so_that_the_connection_can_close():
-    class Body:
-        def __aiter__(self):
-            return self
+def test_a_chunked_form_that_breaks_off_is_not_counted(shared_server):
+    api = shared_server.api()
+    api.open(COPIED, DRINKS, slug="broken-chunks")
+    start = b"submission_id=ffffffffffffffff&level=strong&send=1&q.copied=no"
+    head = f"POST /s/broken-chunks HTTP/1.1\r\nHost: test\r\nContent-Type: {FORM}\r\n"
+    request = f"{head}Transfer-Encoding: chunked\r\n\r\n{len(start):x}\r\n".encode() + start
+    with socket.create_connection(("127.0.0.1", shared_server.port), timeout=60) as connection:
+        connection.sendall(request + b"\r\n")
+        time.sleep(0.3)
+    time.sleep(0.5)
+    assert api.read("/count")["responses"] == 0
+    with socket.create_connection(("127.0.0.1", shared_server.port), timeout=60) as connection:
+        connection.sendall(request + b"\r\n0\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 303"  # the same form counts once it is complete
 
-        async def __anext__(self):
+
+def test_a_stalled_upload_lets_go_of_its_body_so_that_the_connection_can_close():
+    async def give_up():
+        async def receive():
             await asyncio.Event().wait()
 
-    async def give_up():
-        held = weakref.ref(body := Body())
-        upload = Upload(body)
-        del body
-        assert not await asyncio.to_thread(upload.skip_rest)
+        held, upload = weakref.ref(receive), Upload({"CONTENT_LENGTH": "1000000"}, receive)
+        del receive
+        assert not await upload.skip_rest()
         return upload, held
 
     with ThreadPoolExecutor(1) as pool:  # Playwright may have a loop running in this thread
         upload, held = pool.submit(asyncio.run, give_up()).result()
     gc.collect()
     assert held() is None
-    assert not upload.has_ended
+    with pytest.raises(RequestTimeout):
+        upload.read(1)

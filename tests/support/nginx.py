@@ -1,4 +1,4 @@
-"""Real nginx on loopback, with deploy/nginx.conf changed only as an organiser would change it."""
+"""Real nginx on loopback, with deploy/nginx.conf changed only as an operator would change it."""
 
 import shutil
 import socket
@@ -10,8 +10,8 @@ from contextlib import suppress
 from tests.support.needs import ROOT, skip_unless
 from tests.support.server import free_port
 
-# What a distribution's own nginx.conf does: both logs are on. Nothing can be made under `spool`,
-# so a request that nginx would put in a temporary file fails instead.
+# Both logs are on, as in a distribution's own nginx.conf. `spool` is removed once nginx has
+# started, so a request that nginx would put in a temporary file fails instead.
 _MAIN = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log {folder}/error.log;
 events {{}}

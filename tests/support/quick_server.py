@@ -23,7 +23,7 @@ def _serve(arguments, log, env):
 
 
 class _Forked:
-    """As much of Popen as the tests use."""
+    """A forked process with as much of Popen's interface as the tests use."""
 
     def __init__(self, command, stdout, env, **_):
         arguments = list(map(str, command[len(COMMAND) :]))

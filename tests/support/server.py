@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import cached_property
+from http.client import HTTPResponse
 from pathlib import Path
 
 import httpx
@@ -16,6 +17,7 @@ import httpx
 from tests.support.api import Api
 
 COMMAND = (sys.executable, "-m", "dpsurvey")
+ECHOING = (sys.executable, "-m", "tests.support.echoing_server")
 
 
 def free_port():
@@ -24,12 +26,22 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def ask_in_http_1_0(connection, path):
+    """Send a GET in HTTP/1.0, which httpx cannot do, and return the reply with its body unread."""
+    connection.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
+    (reply := HTTPResponse(connection)).begin()
+    return reply
+
+
 class Server:
+    """`dpsurvey serve` with two workers. Entering waits until it answers, and leaving kills it."""
+
     start_process = subprocess.Popen
 
-    def __init__(self, data, *flags, command=COMMAND, port=None, **process_options):
+    def __init__(self, data, *flags, command=COMMAND, ipv6=False, port=None, **process_options):
         self.data, self.command, self.port = data, command, port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{'[::1]' if ipv6 else '127.0.0.1'}:{self.port}"
+        flags += ("--host", "::1") if ipv6 else ()
         self._log = data.parent / f"server-{self.port}.log"
         arguments = ["serve", "--data", data, "--port", str(self.port), "--workers", "2", *flags]
         with self._log.open("wb") as log:
@@ -45,7 +57,7 @@ class Server:
         deadline = time.monotonic() + 90
         while self.process.poll() is None and time.monotonic() < deadline:
             with suppress(httpx.TransportError):
-                # Plain HTTP: loading the certificates would take longer than the request.
+                # The request is plain HTTP, and loading certificates would take longer than it.
                 httpx.get(f"{self.url}/healthz", trust_env=False, verify=False).raise_for_status()
                 return self
             time.sleep(0.05)
@@ -56,14 +68,14 @@ class Server:
         self.kill()
 
     def kill(self):
-        """The server and its workers, at once."""
+        """Kill the server and its workers at once."""
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
     @property
     def workers(self):
-        """Their process ids. Linux only."""
+        """Return the workers' process ids. It works only on Linux."""
         tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(child) for task in tasks for child in task.read_text().split()]
 
@@ -82,3 +94,9 @@ class Server:
 
     def api(self):
         return Api(self.url, self.token)
+
+
+def impatient_server(data, *flags, **options):
+    """Return an echoing server that drops a stalled download after seconds instead of minutes."""
+    env = os.environ | {"TEST_CLIENT_WAIT_SECONDS": "3"}
+    return Server(data, *flags, command=ECHOING, env=env, **options)

@@ -1,4 +1,4 @@
-"""A request's body is read whole or refused; it is never cut short."""
+"""Read a request's body whole or refuse it, so that part of a form never passes for all of it."""
 
 import io
 from typing import IO, Any, cast
@@ -10,7 +10,7 @@ from werkzeug.wsgi import LimitedStream, get_input_stream
 
 
 class _Capped(LimitedStream):
-    """Reads one byte past the limit, to tell a body that ends there from one that goes on."""
+    """A stream that reads one byte past the limit, to refuse a body that goes on beyond it."""
 
     def __init__(self, stream: IO[bytes], limit: int) -> None:
         super().__init__(stream, limit + 1, is_max=True)
@@ -23,10 +23,12 @@ class _Capped(LimitedStream):
 
 
 class WholeBodyRequest(Request):
+    """A request whose stream raises an error if the body is too large or breaks off."""
+
     @cached_property
     def stream(self) -> IO[bytes]:
-        # Werkzeug ends a chunked body quietly at the limit, and on a server that marks the end
-        # of input, it takes a connection that broke halfway for the end of the body.
+        # Werkzeug's own stream cuts a chunked body off at the limit with no error. On a server
+        # that sets `wsgi.input_terminated`, it also takes a broken connection for the body's end.
         length, limit, raw = self.content_length, self.max_content_length, self.input_stream
         if length is not None:
             if limit is not None and length > limit:
