@@ -26,7 +26,7 @@ def find_small_difference(table: Floats, least: int) -> Mask | None:
         last, cut = order[-1]
         if 0 < cut < least:
             return np.asarray(members[last, rows:])
-        # No cut lighter than a node's ties parts it from the one before, so merge well-tied nodes.
+        # Merge nodes that are so strongly linked that no small cut can separate them.
         kept = order[0][0]
         for node, tie in order[1:]:
             if tie < least:

@@ -24,21 +24,21 @@ _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
 def _encoding(stream: BinaryIO) -> str:
-    """Ask charset-normalizer for the encoding. If none fits, `_blocks` refuses UTF-8 instead."""
-    # The library holds its input in memory, so it gets a sample: the blocks that are not ASCII,
-    # since others tell it nothing, ending between two characters.
-    sample = bytearray(stream.read(4096))
+    """Find the encoding. If none fits, return UTF-8, so that reading names the first bad row."""
+    # The first bytes settle it if they are a byte-order mark, or the zeros of UTF-16 or UTF-32.
+    # charset-normalizer cannot be left to do this: it takes short Western files for UTF-16.
+    if (marked := json.detect_encoding(start := stream.read(4096))) != "utf-8":
+        return marked.removesuffix("-sig")
+    # It holds its input in memory, so it gets only some blocks that are not ASCII.
+    sample = bytearray(start)
     for block in iter(lambda: stream.read(4096), b""):
-        if len(sample) > _SAMPLE_BYTES and sample[-2:].isascii():
+        if len(sample) > _SAMPLE_BYTES and sample[-1:].isascii():
             break
         sample += b"" if block.isascii() else block
-    # Offered every form of Unicode, it takes short Western files for UTF-16. So it is offered the
-    # one that the first bytes allow. Its scoring of prose is off, as codes look like noise to it.
-    allowed = [json.detect_encoding(sample).removesuffix("-sig"), "cp1252"]
+    # A chunk size of 0 turns off its scoring of prose, to which a table of codes looks like noise.
     match = charset_normalizer.from_bytes(
-        sample, steps=1, chunk_size=0, cp_isolation=allowed, preemptive_behaviour=False
+        sample, steps=1, chunk_size=0, cp_isolation=["utf_8", "cp1252"], preemptive_behaviour=False
     ).best()
-    stream.seek(0)
     return match.encoding if match else "UTF-8"
 
 
@@ -112,6 +112,7 @@ def open_delimited(
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n '):
         raise InvalidInput.at("delimiter", "must be one character, not a quotation mark or a space")
     encoding = options.encoding or _encoding(stream)
+    stream.seek(0)
     notes = [_WESTERN] if encoding == "cp1252" and not options.encoding else []
     try:
         text = io.TextIOWrapper(stream, encoding, newline="")

@@ -99,6 +99,7 @@ def _problem(error: ErrorDetails) -> Problem:
         "missing": "is required",
         "extra_forbidden": "is not a known field",
         "string_too_short": "must not be empty",
+        "int_type": "must be a whole number",
         "tuple_type": "must be a list",
         "dict_type": "must be an object",
         "model_type": "must be an object",

@@ -37,7 +37,7 @@ class Question(Frozen):
     categorical: ClassVar[bool] = True  # False if the answer is a number, which has `bounds`
     ordered: ClassVar[bool] = False  # The choices have an order, and so a median.
     multiple: ClassVar[bool] = False  # Each choice is a box to tick, and an item of its own.
-    # Of two choices that mirror each other, the one that results are about, and the other one.
+    # A yes/no question names the answer that results report, and the one it is compared with.
     main_answer: ClassVar[str] = ""
     baseline: ClassVar[str] = ""
 
@@ -63,7 +63,7 @@ class Question(Frozen):
 
     @cached_property
     def silences(self) -> tuple[Value, ...]:
-        """List the ways to give no answer. They are randomized too, or silence would tell."""
+        """List the ways to give no answer. They are randomized too, as skipping can reveal one."""
         possible = ((NOT_ASKED, self.show_if is not None), (None, self.optional))
         return tuple(value for value, applies in possible if applies)
 

@@ -19,5 +19,5 @@ def survey_at(slug: str) -> StoredSurvey:
 
 
 def actor() -> Actor:
-    """Return the account or token that the guard let in. A HEAD request takes nothing away."""
+    """Return whom to name in the log. A HEAD request downloads nothing, so it names nobody."""
     return None if request.environ["REQUEST_METHOD"] == "HEAD" else cast(Actor, g.actor)

@@ -65,7 +65,7 @@ def _format() -> str:
 
 
 def _downloader() -> Actor:
-    """Return who takes this away as a file. A script that only reads JSON takes none."""
+    """Return whom to log for this download, or None for a script that only reads JSON."""
     return None if request.blueprint == "api" and "format" not in request.args else actor()
 
 

@@ -147,6 +147,13 @@ def test_bytes_that_are_not_text_are_refused_at_their_row(row, encoding):
         run(content, design="direct", reading=ReadOptions(encoding))
 
 
+def test_a_damaged_file_with_a_mark_is_refused_and_not_read_as_another_encoding():
+    rows = "x,copied\n" + "Málaga,1\n" * 5
+    for content in (rows.encode("utf-8-sig") + b"M\xe1laga,0\n", rows.encode("utf-16") + b"M"):
+        with refused("row 7 is not utf-(8|16) text"):
+            run(content, design="direct", by="x")
+
+
 def test_every_row_left_out_is_counted():
     found = run("copied,x\n1,a\n\n,\nNA,b\n0\n,\n", design="direct")
     assert (found.summary.responses, found.summary.missing, found.empty_rows) == (2, 2, 2)

@@ -58,7 +58,7 @@ class Audience:
 
 
 def audience_of(survey: Survey, question: Question) -> Audience | None:
-    """Find who gave this plain number, or else whom the nearest plain question led to this one."""
+    """Return who can have answered this, judging by plain answers, or None for everybody."""
     if not question.rows and question.silences:
         (number,), (item,) = survey.item_numbers[question.id], question.items
         return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)

@@ -90,7 +90,7 @@ class Store(interface.Store):
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        # Time spent in line counts, or writers would sit out another program's lock one by one.
+        # Start the timeout before queueing, so that queued writers do not each wait it out.
         waiting_since = time.monotonic()
         with self.writer() as db, connections.begin_write(db, waiting_since):
             yield Transaction(db)

@@ -29,7 +29,8 @@ def _faults(refusal: Refusal) -> dict[str, str]:
         if problem.path[2:] == ("show_if", "answers"):
             problem = replace(problem, message="tick the answers that lead to this question")
         control = ("." if len(path) == 3 else "_").join(map(str, path))
-        faults[control] = page_words.labelled(replace(problem, where=path))
+        is_typed = isinstance(refusal, InvalidInput) or control == "slug"
+        faults[control] = page_words.labelled(replace(problem, where=path if is_typed else ()))
     return faults
 
 

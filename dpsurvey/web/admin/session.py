@@ -30,12 +30,12 @@ def organiser_of(secret: str) -> Organiser | None:
 
 class _AdminCookie(SecureCookieSessionInterface):
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        """Open none for the form and the API, where it would add a tenth to each submission."""
+        """Skip the session for the form and the API, where it slows submissions by a tenth."""
         is_unused = request.path.startswith(("/api/", "/s/"))
         return None if is_unused else super().open_session(app, request)
 
     def get_cookie_path(self, app: Flask) -> str:
-        """Keep the cookie from the form, so that an organiser who answers is not recognised."""
+        """Send the cookie only to /admin, so that an organiser who answers is not recognised."""
         return f"{request.script_root}/admin"
 
     def get_cookie_secure(self, app: Flask) -> bool:

@@ -67,6 +67,9 @@ def _request(reading: ReadOptions) -> analyse.AnalysisRequest:
         raise InvalidInput.at("answer", "choose the column of yes/no reports")
     if design not in DESIGNS:
         raise InvalidInput.at("design", "must be one of those in the list")
+    for name in () if design in CLASSICS else DESIGNS[design]:
+        if not _text(name):
+            raise InvalidInput.at(name, "is required")
     # With no design chosen, pass on every parameter typed, so that none is silently ignored.
     names = DESIGNS[design] or [name for own in DESIGNS.values() for name in own]
     return analyse.AnalysisRequest(

@@ -32,3 +32,12 @@ def test_builder_says_that_an_address_is_taken_beside_its_field(api, organiser):
     assert organiser.visit("/admin/new").press("Save draft", typed).status == 409
     fault = organiser.page.select_one("#slug-help .fault")
     assert fault.text == "Address: another survey has this address"
+
+
+def test_builder_in_a_second_tab_says_plainly_that_the_survey_has_opened(api, organiser):
+    api.draft()
+    organiser.visit("/admin/s/campus/edit")
+    api.post("/open")
+    assert organiser.press("Save draft").status == 409
+    fault = organiser.page.select_one("[role=alert] li")
+    assert fault.text == "This survey is open, so it is frozen; make a copy"

@@ -100,7 +100,8 @@ def _objection(survey: Survey, question: Question) -> Problem | None:
     if not question.bounds:
         return Problem("question", "only a number has a mean")
     if question.randomized:
-        return Problem("question", "to get a randomized number's mean, publish its shares")
+        message = "to get a randomized number's mean, publish its shares"
+        return Problem("question", message, remedy="Use the {mechanism} laplace or gaussian")
     return None
 
 

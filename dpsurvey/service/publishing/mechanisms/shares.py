@@ -83,7 +83,8 @@ def _price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
 
 
 def _objection(survey: Survey, question: Question) -> Problem | None:
-    problem = Problem("question", "a plain number has no shares; publish its mean instead")
+    message = "a plain number has no shares; publish its mean instead"
+    problem = Problem("question", message, remedy="Use the {mechanism} mean")
     return None if question.rows else problem
 
 
