@@ -2,28 +2,31 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench
+.PHONY: run test check lint bench
 
-run: $(VENV)/.installed
+run: $(VENV)/.app
 	$(BIN)/dpsurvey serve --demo $(ARGS)
 
-test: $(VENV)/.installed
+test: $(VENV)/.tools
 	$(BIN)/pytest -n auto $(ARGS)
 
-bench: $(VENV)/.installed
-	@$(BIN)/python -m benchmarks.serving $(ARGS)
+check: lint
+	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
 
-lint: $(VENV)/.linters
+lint: $(VENV)/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(VENV)/.installed: pyproject.toml requirements.txt
+bench: $(VENV)/.tools
+	@$(BIN)/python -m benchmarks.serving $(ARGS)
+
+$(VENV)/.app: pyproject.toml requirements-run.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet -r requirements-run.txt
 	touch $@
 
-$(VENV)/.linters: $(VENV)/.installed
-	$(BIN)/pip install --quiet -e ".[lint]"
+$(VENV)/.tools: $(VENV)/.app requirements.txt
+	$(BIN)/pip install --quiet -r requirements.txt
 	touch $@

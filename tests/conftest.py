@@ -14,6 +14,14 @@ from tests.support.organiser import Organiser
 from tests.support.server import Server
 
 
+def pytest_collection_modifyitems(items):
+    """Mark as slow every test that starts a browser or a server."""
+    for item in items:
+        uses_processes = item.path.parent.name in ("browser", "deployment", "faults", "server")
+        if uses_processes or {"browser", "server", "shared_server"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def _no_rate_limit(monkeypatch):
     monkeypatch.setenv("DPSURVEY_RATE_LIMIT", "off")

@@ -43,7 +43,7 @@ class Upload:
                         piece += (data := message["body"])
                         self._bytes_due = self._bytes_due - len(data) if message["more_body"] else 0
         except TimeoutError:
-            self._failure = RequestTimeout("body: it stopped arriving; please send it again")
+            self._failure = RequestTimeout("The request's body stopped arriving. Send it again.")
         self._piece, self._deadline = io.BytesIO(piece), self._loop.time() + PIECE_WAIT_SECONDS
 
     def read(self, size: int) -> bytes:

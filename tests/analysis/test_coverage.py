@@ -14,11 +14,13 @@ def in_band(rates):
 
 
 @each_case
+@pytest.mark.slow
 def test_intervals_for_differences_cover(case):
     assert in_band(rates := simulate.difference_coverage(case, 1500)), rates
 
 
 @pytest.mark.parametrize(("case", "truth"), [(CASES[1], RARE), (CASES[2], COMMON)], ids=str)
+@pytest.mark.slow
 def test_intervals_for_coefficients_cover(case, truth):
     held = simulate.regression_runs(case, 1000, truth)
     assert len(held) >= 990
@@ -29,6 +31,7 @@ def test_intervals_for_joint_shares_and_correlations_cover():
     assert in_band(rates := simulate.association_coverage(CASES[1], 1000)), rates
 
 
+@pytest.mark.slow
 def test_like_groups_are_rarely_called_different():
     assert 0 < simulate.breakdown_alarms(CASES[1], 600)[0] <= 0.05
 

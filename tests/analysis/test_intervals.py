@@ -23,12 +23,14 @@ def assert_covers(found, runs=RUNS):
 
 # A stride of 5 shares no factor with the sides of the grid, so it meets every value of each.
 @pytest.mark.parametrize("case", list(cases())[::5], ids=str)
+@pytest.mark.slow
 def test_headline_interval_covers(case):
     assert_covers(measure(case, ESTIMATORS["headline"], RUNS))
 
 
 @pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "headline"])
 @pytest.mark.parametrize("case", list(cases())[::37], ids=str)
+@pytest.mark.slow
 def test_released_interval_covers_also_where_levels_are_merged(case, name):
     assert_covers(measure(case, ESTIMATORS[name], 600), 600)
 
@@ -79,6 +81,7 @@ def test_shares_out_of_range_go_to_the_nearest_that_add_up():
 
 @settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.data(), st.integers(2, 6), st.lists(st.sampled_from([0.01, 1, 10, None]), min_size=1))
+@pytest.mark.slow
 def test_any_counts_give_finite_ordered_estimates(data, outcomes, epsilons):
     row = st.lists(st.sampled_from([0, 0, 1, 7, 10**6]), min_size=outcomes, max_size=outcomes)
     counts = np.array([data.draw(row) for _ in epsilons])

@@ -25,6 +25,7 @@ def in_a_release(counts, rng):
     ("people", "answering", "share"),
     [(100, 0.9, 0.2), (600, 0.3, 0.5), (5000, 0.2, 0.02), (5000, 0.6, 0.7)],
 )
+@pytest.mark.slow
 def test_interval_among_those_who_answered_covers(estimator, people, answering, share):
     rng = np.random.default_rng(0)
     truth = np.column_stack(

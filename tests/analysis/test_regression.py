@@ -131,6 +131,7 @@ def test_fit_that_runs_out_of_steps_gets_a_message(monkeypatch):
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_small_noisy_samples_give_numbers_or_a_message():
     rng, fitted = np.random.default_rng(0), 0
     for _ in range(200):

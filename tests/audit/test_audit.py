@@ -29,6 +29,7 @@ def halve(monkeypatch, sampler):
     monkeypatch.setattr(noise, sampler, lambda values, scale: real(values, scale / 2))
 
 
+@pytest.mark.slow
 def test_real_mechanisms_pass(monkeypatch):
     monkeypatch.setattr(audit, "RUNS", 500)
     result = CliRunner().invoke(main, ["audit", "--json"])
@@ -53,6 +54,7 @@ def test_real_mechanisms_pass(monkeypatch):
         ("exponential", "median"),
     ],
 )
+@pytest.mark.slow
 def test_half_the_noise_is_caught(monkeypatch, sampler, name):
     halve(monkeypatch, sampler)
     # At the usual runs these slip through more than once in a million times, so run them longer.
@@ -61,6 +63,7 @@ def test_half_the_noise_is_caught(monkeypatch, sampler, name):
 
 
 @pytest.mark.parametrize("name", ["sparse vector", "subgroups above t"])
+@pytest.mark.slow
 def test_sparse_vector_without_query_noise_is_caught(monkeypatch, name):
     monkeypatch.setattr(SparseVector, "noisy_queries", lambda self, queries: list(queries))
     assert not loss_of(name).passed
@@ -97,6 +100,7 @@ def test_bound_is_wrong_no_more_often_than_it_says():
     assert 0.01 < chances[bounds > math.log(3)].sum() <= 0.2
 
 
+@pytest.mark.slow
 def test_charge_that_forgets_the_second_tick_box_is_caught(monkeypatch):
     cost = Laplace.cost
     monkeypatch.setattr(Laplace, "cost", lambda *arguments: cost(*arguments) / 2)

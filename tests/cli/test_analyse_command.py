@@ -123,6 +123,7 @@ def test_progress_shows_on_a_long_file_only_and_spares_the_json(monkeypatch):
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp437"])
+@pytest.mark.slow
 def test_output_survives_a_narrow_console_and_a_pipe(encoding):
     flags = ["analyse", "-", "--answer", "copied", "--epsilon", "1", "--by", "région"]
     narrow = {"PYTHONIOENCODING": encoding, "LC_ALL": "C", "PYTHONUTF8": "0"}

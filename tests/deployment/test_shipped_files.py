@@ -2,8 +2,10 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from packaging.requirements import Requirement
 
 from dpsurvey.cli import serve
 from tests.support.needs import ROOT
@@ -27,3 +29,11 @@ def test_systemd_accepts_the_unit(tmp_path):
     checked = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert checked.returncode == 0
     assert "dpsurvey" not in checked.stderr
+
+
+def test_every_dependency_is_pinned_to_a_version_that_it_allows():
+    lines = (ROOT / "requirements-run.txt").read_text().splitlines()
+    pins = dict(line.partition(";")[0].lower().split("==") for line in lines if "==" in line)
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert [n for n in map(Requirement, needs) if pins.get(n.name, "0") not in n.specifier] == []
+    assert not pins.keys() & {"playwright", "pytest"}

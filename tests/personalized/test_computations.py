@@ -35,6 +35,7 @@ def test_count_loses_exactly_its_epsilon(loss):
 
 
 @pytest.mark.parametrize("model", MODELS)
+@pytest.mark.slow
 def test_no_neighbour_costs_a_classifier_more_than_its_epsilon(loss, model):
     rng = np.random.default_rng(0)
     for _ in range(60):

@@ -90,6 +90,7 @@ def test_every_organisers_form_needs_its_csrf_token(app, surveys, organiser, vie
     assert site.contents(data) == before
 
 
+@pytest.mark.slow
 def test_reading_changes_nothing_even_with_a_form_attached(app, surveys, organiser, data):
     before = site.contents(data, without=["actions"])
     for _, method, path in site.routes(app, ["draft", "open"]):
@@ -99,6 +100,7 @@ def test_reading_changes_nothing_even_with_a_form_attached(app, surveys, organis
     assert site.contents(data, without=["actions"]) == before
 
 
+@pytest.mark.slow
 def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, data):
     values = RELEASE | {"csrf_token": site.csrf_token(viewer), "count": "1", "name": "x"}
     before = site.contents(data, without=["actions", "sessions"])
@@ -113,6 +115,7 @@ def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, d
     assert site.contents(data, without=["actions", "sessions"]) == before
 
 
+@pytest.mark.slow
 def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, viewer):
     pages = {path: page for path, page in site.crawl(app, viewer.client) if "/admin" in path}
     assert "Have you copied?" in pages["/admin/s/open"].text
@@ -131,6 +134,7 @@ def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, v
                 assert found.status_code != 403, (path, link)
 
 
+@pytest.mark.slow
 def test_every_response_has_a_strict_policy_and_is_not_stored(app, store, surveys, organiser):
     token = {"Authorization": f"Bearer {tokens.create(store, 'walk')}"}
     odd = [("", "GET", "/missing"), ("", "PUT", "/healthz"), ("", "GET", "/api/v1/missing")]

@@ -31,6 +31,7 @@ def unplanned(api, surveys):
     api.http.put("/api/v1/surveys/draft", json=definition(*EVERY_TYPE, slug="draft"))
 
 
+@pytest.mark.slow
 def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, checkpoint):
     client, tried, crashes = organiser.client, set(), []
     found = list(site.submissions(client, checkpoint, list(site.crawl(app, client))))

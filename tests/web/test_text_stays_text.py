@@ -38,6 +38,7 @@ def assert_is_text(path, response):
             assert not element.tag.endswith("evil") and "evil" not in element.attrib, path
 
 
+@pytest.mark.slow
 def test_organisers_text_stays_text_everywhere(app, api, store, organiser, data):
     site.add_surveys(api, QUESTIONS, ANSWERS, **SETTINGS)
     tokens.create(store, EVIL)

@@ -2,6 +2,8 @@ import io
 import json
 import secrets
 
+import pytest
+
 from dpsurvey.service.access import log
 from tests.support import site
 from tests.support.api import COPIED, SCHOOL, definition
@@ -40,6 +42,7 @@ def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, 
     ]
 
 
+@pytest.mark.slow
 def test_every_form_that_changes_something_is_logged_once(app, surveys, organiser, viewer, data):
     client, changed = organiser.client, set()
     pages = [(path, page) for path, page in site.crawl(app, client) if path.startswith("/admin")]

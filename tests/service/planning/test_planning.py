@@ -40,6 +40,7 @@ def snapshot_of(survey, counts):
 
 @pytest.mark.parametrize("question", [COPIED, FIVE, SCHOOL], ids=lambda q: q["id"])
 @pytest.mark.parametrize(("people", "share"), [(2000, 0.3), (8000, 0.5)])
+@pytest.mark.slow
 def test_planned_margins_are_within_5_percent_of_simulation(question, people, share):
     survey = Survey.parse(definition(question))
     (asked,), rng = survey.questions, np.random.default_rng(0)
@@ -81,6 +82,7 @@ def test_people_needed_for_a_plain_question_is_the_textbook_number():
 @pytest.mark.parametrize(
     "questions", [TWELVE, [COPIED, FIVE, USED, HOURS, SCHOOL]], ids=["12", "5"]
 )
+@pytest.mark.slow
 def test_proposed_budget_is_the_smallest_that_keeps_the_ratio(questions):
     survey = Survey.parse(definition(*questions))
     proposed = forecasts.propose_budgets(survey, Plan(people=900))
@@ -97,6 +99,7 @@ def test_proposed_budget_is_the_smallest_that_keeps_the_ratio(questions):
     assert worst_ratio(1) <= 1.25 < worst_ratio(0.98)
 
 
+@pytest.mark.slow
 def test_twelve_questions_and_900_people_publish_within_8_points(api, store, organiser):
     api.draft(*TWELVE)
     organiser.visit("/admin/s/campus/plan").press("Show the margins", {"people": "900"})

@@ -185,6 +185,7 @@ HISTOGRAM_CASE = (THREE, {(n, v): 200 for n in (0, 3) for v in range(3)}, 2 * 4,
 
 
 @pytest.mark.parametrize("case", [YES_NO_CASE, HISTOGRAM_CASE], ids=["yes/no", "histogram"])
+@pytest.mark.slow
 def test_laplace_noise_has_the_scale_that_the_charge_implies(api, store, case):
     assert_laplace_scale_fits_the_charge(api, store, *case)
 

@@ -155,6 +155,7 @@ def test_an_end_that_the_data_do_not_limit_is_null(api, store, organiser):
 
 
 @pytest.mark.parametrize("people", [0, 1, 12, 300])
+@pytest.mark.slow
 def test_every_comparison_of_every_type_gives_a_page(api, store, organiser, people):
     open_study(api, store, people)
     ids = [question["id"] for question in QUESTIONS]

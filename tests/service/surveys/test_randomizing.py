@@ -44,6 +44,7 @@ def test_that_check_catches_an_epsilon_half_as_large_again(api, monkeypatch):
         assert_reports_match_p_and_q(api, "planted", "strong")
 
 
+@pytest.mark.slow
 def test_silences_boxes_and_numbers_are_randomized_and_plain_answers_are_not(api):
     api.open(COPIED, CAUGHT, DRINKS, USED, HOURS, SCHOOL)
     for _ in range(600):

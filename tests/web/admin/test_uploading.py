@@ -63,6 +63,7 @@ def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
         ({"by": "x"}, "set “Row of names” or “Between columns”"),
     ],
 )
+@pytest.mark.slow
 def test_bad_field_is_named(organiser, fields, words):
     assert upload(organiser, **WARNER | fields).status == 422
     assert words in organiser.page.select_one("[role=alert]").text

@@ -67,6 +67,7 @@ def test_simultaneous_repeats_are_counted_once(shared_server):
         (GOOD, {"name": "telltale"}, "name"),
     ],
 )
+@pytest.mark.slow
 def test_bad_response_is_refused_by_its_field_and_not_counted(api, answers, rest, detail):
     api.open(*EVERY_TYPE)
     response = api.respond(answers, **{"submission_id": "x" * 16} | rest)

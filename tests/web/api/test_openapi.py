@@ -50,6 +50,7 @@ def operations(schema):
     return [result.ok() for result in schema.get_all_operations()]
 
 
+@pytest.mark.slow
 def test_document_is_valid_and_has_every_route_of_the_api(app, schema):
     schema.validate()
     in_app = {name[4:] for name in app.view_functions if name.startswith("api.")}
@@ -58,6 +59,7 @@ def test_document_is_valid_and_has_every_route_of_the_api(app, schema):
     assert in_document | {"get_openapi"} == in_app | {"get_results", "get_health"}
 
 
+@pytest.mark.slow
 def test_each_operation_answers_as_documented_in_every_state(schema, token, surveys, checkpoint):
     never_succeeded = set()
     for operation in operations(schema):
@@ -108,6 +110,7 @@ def fuzz(operation, mode, token, checkpoint):
 
 
 @pytest.mark.parametrize("mode", list(GenerationMode))
+@pytest.mark.slow
 def test_generated_requests_find_no_500_and_no_mismatch(schema, token, surveys, checkpoint, mode):
     for operation in operations(schema):
         raw = operation.definition.raw

@@ -1,7 +1,7 @@
 import pytest
 
 from dpsurvey.model.levels import PRESETS
-from dpsurvey.store import Store
+from dpsurvey.store.sqlite.database import Store
 from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, HOURS, SCHOOL, USED
 from tests.support.organiser import Visitor
 

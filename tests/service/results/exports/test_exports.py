@@ -44,6 +44,7 @@ def test_reports_have_a_row_for_each_person_sorted_by_content(api, store, kind):
 
 
 @TABLES
+@pytest.mark.slow
 def test_analyse_reads_every_share_back(api, store, kind):
     open_study(api, store, 400)
     content, found = api.get("/reports", format=kind).content, api.read("/estimates")["questions"]
@@ -143,6 +144,7 @@ def open_with_distinct_reports(api, store, data, rows, questions):
 
 
 @pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
+@pytest.mark.slow
 def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
     # The caches of encoded cells have a fixed size, which these few rows would not reach.
