@@ -10,7 +10,9 @@ run: $(VENV)/.app
 test: $(VENV)/.tools
 	$(BIN)/pytest -n auto $(ARGS)
 
-check: lint
+check: $(VENV)/.tools
+	$(BIN)/ruff check .
+	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto -m "not slow" $(ARGS)
 
 lint: $(VENV)/.tools

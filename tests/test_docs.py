@@ -39,6 +39,7 @@ def test_every_command_is_in_the_reference():
     assert [name for name in commands if f"`dpsurvey {name}" not in REFERENCE] == []
 
 
+@pytest.mark.slow
 def test_every_api_route_is_documented(api):
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     paths = api.public.get("/api/v1/openapi.json").json()["paths"]

@@ -27,6 +27,7 @@ def test_intervals_for_coefficients_cover(case, truth):
     assert in_band(held.mean(axis=0)), held.mean(axis=0)
 
 
+@pytest.mark.slow
 def test_intervals_for_joint_shares_and_correlations_cover():
     assert in_band(rates := simulate.association_coverage(CASES[1], 1000)), rates
 
@@ -36,5 +37,6 @@ def test_like_groups_are_rarely_called_different():
     assert 0 < simulate.breakdown_alarms(CASES[1], 600)[0] <= 0.05
 
 
+@pytest.mark.slow
 def test_independent_answers_are_rarely_called_associated():
     assert 0.03 < simulate.association_alarms(CASES[1], 1000)[0] < 0.07

@@ -40,6 +40,7 @@ def random_counts(seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_pooled_mle_and_profile_agree_with_a_general_optimiser(seed):
     counts = random_counts(seed)
     found = estimate_pooled(Tally.of_epsilons(counts, EPSILONS))

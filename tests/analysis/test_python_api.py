@@ -25,6 +25,7 @@ def test_public_name_exists_and_is_documented(name):
     assert f"dpsurvey.{name}" in MANUAL.read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_import_is_cheap_and_starts_no_web_app():
     program = (
         "import sys, dpsurvey; assert 'numpy' not in sys.modules;"

@@ -69,6 +69,7 @@ def test_sparse_vector_without_query_noise_is_caught(monkeypatch, name):
     assert not loss_of(name).passed
 
 
+@pytest.mark.slow
 def test_sensitivity_that_forgets_the_weights_is_caught(monkeypatch):
     monkeypatch.setattr(LaplaceSums, "sensitivity", UNIT)
     assert not loss_of("Laplace sums, yes/no").passed

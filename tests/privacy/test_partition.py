@@ -31,6 +31,7 @@ def every_split(levels):
     st.integers(1, 100),
     st.none() | st.integers(1, 5),
 )
+@pytest.mark.slow
 def test_partition_equals_brute_force(levels, min_group, max_groups):
     found = partition([e for e, _ in levels], [n for _, n in levels], min_group, max_groups)
     allowed = [

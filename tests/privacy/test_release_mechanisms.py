@@ -120,6 +120,7 @@ def test_mean_is_exact_without_noise_even_beyond_64_bits():
     assert clipped_mean([found]).estimate == pytest.approx(span / 2, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_bound_follows_the_data_not_the_span(seeded_noise):
     mean, counts = ClippedMean(2 * 10**11, F(1)), [dict.fromkeys(range(1000), 2) | {10**11: 1}]
     bounds = Counter(mean.find_bound(counts) for _ in range(500))

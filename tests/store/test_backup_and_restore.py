@@ -148,6 +148,7 @@ def test_ledgers_that_went_separate_ways_are_added_up(campus, back_up, tmp_path,
     assert spent(api) == gone
 
 
+@pytest.mark.slow
 def test_a_draft_in_the_backup_never_replaces_the_survey_that_it_became(api, data, back_up):
     api.draft()
     file = back_up()

@@ -44,6 +44,7 @@ def test_a_paused_export_keeps_its_snapshot_and_no_order_in_the_file(api, store,
     assert life_cycle.count_responses(store, other) == 26
 
 
+@pytest.mark.slow
 def test_another_programs_reader_delays_the_rewrite_but_no_submission(api, store, data, hashes):
     with closing(sqlite3.connect(data / "dpsurvey.db")) as reader, ThreadPoolExecutor() as pool:
         reader.execute("BEGIN")

@@ -46,6 +46,7 @@ def stranger_with_csrf_token(app):
     return client, {"data": {"csrf_token": token}}
 
 
+@pytest.mark.slow
 def test_every_route_not_listed_as_public_refuses_a_stranger(app, surveys, organiser, data):
     client, options = stranger_with_csrf_token(app)
     before = site.contents(data)
@@ -60,6 +61,7 @@ def test_the_walk_notices_a_route_with_no_guard(app):
     assert let_in(app, app.test_client()) == {"leak"}
 
 
+@pytest.mark.slow
 def test_a_revoked_token_opens_nothing(app, store, organiser):
     headers = {"Authorization": f"Bearer {tokens.create(store, 'old')}"}
     client, options = stranger_with_csrf_token(app)
@@ -69,6 +71,7 @@ def test_a_revoked_token_opens_nothing(app, store, organiser):
     assert let_in(app, client, headers=headers, **options) == set()
 
 
+@pytest.mark.slow
 def test_a_session_does_not_open_the_api(app, organiser):
     """The API checks no CSRF token, so it must not act on a cookie."""
     client = app.test_client()

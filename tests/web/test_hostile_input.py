@@ -66,6 +66,7 @@ def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, che
     }
 
 
+@pytest.mark.slow
 def test_no_address_query_or_cookie_gives_a_500(app, api, surveys, organiser):
     names = ("by", "before", "starter", "page", "proof", "invitation", "question", "format")
     token = {"Authorization": api.http.headers["Authorization"]}

@@ -17,6 +17,7 @@ def entries(store):
     return [(e.actor, e.action, e.subject) for e in reversed(log.newest(store, 10_000))]
 
 
+@pytest.mark.slow
 def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, api, organiser):
     api.open()
     api.respond({"copied": "no"})
@@ -64,6 +65,7 @@ def test_every_form_that_changes_something_is_logged_once(app, surveys, organise
     assert changed >= {"admin.open_survey", "admin.download_invitations", "admin.set_role"}
 
 
+@pytest.mark.slow
 def test_every_download_is_logged(app, store, api, surveys, organiser):
     token, downloads = {"Authorization": api.http.headers["Authorization"]}, 0
     for _, method, path in site.routes(app, ["closed"]):
@@ -178,6 +180,7 @@ def test_each_action_has_its_words_on_the_pages(store, api, organiser):
     ]
 
 
+@pytest.mark.slow
 def test_the_page_reaches_every_entry(store, organiser):
     with store.write() as transaction:
         for number in range(150):

@@ -125,6 +125,7 @@ def test_guesses_sent_together_are_counted_one_by_one(store, organiser, clock):
     assert outcomes.count("Forbidden") == 5
 
 
+@pytest.mark.slow
 def test_an_unknown_name_looks_and_costs_like_a_known_one(app, organiser, clock, monkeypatch, data):
     methods, check = [], passwords.check_password_hash
 
@@ -199,6 +200,7 @@ def test_a_flood_hashes_one_at_a_time_and_leaves_most_threads_free(store, monkey
     assert sorted(t.result() for t in tries) == ["Forbidden"] * 8 + ["Unavailable"] * 24
 
 
+@pytest.mark.slow
 def test_only_hashes_of_secrets_are_stored(real_hashes, store, organiser, data):
     entry, token = sessions.sign_in(store, NAME, PASSWORD), tokens.create(store, "script")
     folder = b"".join(path.read_bytes() for path in data.iterdir())

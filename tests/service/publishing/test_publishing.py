@@ -278,6 +278,7 @@ def test_budget_spent_during_the_scan_is_not_spent_again(schools, monkeypatch):
     assert len(api.results()["releases"]) == 1
 
 
+@pytest.mark.slow
 def test_repeat_that_overtakes_the_first_request_pays_once(schools, monkeypatch):
     api, asked = schools(), {"by": "school", "share": 1, "headers": {"Idempotency-Key": "one"}}
     meanwhile(monkeypatch, lambda: api.release(**asked))

@@ -12,6 +12,7 @@ QUESTIONS = [COPIED, CAUGHT, DRINKS | FOLLOW_UP, USED, HOURS | FOLLOW_UP, SCHOOL
 
 
 @pytest.mark.parametrize("randomized", [False, True])
+@pytest.mark.slow
 def test_what_can_be_previewed_is_published_though_nobody_ticked_or_was_asked(api, randomized):
     questions = [{"randomized": randomized} | question for question in QUESTIONS]
     api.open(*questions, levels=NEARLY_PLAIN, delta=1e-6)

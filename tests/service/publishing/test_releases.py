@@ -190,6 +190,7 @@ def test_laplace_noise_has_the_scale_that_the_charge_implies(api, store, case):
     assert_laplace_scale_fits_the_charge(api, store, *case)
 
 
+@pytest.mark.slow
 def test_that_check_catches_half_the_noise(api, store, monkeypatch):
     real = noise.laplace
     monkeypatch.setattr(noise, "laplace", lambda values, scale: real(values, scale / 2))
@@ -209,10 +210,12 @@ def assert_picks_follow_the_formula(api, store):
     assert_frequencies([picks[v] for v in "abc"], special.softmax(np.array([12, 22, 0]) / scale))
 
 
+@pytest.mark.slow
 def test_exponential_picks_follow_the_formula(api, store):
     assert_picks_follow_the_formula(api, store)
 
 
+@pytest.mark.slow
 def test_that_check_catches_a_missing_factor_of_two(api, store, monkeypatch):
     real = noise.exponential
     monkeypatch.setattr(noise, "exponential", lambda scores, scale: real(scores, scale / 2))

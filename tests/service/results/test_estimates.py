@@ -99,6 +99,7 @@ def test_estimates_by_a_plain_question(api, store):
     assert_refused(api.get("/estimates", by="nothing"), 422, "by")
 
 
+@pytest.mark.slow
 def test_dashboard_gives_a_sentence_and_warns_only_when_the_levels_disagree(api, store, organiser):
     api.open()
     store_reports(store, "campus", {(1, 0): 350, (1, 1): 650, (2, 0): 260, (2, 1): 740})

@@ -38,6 +38,7 @@ def test_stored_reports_match_p_and_q_through_a_real_server(shared_server, level
     assert_reports_match_p_and_q(shared_server.api(), f"pq-{level}", level)
 
 
+@pytest.mark.slow
 def test_that_check_catches_an_epsilon_half_as_large_again(api, monkeypatch):
     monkeypatch.setattr(responses, "randomizer", lambda epsilon, k: randomizer(1.5 * epsilon, k))
     with pytest.raises(AssertionError, match="at a chance of"):

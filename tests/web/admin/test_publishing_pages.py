@@ -146,6 +146,7 @@ def test_planner_says_when_gaussian_noise_is_more_accurate(api, organiser, tmp_p
     assert "Laplace noise is more accurate" in printed
 
 
+@pytest.mark.slow
 def test_planner_sets_budget_aside_for_a_mean_that_it_is_told_of(api):
     api.draft(COPIED, PLAIN_HOURS)
     found = api.post("/plan", {"people": 900, "publish": ["copied", "hours"]}).json()["forecast"]

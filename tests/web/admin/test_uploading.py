@@ -84,6 +84,7 @@ def test_note_names_its_field_by_its_label(organiser):
     assert "Read as Windows-1252. If accents look wrong, set “Encoding”." in organiser.text
 
 
+@pytest.mark.slow
 def test_only_this_page_takes_a_large_file_and_only_from_an_organiser(organiser, stranger):
     large = "q,padding\n" + f"yes,{'x' * 100_000}\n" * 90
     assert "Rows used: 90." in upload(organiser, large, **WARNER).text

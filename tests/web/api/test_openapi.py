@@ -119,6 +119,7 @@ def test_generated_requests_find_no_500_and_no_mismatch(schema, token, surveys, 
             fuzz(operation, mode, token, checkpoint)
 
 
+@pytest.mark.slow
 def test_schema_and_parser_agree_on_dates_and_defaults(api, schema):
     for moment in (4_000_000_000, "4000000000"):
         assert_refused(api.create(definition(closes_at=moment)), 422, "closes_at")

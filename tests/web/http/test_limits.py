@@ -72,6 +72,7 @@ def test_a_response_may_have_64_kibibytes(api):
     assert api.read("/count")["responses"] == 2
 
 
+@pytest.mark.slow
 def test_a_survey_may_have_100_000_invitations_in_all(api):
     api.open(access="invitation")
     assert_refused(api.post("/invitations", {"count": 100_001}), 422, "100000")

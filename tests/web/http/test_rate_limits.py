@@ -79,6 +79,7 @@ def test_the_api_gives_429_stores_nothing_and_recovers(app, api, stranger, data,
     assert api.respond({"copied": "no"}).status_code == 201
 
 
+@pytest.mark.slow
 def test_the_form_keeps_the_answers_through_a_429(app, api, clock):
     api.open()
     use_up(app)

@@ -1,7 +1,7 @@
 import pytest
 
 from dpsurvey.model.levels import PRESETS
-from dpsurvey.store.sqlite.database import Store
+from dpsurvey.store.sqlite import connections
 from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, HOURS, SCHOOL, USED
 from tests.support.organiser import Visitor
 
@@ -110,6 +110,7 @@ def test_validation_error_loses_no_answer(api, at_questions, wrong, message):
     assert "has been counted" in person.press(SEND, FILLED | {"instead.used": []}).text
 
 
+@pytest.mark.slow
 def test_form_stores_what_was_meant_and_drops_follow_ups_that_do_not_apply(api, at_questions):
     api.open(*[question | {"randomized": False} for question in (COPIED, CAUGHT, USED, HOURS)])
     typed = {"q.copied": "no", "q.caught": "yes", "instead.used": "none", "q.hours": " ７,５ "}
@@ -144,7 +145,7 @@ def test_database_trouble_keeps_the_answers_in_the_form(api, at_questions, monke
     api.open()
     person = at_questions()
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "write", lambda self: self._transaction("BEGIN NONSENSE"))
+        patch.setattr(connections, "begin_write", lambda db, *_: db.execute("BEGIN NONSENSE"))
         person.press(SEND, {"q.copied": "yes"})
     assert (person.status, person.value("q.copied")) == (503, ["yes"])
     assert "has been counted" in person.press(SEND).text
