@@ -4,6 +4,7 @@ import json
 import sys
 import tempfile
 import tracemalloc
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -143,6 +144,13 @@ def open_with_distinct_reports(api, store, data, rows, questions):
     return stored
 
 
+def rows_in(content, kind):
+    if kind == "xlsx":
+        sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml")
+        return sheet.count(b"<row>") - 1
+    return len(json.loads(content)["reports"]) if kind == "json" else content.count(b"\n") - 1
+
+
 @pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
 @pytest.mark.slow
 def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, monkeypatch):
@@ -154,10 +162,11 @@ def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, mo
     def peak(rows):
         stored = open_with_distinct_reports(api, store, data, rows, questions=4)
         tracemalloc.start()
-        size = sum(map(len, reports.export(store, stored, kind)))
+        for _ in reports.export(store, stored, kind):
+            pass
         highest = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert size > 3 * rows
+        assert rows_in(b"".join(reports.export(store, stored, kind)), kind) == rows
         return highest
 
     assert peak(6000) * 1.5 > peak(40_000)
