@@ -8,8 +8,18 @@ import click
 from dpsurvey.errors import Refusal
 
 # Each is a module of this package, which has a `command`.
-COMMANDS = ["account", "analyse", "audit", "backup", "compose", "log", "plan", "restore"]
-COMMANDS += ["serve", "token"]
+COMMANDS = [
+    "account",
+    "analyse",
+    "audit",
+    "backup",
+    "compose",
+    "log",
+    "plan",
+    "restore",
+    "serve",
+    "token",
+]
 
 
 def _flags(command: click.Command | None) -> dict[str | None, str]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from dpsurvey.errors import InvalidInput, Problem
 
-MOST_BYTES = 200 * 2**20
+MAX_BYTES = 200 * 2**20
 # The header is looked for among this many rows.
 SAMPLE_ROWS = 200
 

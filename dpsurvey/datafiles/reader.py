@@ -14,7 +14,7 @@ import numpy as np
 
 from dpsurvey.datafiles.column import Column
 from dpsurvey.datafiles.delimited import open_delimited
-from dpsurvey.datafiles.formats import MOST_BYTES, SAMPLE_ROWS, FileRows, ReadOptions, unreadable
+from dpsurvey.datafiles.formats import MAX_BYTES, SAMPLE_ROWS, FileRows, ReadOptions, unreadable
 from dpsurvey.datafiles.text import count_filled, fold, has_name, quoted, tidy
 from dpsurvey.datafiles.workbook import open_workbook
 from dpsurvey.errors import InvalidInput, Problem
@@ -176,10 +176,10 @@ def open_file(stream: BinaryIO, options: ReadOptions, column: str | None) -> Ite
     `column` is a name that the header should hold; it helps to find the sheet and the header.
     """
     if not stream.seekable():
-        stream = io.BytesIO(stream.read(MOST_BYTES + 1))
+        stream = io.BytesIO(stream.read(MAX_BYTES + 1))
     size = stream.seek(0, io.SEEK_END)
-    if size > MOST_BYTES:
-        raise unreadable(f"it is over the limit of {MOST_BYTES >> 20} MiB", "too_large")
+    if size > MAX_BYTES:
+        raise unreadable(f"it is over the limit of {MAX_BYTES >> 20} MiB", "too_large")
     stream.seek(0)
     start = stream.read(4)
     stream.seek(0)

@@ -8,13 +8,13 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any, BinaryIO
 
-from dpsurvey.datafiles.formats import MOST_BYTES, SAMPLE_ROWS, FileRows, ReadOptions, unreadable
+from dpsurvey.datafiles.formats import MAX_BYTES, SAMPLE_ROWS, FileRows, ReadOptions, unreadable
 from dpsurvey.datafiles.text import fold, has_name, quoted
 from dpsurvey.errors import InvalidInput, Problem
 
 # Sheets are streamed, but every other part of a workbook is held in memory once unpacked.
-_MOST_UNPACKED = 10 * MOST_BYTES
-_MOST_ROWS = 2**20
+_MAX_UNPACKED = 10 * MAX_BYTES
+_MAX_ROWS = 2**20
 _OTHER_SHEET = "For another, set {sheet}."
 
 
@@ -33,10 +33,10 @@ def _check_unpacked_size(stream: BinaryIO) -> None:
     with zipfile.ZipFile(stream) as archive:
         parts = archive.infolist()
     held = sum(part.file_size for part in parts if "worksheets/" not in part.filename)
-    if held > MOST_BYTES or sum(part.file_size for part in parts) > _MOST_UNPACKED:
+    if held > MAX_BYTES or sum(part.file_size for part in parts) > _MAX_UNPACKED:
         raise unreadable(
-            f"unpacked, it is over the limit of {_MOST_UNPACKED >> 20:,} MiB, or of "
-            f"{MOST_BYTES >> 20} MiB outside its sheets. Save it as CSV",
+            f"unpacked, it is over the limit of {_MAX_UNPACKED >> 20:,} MiB, or of "
+            f"{MAX_BYTES >> 20} MiB outside its sheets. Save it as CSV",
             "too_large",
         )
 
@@ -58,8 +58,8 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
         # The size that a sheet states is often wrong, and would cut rows off.
         sheet.reset_dimensions()
         for number, row in enumerate(sheet.iter_rows(values_only=True)):
-            if number >= _MOST_ROWS:
-                raise unreadable(f"a sheet can have at most {_MOST_ROWS:,} rows", "too_large")
+            if number >= _MAX_ROWS:
+                raise unreadable(f"a sheet can have at most {_MAX_ROWS:,} rows", "too_large")
             yield [_text(value) for value in row]
 
 

@@ -82,10 +82,14 @@ class Question(Frozen):
         labels = SILENCE_LABELS | {choice.id: choice.label for choice in self.choices}
         return tuple(Row(value, labels[value], 0, n) for n, value in enumerate(self.item_values))
 
+    @property
+    def choice_rows(self) -> tuple[Row, ...]:
+        return self.rows[: len(self.choices)]
+
     def answer_row(self, value: str | None) -> Row | None:
         """Find the row of this choice or, if none is named, of the main answer."""
         wanted = self.main_answer if value is None else value
-        return next((row for row in self.rows[: len(self.choices)] if row.value == wanted), None)
+        return next((row for row in self.choice_rows if row.value == wanted), None)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -16,8 +16,10 @@ def type_words(question_type: str) -> dict[str, Any]:
 
 def settings() -> dict[str, tuple[str, str, list[str]]]:
     """Map each setting of any type to its label, its hint and the types that have it."""
-    found: dict[str, Any] = {}
+    found: dict[str, tuple[str, str, list[str]]] = {}
     for name, own in SETTINGS.items():
         for setting in own:
-            found.setdefault(setting, (*type_words(name)["settings"][setting], []))[2].append(name)
+            label, hint = type_words(name)["settings"][setting]
+            _, _, types = found.setdefault(setting, (label, hint, []))
+            types.append(name)
     return found

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 
 from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
-from dpsurvey.datafiles.formats import MOST_BYTES, ReadOptions
+from dpsurvey.datafiles.formats import MAX_BYTES, ReadOptions
 from dpsurvey.datafiles.reader import open_file
 from dpsurvey.errors import InvalidInput
 
@@ -239,7 +239,7 @@ def test_broken_file_is_refused_with_its_cause(content, words):
 
 def test_file_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "large.csv").open("w+b") as stream:
-        stream.truncate(MOST_BYTES + 1)
+        stream.truncate(MAX_BYTES + 1)
         with refused("limit of 200 MiB"):
             analyse(stream, AnalysisRequest("copied"))
 

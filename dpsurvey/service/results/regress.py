@@ -18,12 +18,12 @@ from dpsurvey.service.results import estimate, seal
 from dpsurvey.service.results.scan import ReportBlock, as_one_block
 from dpsurvey.store import Store
 
-_MOST_SEALED_COMBINATIONS = 1000
+_MAX_SEALED_COMBINATIONS = 1000
 
 
 def targets(question: Question) -> list[Row]:
     """List the answers whose odds can be modelled."""
-    return list(question.rows[: len(question.choices)]) if question.categorical else []
+    return list(question.choice_rows) if question.categorical else []
 
 
 def _target(question: Question, value: str | None) -> Row:
@@ -100,7 +100,7 @@ def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked
         combination = combination * survey.items[item].outcomes + codes
         combination = np.unique(combination, return_inverse=True)[1]
     cells = seal.SealedSplit(combination, int(combination.max(initial=0)) + 1)
-    if cells.size > _MOST_SEALED_COMBINATIONS or (
+    if cells.size > _MAX_SEALED_COMBINATIONS or (
         seal.withheld(cells.sizes(count))
         or any(cells.thin_against(other, count) is not None for other in shown.values())
     ):
@@ -108,7 +108,7 @@ def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked
             "sealed",
             f"each combination of the predictors' answers needs {seal.MIN_SEALED_SUBGROUP} "
             "people, also once other subgroups are taken away, and there may be "
-            f"{_MOST_SEALED_COMBINATIONS:,} combinations. Use fewer predictors, and no number "
+            f"{_MAX_SEALED_COMBINATIONS:,} combinations. Use fewer predictors, and no number "
             "with many values",
         )
     return used & asked

@@ -12,7 +12,7 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.store.interface import Arrival, Receipt
 from dpsurvey.store.sqlite.tables import Tables, fingerprint
 
-_MOST_AT_ONCE = 500  # keeps a statement within SQLite's limit on parameters
+_MAX_AT_ONCE = 500  # keeps a statement within SQLite's limit on parameters
 
 
 class Invitations(Tables):
@@ -41,7 +41,7 @@ class Responses(Tables):
         Python lets another thread run at every row that SQLite takes or gives, and all other
         writers would have to wait for those threads too.
         """
-        if len(arrivals) > _MOST_AT_ONCE:
+        if len(arrivals) > _MAX_AT_ONCE:
             half = len(arrivals) // 2
             return self.add(arrivals[:half]) + self.add(arrivals[half:])
         receipts = {

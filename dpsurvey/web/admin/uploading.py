@@ -8,7 +8,7 @@ from flask_login import current_user
 
 from dpsurvey.analysis.designs import CLASSICS
 from dpsurvey.datafiles import analyse
-from dpsurvey.datafiles.formats import MOST_BYTES, ReadOptions
+from dpsurvey.datafiles.formats import MAX_BYTES, ReadOptions
 from dpsurvey.errors import InvalidInput
 from dpsurvey.web.admin import fields
 
@@ -25,7 +25,7 @@ DESIGNS = {
 def allow_large_file(endpoint: str | None, _: Any) -> None:
     """Allow a signed-in user a large upload, before the CSRF check reads the form."""
     if endpoint == "admin.analyse_file" and current_user.is_authenticated:
-        request.max_content_length = MOST_BYTES + _FORM_BYTES
+        request.max_content_length = MAX_BYTES + _FORM_BYTES
 
 
 def _text(name: str) -> str | None:
@@ -100,5 +100,5 @@ def analyse_file() -> ResponseReturnValue:
                 shown |= {"result": result, "found": result.as_json()}
         except InvalidInput as refusal:
             shown["problems"] = refusal.problems
-    page = render_template("admin/analyse.html", limit=MOST_BYTES >> 20, **shown)
+    page = render_template("admin/analyse.html", limit=MAX_BYTES >> 20, **shown)
     return page, 422 if shown["problems"] else 200

@@ -14,7 +14,7 @@ def _price(inputs: ReleaseInputs) -> PricedRelease:
     return picking.price(
         inputs,
         Median(inputs.weights(levels), picking.allowances(inputs), options),
-        question.rows[:options],
+        question.choice_rows,
         lambda snapshot: snapshot.counts(item)[levels].tolist(),
     )
 

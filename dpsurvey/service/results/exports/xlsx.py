@@ -13,9 +13,9 @@ from itertools import chain
 from dpsurvey.errors import InvalidInput
 from dpsurvey.service.results.exports.tables import Cell, CellRun, Chunks, ExportTable, in_chunks
 
-MOST_ROWS, MOST_COLUMNS = 2**20 - 1, 2**14
+MAX_ROWS, MAX_COLUMNS = 2**20 - 1, 2**14
 # A larger sheet would need ZIP64, which not every spreadsheet program reads.
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -57,11 +57,11 @@ def check_size(rows: int, runs: Sequence[Sequence[CellRun]]) -> None:
     """Refuse a table that no sheet can hold. `runs` lists the possible runs at each place."""
     columns = sum(len(possible[0]) for possible in runs)
     longest = len(b"<row></row>") + sum(max(len(_cells(run)) for run in own) for own in runs)
-    if rows > MOST_ROWS or columns > MOST_COLUMNS or rows * longest > MOST_BYTES:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * longest > MAX_BYTES:
         raise InvalidInput.at(
             "format",
             f"this table has {rows:,} rows and {columns:,} columns; the limits for xlsx are "
-            f"{MOST_ROWS:,} rows, {MOST_COLUMNS:,} columns and {MOST_BYTES // 10**9} GB unpacked. "
+            f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns and {MAX_BYTES // 10**9} GB unpacked. "
             "Export it as CSV",
         )
 

@@ -123,7 +123,7 @@ def test_tables_of_results_hold_the_numbers_of_the_json(api, store, kind):
 def test_table_too_large_for_a_sheet_is_refused_before_any_byte(api, store, monkeypatch):
     api.open()
     store_reports(store, "campus", {(1, 0): 4})
-    monkeypatch.setattr(xlsx, "MOST_ROWS", 3)
+    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
     assert_refused(api.get("/reports", format="xlsx"), 422, "Export it as CSV")
     assert len(table(api.get("/reports", format="csv"))) == 5
 
