@@ -134,8 +134,13 @@ class Survey(Frozen):
         return self
 
     @cached_property
+    def stored_questions(self) -> tuple[Question, ...]:
+        """List the questions that are in a report, which are the ones that have results."""
+        return tuple(question for question in self.questions if question.items)
+
+    @cached_property
     def items(self) -> tuple[Item, ...]:
-        return tuple(item for question in self.questions for item in question.items)
+        return tuple(item for question in self.stored_questions for item in question.items)
 
     @cached_property
     def item_numbers(self) -> dict[str, range]:
