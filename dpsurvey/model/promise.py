@@ -1,10 +1,10 @@
 """The numbers in a survey's privacy promise. Pages show these, and work out none themselves."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
+from dpsurvey.model import links
 from dpsurvey.model.levels import Level
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
@@ -74,19 +74,37 @@ class Promise:
     def keep_rate(self, question: Question) -> float:
         return times_in_100(keep_rate(self.level.epsilon, question.items[0].outcomes))
 
-    @cached_property
-    def follow_ups(self) -> Counter[str]:
-        """Count the randomized items that each question shows or hides, directly or not."""
-        found: Counter[str] = Counter()
-        for question in reversed(self.survey.questions):
-            if question.show_if:
-                own = len(question.items) if question.randomized else 0
-                found[question.show_if.question] += own + found[question.id]
-        return found
+    def linked_to(self, question: Question) -> list[Question]:
+        """List the other stored questions whose answers can change when this one's does."""
+        changing = links.changing_with(self.survey.questions, question)
+        return [other for other in changing if other.stored and other.id != question.id]
+
+    def only_follow_ups(self, question: Question) -> bool:
+        """Return whether the linked questions are all asked, and shown because of this one."""
+        later = {own.id for own in links.affected_by(self.survey.questions, [question.id])}
+        return all(own.id in later and not own.combined for own in self.linked_to(question))
 
     def question_epsilon(self, question: Question) -> float:
-        """Return the epsilon of a whole answer. Each follow-up is another noisy copy of it."""
-        return (len(question.items) + self.follow_ups[question.id]) * self.level.epsilon
+        """Return the epsilon of a whole answer. Each linked item is another noisy copy of it."""
+        items = sum(len(own.items) for own in (question, *self.linked_to(question)))
+        return items * self.level.epsilon
+
+    def counted_in(self, question: Question) -> list[Question]:
+        """List the stored combined questions that this answer counts towards, directly or not."""
+        feeding, found = {question.id}, []
+        for later in self.survey.questions:
+            if not feeding.isdisjoint(later.sources):
+                feeding.add(later.id)
+                found.append(later)
+        return [own for own in found if own.stored]
+
+    def has_plain_source(self, question: Question) -> bool:
+        """Return whether a plain answer counts towards this one, and so may give it away."""
+        sources = set(question.sources)
+        for earlier in reversed(self.survey.questions):
+            if earlier.id in sources:
+                sources.update(earlier.sources)
+        return any(self.survey.by_id[name].plain for name in sources)
 
     @property
     def chance_of_a_stray_yes(self) -> float:

@@ -1,35 +1,29 @@
-"""The question types. Each is a class here, and its words in templates/questions/TYPE.html."""
+"""The question types. Each is a class, and has its words in templates/questions/TYPE.html."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from dpsurvey.model.base import Line, at_most, fault, first_repeat
-from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Row, Value
-from dpsurvey.model.questions import MAX_OPTIONS, Option, Question, Unacceptable
-from dpsurvey.privacy.randomized_response import round_at_random
+from dpsurvey.model.combined import AnyOf, Score
+from dpsurvey.model.items import NOT_ASKED, Item, Row, Value
+from dpsurvey.model.number import Number
+from dpsurvey.model.questions import MAX_OPTIONS, UNREADABLE, YES_NO, Option, Question, Unacceptable
 
 MAX_RANDOMIZED_OPTIONS = 30
-_YES_NO = (Option(id="yes", label="Yes"), Option(id="no", label="No"))
-_ENDS = (Option(id="high", label="Upper bound"), Option(id="low", label="Lower bound"))
-# Either decimal sign is taken, but never with three digits after it: "1,000" means different
-# things to different people. static/device.js reads numbers in the same way.
-_TYPED_NUMBER = re.compile(r"-?[0-9]{1,12}([.,][0-9]{1,2})?")
-_UNREADABLE = object()  # No question takes this as an answer.
 
 
 class YesNo(Question):
-    main_answer, baseline = "yes", "no"
-
     type: Literal["yes_no"]
 
     @property
+    def main_answer(self) -> str:
+        return "yes"
+
+    @property
     def choices(self) -> tuple[Option, ...]:
-        return _YES_NO
+        return YES_NO
 
 
 def _spell_out(option: Any) -> Any:
@@ -50,7 +44,7 @@ class _WithOptions(Question):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        if self.randomized and len(self.options) > MAX_RANDOMIZED_OPTIONS:
+        if self.randomized and self.stored and len(self.options) > MAX_RANDOMIZED_OPTIONS:
             limit = f"the limit for a randomized question is {MAX_RANDOMIZED_OPTIONS}"
             raise fault(limit, "options")
         ids, labels = zip(*((option.id, option.label) for option in self.options), strict=True)
@@ -81,8 +75,7 @@ class MultiChoice(_WithOptions):
 
     type: Literal["multi_choice"]
 
-    @cached_property
-    def items(self) -> tuple[Item, ...]:
+    def _stored_items(self) -> tuple[Item, ...]:
         ids = (f"{self.id}.{option.id}" for option in self.options)
         return tuple(Item(item_id, 2, self.silences, self.randomized) for item_id in ids)
 
@@ -90,13 +83,12 @@ class MultiChoice(_WithOptions):
     def item_values(self) -> tuple[Value, ...]:
         return ("yes", "no", *self.silences)
 
-    @cached_property
-    def rows(self) -> tuple[Row, ...]:
+    def _stored_rows(self) -> tuple[Row, ...]:
         return tuple(Row(option.id, option.label, n, 0) for n, option in enumerate(self.options))
 
     def answer_from_form(self, typed: list[str], instead: list[str]) -> Any:
         if len(instead) + bool(typed) > 1:
-            return _UNREADABLE
+            return UNREADABLE
         return typed or ([] if instead == ["none"] else None)
 
     def outcomes_of_answer(self, answer: object) -> list[int]:
@@ -120,69 +112,8 @@ class MultiChoice(_WithOptions):
         return isinstance(answer, list) and any(value in options for value in answer)
 
 
-class Number(Question):
-    """A number between bounds, to two decimals.
-
-    A plain one is stored as its position, in hundredths above `min`. A randomized one is rounded
-    at random to one of its bounds, which keeps the mean, and is then a yes/no item.
-    """
-
-    categorical = False
-
-    type: Literal["number"]
-    min: Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
-    max: Annotated[float, Field(strict=True, ge=-1e9, le=1e9)]
-
-    @model_validator(mode="after")
-    def _check_bounds(self) -> Self:
-        for name in ("min", "max"):
-            if round(getattr(self, name), 2) != getattr(self, name):
-                raise fault("must have at most two decimals", name)
-        if self.max <= self.min:
-            raise fault("must be above the lower bound", "max")
-        return self
-
-    @property
-    def choices(self) -> tuple[Option, ...]:
-        return _ENDS if self.randomized else ()
-
-    @cached_property
-    def bounds(self) -> Bounds:
-        return Bounds(self.min, self.max)
-
-    @cached_property
-    def items(self) -> tuple[Item, ...]:
-        answers = 2 if self.randomized else self.bounds.span + 1
-        return (Item(self.id, answers, self.silences, self.randomized),)
-
-    @cached_property
-    def rows(self) -> tuple[Row, ...]:
-        return super().rows if self.randomized else ()
-
-    def answer_from_form(self, typed: list[str], instead: list[str]) -> Any:
-        if not (text := unicodedata.normalize("NFKC", next(iter(typed), "")).strip()):
-            return None
-        return float(text.replace(",", ".")) if _TYPED_NUMBER.fullmatch(text) else _UNREADABLE
-
-    def outcomes_of_answer(self, answer: Any) -> list[int]:
-        is_number = isinstance(answer, int | float) and not isinstance(answer, bool)
-        if not is_number or not self.min <= answer <= self.max:
-            raise Unacceptable(f"must be a number from {self.min:.12g} to {self.max:.12g}")
-        position = self.bounds.position(answer)
-        if self.randomized:
-            return [0 if round_at_random(position, self.bounds.span) else 1]
-        return [position]
-
-    def value(self, outcomes: Sequence[int]) -> Any:
-        if self.randomized:
-            return super().value(outcomes)
-        if outcomes[0] > self.bounds.span:
-            return self.silences[outcomes[0] - self.bounds.span - 1]
-        return round(self.min + outcomes[0] / Bounds.STEPS_PER_UNIT, 2)
-
-
 # This is the one list of the types. The builder offers them in this order.
-AnyQuestion = YesNo | Choice | Scale | MultiChoice | Number
+AnyQuestion = YesNo | Choice | Scale | MultiChoice | Number | AnyOf | Score
 QUESTION_TYPES: dict[str, type[Question]] = {
     get_args(kind.model_fields["type"].annotation)[0]: kind for kind in get_args(AnyQuestion)
 }

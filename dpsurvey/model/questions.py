@@ -1,15 +1,17 @@
 """What every question can do. The rest of the app goes by this, and never by a question's type."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, StrictBool
 
 from dpsurvey.model.base import Frozen, Identifier, Line, Printable, at_most, text
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Row, Value
 
+MAX_QUESTIONS = 100
 MAX_OPTIONS = 300
+UNREADABLE = object()  # No question takes this as an answer.
 SILENCE_LABELS: dict[Value, str] = {NOT_ASKED: "Not asked", None: "Prefer not to say"}
 
 
@@ -22,8 +24,11 @@ class Option(Frozen):
     label: Line
 
 
+YES_NO = (Option(id="yes", label="Yes"), Option(id="no", label="No"))
+
+
 class Condition(Frozen):
-    """Ask only those who gave one of these answers to an earlier question."""
+    """This holds for those who gave one of these answers to an earlier question."""
 
     question: Identifier
     answers: Annotated[
@@ -34,12 +39,9 @@ class Condition(Frozen):
 class Question(Frozen):
     """Unless its type says otherwise, a question is one item, answered by one of its `choices`."""
 
-    categorical: ClassVar[bool] = True  # False if the answer is a number, which has `bounds`
     ordered: ClassVar[bool] = False  # The choices have an order, and so a median.
     multiple: ClassVar[bool] = False  # Each choice is a box to tick, and an item of its own.
-    # A yes/no question names the answer that results report, and the one it is compared with.
-    main_answer: ClassVar[str] = ""
-    baseline: ClassVar[str] = ""
+    combined: ClassVar[bool] = False  # It is not asked, but worked out from its `sources`.
 
     id: Identifier
     type: str
@@ -47,6 +49,16 @@ class Question(Frozen):
     randomized: StrictBool = True
     optional: StrictBool = False
     show_if: Condition | None = None
+    stored: StrictBool = Field(
+        default=True,
+        description="If false, the answer is in no report, whatever `randomized` says. It only "
+        "feeds combined questions and skip logic.",
+    )
+
+    @property
+    def plain(self) -> bool:
+        """Return whether the answer is stored just as it is. Any other answer is protected."""
+        return self.stored and not self.randomized
 
     @property
     def choices(self) -> tuple[Option, ...]:
@@ -55,6 +67,53 @@ class Question(Frozen):
     @property
     def bounds(self) -> Bounds | None:
         return None
+
+    @property
+    def categorical(self) -> bool:
+        return self.bounds is None
+
+    @property
+    def main_answer(self) -> str:
+        """Return the answer that the results of a yes/no question report, or "" for any other."""
+        return ""
+
+    @property
+    def baseline(self) -> str:
+        """Return the answer that the main answer is compared with."""
+        return "no" if self.main_answer else ""
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """List the ids of the questions that a combined question is worked out from."""
+        return ()
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """List the ids of the sources, and of the question that decides who is asked this one."""
+        return (*self.sources, self.show_if.question) if self.show_if else self.sources
+
+    @property
+    def points(self) -> dict[str, dict[str, int]]:
+        """Map each source to the points that its answers add to a combined question's sum."""
+        return {}
+
+    @property
+    def threshold(self) -> int | None:
+        """Return the least sum that makes a combined question yes, if it is a yes/no."""
+        return None
+
+    @property
+    def may_lack_answers(self) -> bool:
+        """Return whether a source can be skipped or not asked, and so give no points."""
+        return False
+
+    def linked(self, earlier: Mapping[str, "Question"]) -> Self:
+        """Check the sources against the earlier questions, and return a question that has them."""
+        return self
+
+    def worked_out(self, answers: Mapping[str, Any]) -> str | int:
+        """Return a combined question's true answer, given those to the earlier questions."""
+        raise NotImplementedError
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -69,6 +128,9 @@ class Question(Frozen):
 
     @cached_property
     def items(self) -> tuple[Item, ...]:
+        return self._stored_items() if self.stored else ()
+
+    def _stored_items(self) -> tuple[Item, ...]:
         return (Item(self.id, len(self.choices), self.silences, self.randomized),)
 
     @property
@@ -79,6 +141,9 @@ class Question(Frozen):
     @cached_property
     def rows(self) -> tuple[Row, ...]:
         """List the shares that results show, choices first. A plain number has none."""
+        return self._stored_rows() if self.stored else ()
+
+    def _stored_rows(self) -> tuple[Row, ...]:
         labels = SILENCE_LABELS | {choice.id: choice.label for choice in self.choices}
         return tuple(Row(value, labels[value], 0, n) for n, value in enumerate(self.item_values))
 

@@ -44,7 +44,7 @@ class Report:
             question.id: question.value(
                 [self.outcomes[number] for number in survey.item_numbers[question.id]]
             )
-            for question in survey.questions
+            for question in survey.stored_questions
         }
 
 
@@ -54,20 +54,30 @@ class Answers:
     __slots__ = ("_on_device", "_outcomes", "_survey")
 
     def __init__(self, survey: Survey, given: Mapping[str, Any], on_device: bool = False) -> None:
-        """Check the answers. With `on_device`, those to randomized questions are reports."""
+        """Check the answers. With `on_device`, those to randomized questions are reports.
+
+        Plain questions depend only on plain ones, so their skip logic and their combining are
+        checked in either case. Whether a device applied the rest cannot be seen from its reports.
+        """
         field = "reports" if on_device else "answers"
-        unknown = [name for name in given if name not in survey.item_numbers][:MAX_PROBLEMS]
+        unknown = [name for name in given if name not in survey.by_id][:MAX_PROBLEMS]
         problems = [Problem((field, name), "is not a question here") for name in unknown]
         self._survey, self._on_device = survey, on_device
         self._outcomes: list[int] = []
-        asked = asked_questions(survey, given)
+        answers = applicable_answers(survey, given)
         for question in survey.questions:
             value = given.get(question.id)
+            if question.id in given and (reason := _why_not_sent(question, on_device)):
+                problems.append(Problem((field, question.id), f"must be left out: {reason}"))
+                continue
             try:
-                if on_device and question.randomized:
-                    self._outcomes += question.outcomes_of_report(value)
+                if on_device and not question.plain:
+                    self._outcomes += question.outcomes_of_report(value) if question.stored else []
+                elif question.combined:
+                    self._outcomes += _combined_outcomes(question, value, answers)
                 else:
-                    self._outcomes += _true_outcomes(question, value, question.id in asked)
+                    outcomes = _true_outcomes(question, value, question.id in answers)
+                    self._outcomes += outcomes if question.stored else []
             except Unacceptable as error:
                 message, code = ("is required", "required") if value is None else (error, "invalid")
                 problems.append(Problem((field, question.id), str(message), code))
@@ -90,19 +100,33 @@ class Answers:
         return Report(level, tuple(next(reports) if i.randomized else plain for i, plain in pairs))
 
 
-def asked_questions(survey: Survey, given: Mapping[str, Any]) -> set[str]:
-    """Return the ids of the questions that skip logic shows to somebody with these answers."""
-    asked: set[str] = set()
+def applicable_answers(survey: Survey, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Apply the skip logic: map each question that applies to its answer, given or worked out."""
+    answers: dict[str, Any] = {}
     for question in survey.questions:
-        condition = question.show_if
-        if condition is None or (
-            condition.question in asked
-            and survey.question(condition.question).includes(
-                given.get(condition.question), condition.answers
-            )
+        rule = question.show_if
+        if not rule or survey.by_id[rule.question].includes(
+            answers.get(rule.question), rule.answers
         ):
-            asked.add(question.id)
-    return asked
+            own = question.worked_out(answers) if question.combined else given.get(question.id)
+            answers[question.id] = own
+    return answers
+
+
+def _why_not_sent(question: Question, on_device: bool) -> str | None:
+    if on_device and not question.stored:
+        return "its answer is not stored, and must not leave the device"
+    if question.combined and not on_device:
+        return "it is not asked, but worked out from other answers"
+    return None
+
+
+def _combined_outcomes(question: Question, sent: object, answers: Mapping[str, Any]) -> list[int]:
+    """Return the outcomes of the answer worked out here. A device may send a plain one as well."""
+    answer = answers.get(question.id, NOT_ASKED)
+    if sent is not None and (sent != answer or isinstance(sent, bool)):
+        raise Unacceptable("does not follow from the plain answers that it is worked out from")
+    return _true_outcomes(question, answer, question.id in answers) if question.stored else []
 
 
 def _true_outcomes(question: Question, answer: object, asked: bool) -> list[int]:

@@ -18,7 +18,6 @@ from pydantic import (
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model.base import (
     Frozen,
-    Identifier,
     Line,
     Paragraphs,
     at_most,
@@ -28,13 +27,14 @@ from dpsurvey.model.base import (
 )
 from dpsurvey.model.items import Item
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_LEVELS, Level
+from dpsurvey.model.links import link
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.question_types import AnyQuestion
-from dpsurvey.model.questions import Question
+from dpsurvey.model.questions import MAX_QUESTIONS, Question
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
-MAX_QUESTIONS = 100
 MAX_SURVEY_BYTES = 1 << 20
+_NO_RESULTS = "names a question whose answers are not stored, so it has no results"
 
 State = Literal["draft", "open", "closed"]
 Slug = Annotated[
@@ -105,6 +105,7 @@ class Survey(Frozen):
         tuple[Annotated[AnyQuestion, Field(discriminator="type")], ...],
         Field(min_length=1, max_length=MAX_QUESTIONS),
         at_most(MAX_QUESTIONS),
+        AfterValidator(link),
     ]
     closes_at: Moment | None = None
     closing_words: Paragraphs = ""
@@ -121,17 +122,19 @@ class Survey(Frozen):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        for name in ("levels", "questions"):
-            if (repeat := first_repeat(part.id for part in getattr(self, name))) is not None:
-                raise fault("repeats an earlier id", name, repeat, "id")
-        earlier: dict[Identifier, Question] = {}
-        for position, question in enumerate(self.questions):
-            if message := _condition_fault(question, earlier):
-                raise fault(message, "questions", position, "show_if")
-            earlier[question.id] = question
-        if self.plan and not set(self.plan.publish or ()) <= earlier.keys():
-            raise fault("names a question that this survey does not have", "plan", "publish")
+        if (repeat := first_repeat(level.id for level in self.levels)) is not None:
+            raise fault("repeats an earlier id", "levels", repeat, "id")
+        for name in (self.plan and self.plan.publish) or ():
+            if name not in self.by_id:
+                raise fault("names a question that this survey does not have", "plan", "publish")
+            if not self.by_id[name].stored:
+                raise fault(_NO_RESULTS, "plan", "publish")
         return self
+
+    @cached_property
+    def asked_questions(self) -> tuple[Question, ...]:
+        """List the questions that respondents answer, which are all but the combined ones."""
+        return tuple(question for question in self.questions if not question.combined)
 
     @cached_property
     def stored_questions(self) -> tuple[Question, ...]:
@@ -144,21 +147,28 @@ class Survey(Frozen):
 
     @cached_property
     def item_numbers(self) -> dict[str, range]:
-        """Map each question to the places of its items in `items`, and so in a report."""
+        """Map each stored question to the places of its items in `items`, and so in a report."""
         numbers, start = {}, 0
-        for question in self.questions:
+        for question in self.stored_questions:
             numbers[question.id] = range(start, start + len(question.items))
             start += len(question.items)
         return numbers
 
     @cached_property
-    def _questions(self) -> dict[str, Question]:
+    def by_id(self) -> dict[str, Question]:
         return {question.id: question for question in self.questions}
 
     def question(self, question_id: str, field: str = "question") -> Question:
-        if question_id not in self._questions:
+        """Return the question whose results are wanted, or refuse it. `by_id` has every one."""
+        if question_id not in self.by_id:
             raise InvalidInput.at(field, "is not one of this survey's questions")
-        return self._questions[question_id]
+        if not self.by_id[question_id].stored:
+            raise InvalidInput.at(field, _NO_RESULTS)
+        return self.by_id[question_id]
+
+    def number(self, question_id: str) -> int:
+        """Return the question's number, from 1, which is the same on every page."""
+        return list(self.by_id).index(question_id) + 1
 
     def level_number(self, level_id: object) -> int:
         for number, level in enumerate(self.levels):
@@ -188,30 +198,12 @@ class Survey(Frozen):
         return self.changed(plan=plan.model_copy(update={"publish": None}) if is_all else plan)
 
     def with_plan_of(self, earlier: "Survey") -> "Survey":
-        """Attach an earlier version's plan, without the questions that have been removed."""
+        """Attach an earlier version's plan, without the questions that are no longer stored."""
         plan = earlier.plan
         if plan and plan.publish:
-            kept = tuple(name for name in plan.publish if name in self._questions)
+            kept = tuple(name for name in plan.publish if name in self.item_numbers)
             plan = plan.model_copy(update={"publish": kept})
         return self.changed(plan=plan)
-
-
-def _condition_fault(question: Question, earlier: dict[str, Question]) -> str | None:
-    if question.show_if is None:
-        return None
-    control = earlier.get(question.show_if.question)
-    if control is None:
-        return "must depend on a question that comes before it"
-    if not control.categorical:
-        return "cannot depend on a number"
-    if control.randomized and not question.randomized:
-        return (
-            "a plain question may not depend on a randomized one: "
-            "answering it would give the true answer away"
-        )
-    if not set(question.show_if.answers) <= {choice.id for choice in control.choices}:
-        return "names an answer that the earlier question does not have"
-    return None
 
 
 @dataclass(frozen=True)

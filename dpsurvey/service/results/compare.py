@@ -85,7 +85,7 @@ def overview(
 ) -> tuple[Estimates, dict[str, Breakdown]]:
     """Estimate every question and, with `by`, break the others down, all from one snapshot."""
     estimate.refuse_under_seal(stored)
-    others = [question for question in stored.survey.questions if question.id != by]
+    others = [question for question in stored.survey.stored_questions if question.id != by]
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
         split = subgroups.split(transaction, stored, by, others) if by else []

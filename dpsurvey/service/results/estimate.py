@@ -103,13 +103,17 @@ def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Esti
     survey = stored.survey
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
-        split = None if by is None else subgroups.split(transaction, stored, by, survey.questions)
+        split = (
+            None
+            if by is None
+            else subgroups.split(transaction, stored, by, survey.stored_questions)
+        )
     return of_snapshot(snapshot, split)
 
 
 def of_snapshot(snapshot: Snapshot, split: list[SubgroupTallies] | None = None) -> Estimates:
     survey, questions = snapshot.survey, {}
-    for question in survey.questions:
+    for question in survey.stored_questions:
         if seal.withholds_question(snapshot, question):
             fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
         else:

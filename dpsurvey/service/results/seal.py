@@ -21,7 +21,7 @@ MIN_SEALED_SUBGROUP = 20
 
 
 def can_split_by(question: Question) -> bool:
-    return not question.randomized and question.categorical and len(question.items) == 1
+    return question.plain and question.categorical and len(question.items) == 1
 
 
 def withheld(sizes: Sequence[int], already: Collection[int] = ()) -> set[int]:
@@ -63,8 +63,8 @@ def audience_of(survey: Survey, question: Question) -> Audience | None:
         (number,), (item,) = survey.item_numbers[question.id], question.items
         return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)
     while condition := question.show_if:
-        question = survey.question(condition.question)
-        if not question.randomized:
+        question = survey.by_id[condition.question]
+        if question.plain:
             items = survey.item_numbers[question.id]
             rows = (row for row in question.rows if row.value in condition.answers)
             return Audience(frozenset((items[row.item], row.outcome) for row in rows))
@@ -123,7 +123,7 @@ class SealedSplit:
 
 
 def splitting_items(survey: Survey) -> list[int]:
-    return [survey.item_numbers[q.id][0] for q in survey.questions if can_split_by(q)]
+    return [survey.item_numbers[q.id][0] for q in survey.stored_questions if can_split_by(q)]
 
 
 def splits(

@@ -52,7 +52,7 @@ def compare(slug: str) -> ResponseReturnValue:
             results = _analyse(stored, show)
         except (InvalidInput, Conflict) as refusal:
             results, status = {"refusal": refusal}, status_of(refusal)
-    questions = stored.survey.questions
+    questions = stored.survey.stored_questions
     page = survey_page(
         "compare",
         stored,

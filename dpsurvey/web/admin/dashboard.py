@@ -20,6 +20,6 @@ def dashboard(slug: str) -> ResponseReturnValue:
         "dashboard",
         stored,
         estimates=found,
-        splitting=list(filter(seal.can_split_by, stored.survey.questions)),
+        splitting=list(filter(seal.can_split_by, stored.survey.stored_questions)),
         disagreement=estimate.DISAGREEMENT_P,
     )

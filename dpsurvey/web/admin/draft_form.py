@@ -123,9 +123,10 @@ class QuestionRow:
     def choices(self) -> Any:
         """List the answers that a follow-up may depend on, even while the options are faulty."""
         given = self._type_and_settings()
-        if "options" not in given and self.type in SETTINGS and self.kind.categorical:
+        if "options" not in given and self.type in SETTINGS:
             with suppress(InvalidInput):
-                return self.kind.parse(given | {"id": "q", "text": "?"}).choices
+                question = self.kind.parse(given | {"id": "q", "text": "?"})
+                return question.choices if question.categorical else []
         return given.get("options", [])
 
     def definition(self, ids: Mapping[str, str]) -> dict[str, Any]:

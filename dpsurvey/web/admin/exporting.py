@@ -16,7 +16,7 @@ def export(slug: str) -> ResponseReturnValue:
     stored = survey_at(slug)
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
-    splitting = list(filter(seal.can_split_by, stored.survey.questions))
+    splitting = list(filter(seal.can_split_by, stored.survey.stored_questions))
     return survey_page("export", stored, splitting=splitting)
 
 

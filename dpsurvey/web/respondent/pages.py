@@ -12,7 +12,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from dpsurvey.errors import InvalidInput, Unavailable
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.responses import asked_questions
+from dpsurvey.model.responses import applicable_answers
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
@@ -39,9 +39,9 @@ def _read_answers(survey: Survey) -> dict[str, Any]:
     sent = request.form.getlist
     given = {
         q.id: q.answer_from_form(sent(f"q.{q.id}"), sent(f"instead.{q.id}"))
-        for q in survey.questions
+        for q in survey.asked_questions
     }
-    return {name: given[name] for name in asked_questions(survey, given)}
+    return {name: given[name] for name in applicable_answers(survey, given) if name in given}
 
 
 @dataclass(frozen=True)

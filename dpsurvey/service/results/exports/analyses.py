@@ -48,7 +48,7 @@ def _subgroups(question: Question, by: Question, subgroups: list[Subgroup]) -> I
 
 def _estimates(survey: Survey, found: Estimates, by: str | None) -> ExportTable:
     rows: list[CellRun] = []
-    for question in survey.questions:
+    for question in survey.stored_questions:
         own = found.questions[question.id]
         start = question.id, question.text, None, None, found.responses
         pooled = _shares(question, "pooled_share", None if own.mean else own.pooled)

@@ -69,7 +69,7 @@ class ReportColumns:
     def __init__(self, survey: Survey) -> None:
         self._survey, self._taken = survey, set[str]()
         # Questions claim their names first, so that a column has its question's id where it can.
-        stems = {question.id: self._claim(question.id) for question in survey.questions}
+        stems = {question.id: self._claim(question.id) for question in survey.stored_questions}
         levels = "; ".join(f"{level.id} = {level.label}" for level in survey.levels)
         self._entries: list[tuple[str, str | None, str | None, str]] = [
             (self._claim("level"), None, None, f"The privacy level chosen: {levels}"),
@@ -77,7 +77,7 @@ class ReportColumns:
         ]
         self.items = [
             self._add(question, number, stems[question.id])
-            for question in survey.questions
+            for question in survey.stored_questions
             for number in range(len(question.items))
         ]
         self.header = [entry[0] for entry in self._entries]

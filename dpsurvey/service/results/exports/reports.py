@@ -44,7 +44,7 @@ class Codebook(Frozen):
 
 
 def _json(survey: Survey, counted: Counted) -> Iterator[bytes]:
-    questions = survey.questions
+    questions = survey.stored_questions
     places = [slice(items.start, items.stop) for items in survey.item_numbers.values()]
 
     @lru_cache(_REMEMBERED)

@@ -1,0 +1,93 @@
+"""How questions depend on each other, through skip logic and as the sources of combined ones.
+
+A question depends only on earlier ones, and a plain question only on plain ones. So nothing plain
+comes from a randomized or unstored answer, however long the chain between them.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic_core import PydanticCustomError
+
+from dpsurvey.model.base import fault, first_repeat
+from dpsurvey.model.questions import Question
+
+
+def _protection(question: Question) -> str:
+    return "a randomized one" if question.stored else "one that is not stored"
+
+
+def _condition_fault(question: Question, earlier: Mapping[str, Question]) -> str | None:
+    if question.show_if is None:
+        return None
+    control = earlier.get(question.show_if.question)
+    if control is None:
+        return "must depend on a question that comes before it"
+    if not control.categorical:
+        return "cannot depend on a number"
+    if question.plain and not control.plain:
+        return (
+            f"a plain question may not depend on {_protection(control)}: "
+            "answering it would give the true answer away"
+        )
+    if not set(question.show_if.answers) <= {choice.id for choice in control.choices}:
+        return "names an answer that the earlier question does not have"
+    return None
+
+
+def _linked(question: Question, earlier: Mapping[str, Question]) -> Question:
+    if message := _condition_fault(question, earlier):
+        raise fault(message, "show_if")
+    question = question.linked(earlier)
+    for position, name in enumerate(question.sources):
+        if question.plain and not earlier[name].plain:
+            message = (
+                f"a plain question may not be worked out from {_protection(earlier[name])}: "
+                "it would give the true answer away"
+            )
+            raise fault(message, "of", position)
+    return question
+
+
+def link(questions: Sequence[Question]) -> tuple[Question, ...]:
+    """Check what each question depends on, and return them with their sources filled in."""
+    if (repeat := first_repeat(question.id for question in questions)) is not None:
+        raise fault("repeats an earlier id", repeat, "id")
+    earlier: dict[str, Question] = {}
+    for position, question in enumerate(questions):
+        try:
+            earlier[question.id] = _linked(question, earlier)
+        except PydanticCustomError as error:
+            raise fault(error.message(), position, *(error.context or {})["where"]) from None
+    # Nothing can use the last question, so this also makes sure that a survey stores something.
+    used = {name for question in questions for name in question.inputs}
+    for position, question in enumerate(questions):
+        if not question.stored and question.id not in used:
+            message = (
+                "this answer would be neither stored nor used. Store it, count it in a combined "
+                "question, or let it decide who is asked a later one"
+            )
+            raise fault(message, position, "stored")
+    return tuple(earlier.values())
+
+
+def affected_by(questions: Sequence[Question], ids: Iterable[str]) -> list[Question]:
+    """List the questions with these ids, and all that depend on them, directly or not."""
+    found = set(ids)
+    for question in questions:
+        if not found.isdisjoint(question.inputs):
+            found.add(question.id)
+    return [question for question in questions if question.id in found]
+
+
+def changing_with(questions: Sequence[Question], question: Question) -> list[Question]:
+    """List the questions whose answers can change when this one's does, and plain ones do not.
+
+    To be asked or not, a follow-up needs another answer to the question that leads to it, and a
+    combined answer changes only with its sources. Whatever depends on those changes as well.
+    """
+    needed, changed = {question.id}, []
+    for earlier in reversed(questions):
+        if earlier.id in needed and not earlier.plain:
+            changed.append(earlier.id)
+            needed.update(earlier.inputs)
+    return affected_by(questions, changed)
