@@ -64,7 +64,10 @@ class InAppRelease:
             {"question": "asked", "mechanism": mechanism, "share": float(_SHARE)} | options
         )
         # One person stands for each level: with one group, sizes change neither noise nor charge.
-        self.priced = mechanisms.price(ReleaseInputs(self._survey, request, [1] * len(weights)))
+        # These cases start from reports, so they are of releases that get no credit.
+        sizes, used = [1] * len(weights), {item.id for item in self._survey.items}
+        inputs = ReleaseInputs(self._survey, request, sizes, used_credits=used)
+        self.priced = mechanisms.price(inputs)
         self.measure = self.priced.measure
 
     def _data(self, counts: Any) -> Any:

@@ -6,9 +6,9 @@ from datetime import date
 from fractions import Fraction
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from dpsurvey.model.base import Frozen, Identifier, Line
+from dpsurvey.model.base import Frozen, Identifier, Line, at_most, fault, first_repeat
 from dpsurvey.model.estimates import Group, Interval, Share, Summary
 from dpsurvey.model.items import Value
 from dpsurvey.privacy.accounting import MAX_ROUNDS
@@ -17,16 +17,19 @@ from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP
 # With a smaller share, the noise could overflow its 64 bits.
 MIN_SHARE = 0.0001
 MAX_BATCH = 100
+MAX_SPLITS = 10
+JOINT = "joint"  # the mechanism of every release in a joint step
 
 Count = Annotated[int, Field(strict=True, ge=1, le=10**9)]
 Grouping = Literal["privacy_aware", "utility", "minimum"]
 MechanismName = Literal["laplace", "gaussian", "exponential", "median", "above_threshold", "mean"]
+BudgetShare = Annotated[float, Field(strict=True, ge=MIN_SHARE, le=1)]
 
 
 class ReleaseRequest(Frozen):
     question: Identifier
     mechanism: MechanismName
-    share: Annotated[float, Field(strict=True, ge=MIN_SHARE, le=1)] = Field(
+    share: BudgetShare = Field(
         description="How much of each level's whole budget this release may use."
     )
     grouping: Grouping = "privacy_aware"
@@ -50,6 +53,29 @@ class BatchRequest(Frozen):
     """Several releases from the same responses. Either all are made, or none."""
 
     releases: Annotated[tuple[ReleaseRequest, ...], Field(min_length=1, max_length=MAX_BATCH)]
+
+
+def _without_repeats(names: tuple[str, ...]) -> tuple[str, ...]:
+    if (repeat := first_repeat(names)) is not None:
+        raise fault("repeats an earlier question", repeat)
+    return names
+
+
+_Questions = Annotated[tuple[Identifier, ...], AfterValidator(_without_repeats)]
+
+
+class JointRequest(Frozen):
+    """The shares of many questions, published in one step with far less noise than one by one."""
+
+    share: BudgetShare = Field(
+        description="How much of each level's whole budget the releases may use together."
+    )
+    questions: (
+        Annotated[_Questions, Field(min_length=1, max_length=MAX_BATCH), at_most(MAX_BATCH)] | None
+    ) = Field(default=None, description="By default, every question that has shares.")
+    by: Annotated[_Questions, Field(max_length=MAX_SPLITS), at_most(MAX_SPLITS)] = Field(
+        default=(), description="Plain questions, each of which splits all the others."
+    )
 
 
 class ReleaseGroup(Group):
@@ -123,6 +149,15 @@ class LedgerEntry:
     mechanism: str
     noise: Mapping[str, Any]
     items: tuple[str, ...]
+    credits: tuple[str, ...] = ()  # the items whose credit for the randomizing it used up
+
+
+@dataclass(frozen=True)
+class Spending:
+    """What some entries of the ledger have used together."""
+
+    costs: Mapping[int, Fraction]
+    credits: frozenset[str]
 
 
 class Balance(Frozen):

@@ -66,6 +66,14 @@ def laplace(values: Sequence[int], scale: float) -> list[int]:
     return _with_noise(values, _measurement(make_laplace, l1_distance, checked_scale(scale)))
 
 
+def geometric(count: int, scale: float) -> list[int]:
+    """Draw whole numbers from 0 up, each with a chance proportional to exp(-number / scale)."""
+    kept: list[int] = []
+    while len(kept) < count:
+        kept += [n for n in laplace([0] * (2 * (count - len(kept)) + 4), scale) if n >= 0]
+    return kept[:count]
+
+
 def gaussian(values: Sequence[int], scale: float) -> list[int]:
     """Add discrete Gaussian noise to each value, for rho = (L2 sensitivity / scale)**2 / 2."""
     return _with_noise(values, _measurement(make_gaussian, l2_distance, checked_scale(scale)))

@@ -11,7 +11,8 @@ from fractions import Fraction
 from functools import cached_property
 
 from dpsurvey.errors import InvalidInput
-from dpsurvey.privacy import checks, noise
+from dpsurvey.privacy import checks, credit, noise
+from dpsurvey.privacy.randomized_response import Randomizer
 
 UNIT = 1 << 16
 
@@ -72,9 +73,13 @@ class LaplaceSums(_Sums):
 
     A neighbour replaces one person's report, which lowers one sum and raises another by at most the
     largest W. So the L1 sensitivity is 2 max W, or max W for the single sum of two outcomes.
+
+    Given each level's randomizer, it takes the `credit`: epsilon then bounds the loss in the true
+    answers, and not in the reports.
     """
 
     epsilon: Fraction
+    randomizers: tuple[Randomizer, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -87,7 +92,11 @@ class LaplaceSums(_Sums):
 
     @cached_property
     def scale(self) -> float:
-        return noise.rounded_up(self.sensitivity / Fraction(self.epsilon))
+        if not self.randomizers:
+            return noise.rounded_up(self.sensitivity / Fraction(self.epsilon))
+        allowed = (credit.epsilon_in_reports(float(self.epsilon), r, 1) for r in self.randomizers)
+        levels = zip(self.weights, allowed, strict=True)
+        return noise.rounded_up(max(self._sums_moved * w / Fraction(c) for w, c in levels))
 
     @property
     def variance(self) -> float:

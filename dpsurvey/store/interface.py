@@ -112,6 +112,9 @@ class Ledger(Protocol):
     def spent(self, survey: int, start: int = 1) -> defaultdict[int, Fraction]:
         """Return the fraction of its budget that each level has spent, by the level's number."""
 
+    def credits(self, survey: int, start: int = 1) -> list[str]:
+        """Return the ids of the items whose credit for the randomizing has been used."""
+
     def is_written_off(self, survey: int) -> bool:
         """Return whether a restore has charged all that was left, which `spent` includes."""
 

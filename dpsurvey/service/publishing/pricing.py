@@ -1,6 +1,6 @@
 """What a mechanism is given to price a release, and the priced release that it returns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -31,6 +31,12 @@ def rounded_up(entry: LedgerEntry) -> LedgerEntry:
     return replace(entry, costs={level: as_charged(cost) for level, cost in entry.costs.items()})
 
 
+def has_credit(survey: Survey, question: Question, used_credits: Collection[str]) -> bool:
+    """Return whether shares of everybody can count the question's randomizing as their noise."""
+    unused = not any(item.id in used_credits for item in question.items)
+    return question.randomized and unused and not survey.delta
+
+
 @dataclass(frozen=True)
 class ReleaseInputs:
     """The facts that price a release. All are public, so a cost, margin or refusal is too."""
@@ -39,6 +45,7 @@ class ReleaseInputs:
     request: ReleaseRequest
     sizes: Sequence[int]  # people at each level
     assumed_share: float | None = None  # the true share at which to state the margin
+    used_credits: Collection[str] = frozenset()  # the items whose credit earlier releases used
 
     @property
     def question(self) -> Question:

@@ -4,27 +4,60 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from dpsurvey.analysis.rows import Integers
-from dpsurvey.errors import InvalidInput, NotFound
+from dpsurvey.errors import Conflict, InvalidInput, NotFound
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
-from dpsurvey.model.releases import Balances, BatchRequest, LedgerEntry, Release, ReleaseRequest
+from dpsurvey.model.releases import (
+    Balances,
+    BatchRequest,
+    JointRequest,
+    Release,
+    ReleaseRequest,
+    Spending,
+)
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.access import log
-from dpsurvey.service.publishing.costs import PricedBatch, balances, price_batch
-from dpsurvey.service.publishing.pricing import PricedRelease, in_epsilon, rounded_up
+from dpsurvey.service.publishing.costs import price_batch, price_joint
+from dpsurvey.service.publishing.joint.step import PricedJoint
+from dpsurvey.service.publishing.pricing import in_epsilon
+from dpsurvey.service.publishing.steps import (
+    DrawnRelease,
+    PairCounts,
+    PricedBatch,
+    PricedStep,
+    balances,
+)
 from dpsurvey.service.results import subgroups
 from dpsurvey.store import Store, Transaction
 
 MAX_IDEMPOTENCY_KEY = 255
+
+AnyRequest = ReleaseRequest | BatchRequest | JointRequest
+_ACTIONS_BY_TOKEN = {
+    ReleaseRequest: "create release",
+    BatchRequest: "create batch",
+    JointRequest: "create joint release",
+}
+
+
+def _spending(transaction: Transaction, survey: int, start: int = 1) -> Spending:
+    ledger = transaction.ledger
+    return Spending(ledger.spent(survey, start), frozenset(ledger.credits(survey, start)))
+
+
+def _public_facts(store: Store, stored: StoredSurvey) -> tuple[list[int], Spending]:
+    with store.read() as transaction:
+        return transaction.responses.snapshot(stored).sizes, _spending(transaction, stored.key)
 
 
 def preview(
     store: Store, stored: StoredSurvey, asked: ReleaseRequest | BatchRequest
 ) -> PricedBatch:
     """Price releases without making them or charging anything, and refuse what cannot be made."""
-    with store.read() as transaction:
-        sizes = transaction.responses.snapshot(stored).sizes
-        return price_batch(stored, asked, sizes, transaction.ledger.spent(stored.key))
+    return price_batch(stored, asked, *_public_facts(store, stored))
+
+
+def preview_joint(store: Store, stored: StoredSurvey, asked: JointRequest) -> PricedJoint:
+    return price_joint(stored, asked, *_public_facts(store, stored))
 
 
 def _made_before(
@@ -37,12 +70,10 @@ def _made_before(
     return [release for _, release in made]
 
 
-def _count_pairs(
-    transaction: Transaction, stored: StoredSurvey, batch: PricedBatch
-) -> dict[tuple[int, int], Integers]:
-    """Count the batch's `item_pairs`. Empty cells are included, because they get noise too."""
+def _count_pairs(transaction: Transaction, stored: StoredSurvey, step: PricedStep) -> PairCounts:
+    """Count the step's `item_pairs`. Empty cells are included, because they get noise too."""
     outcomes, levels = [item.outcomes for item in stored.survey.items], len(stored.survey.levels)
-    pairs = {pair for priced in batch.releases for pair in priced.item_pairs}
+    pairs = step.item_pairs
     cells = {(by, n): np.zeros((levels, outcomes[by], outcomes[n]), np.int64) for by, n in pairs}
     for by, item, counted in subgroups.count(transaction, stored, pairs):
         subgroup, level, outcome, people = counted.T
@@ -50,51 +81,72 @@ def _count_pairs(
     return cells
 
 
-def _draw(priced: PricedRelease, data: object) -> tuple[Release, LedgerEntry]:
-    """Draw a release's noise and work out its charge. It gets its number when it is stored."""
-    inputs, fields = priced.inputs, priced.draw(data)
-    entry = rounded_up(priced.settle(fields) if priced.settle else priced.entry)
-    made = Release(
+def _unnumbered(stored: StoredSurvey, drawn: DrawnRelease, responses: int) -> Release:
+    return Release(
         id=0,
-        question=inputs.request.question,
-        mechanism=inputs.request.mechanism,
-        share=inputs.request.share,
-        responses=sum(inputs.sizes),
+        question=drawn.question,
+        mechanism=drawn.entry.mechanism,
+        share=drawn.share,
+        responses=responses,
         published_on=datetime.now(UTC).date(),
-        charged=in_epsilon(inputs.survey, entry.costs),
-        **fields,
+        charged=in_epsilon(stored.survey, drawn.entry.costs),
+        **drawn.fields,
     )
-    return made, entry
 
 
 def release_all(
     store: Store,
     stored: StoredSurvey,
-    asked: ReleaseRequest | BatchRequest,
+    asked: AnyRequest,
     idempotency_key: str | None = None,
     actor: Actor = COMMAND_LINE,
+    credits_expected: int = 0,
 ) -> list[Release]:
     """Make all of these releases from one snapshot, or make none of them.
 
     Counting and drawing can take seconds, so they come before the write lock. The check under the
-    lock uses the most that the batch could cost, so a refusal says nothing of what was drawn.
+    lock uses the most that the step could cost, so a refusal says nothing of what was drawn.
+    Somebody who agreed to margins that count on credits says how many in `credits_expected`.
     """
     if idempotency_key is not None and not 0 < len(idempotency_key) <= MAX_IDEMPOTENCY_KEY:
         raise InvalidInput.at("Idempotency-Key", f"must be 1 to {MAX_IDEMPOTENCY_KEY} characters")
+    # An attempt fails only if another release took a credit first, and credits run out.
+    made = None
+    while made is None:
+        made = _attempt(store, stored, asked, idempotency_key, actor, credits_expected)
+    return made
+
+
+def _attempt(
+    store: Store,
+    stored: StoredSurvey,
+    asked: AnyRequest,
+    idempotency_key: str | None,
+    actor: Actor,
+    credits_expected: int,
+) -> list[Release] | None:
+    """Make the releases, or discard them unseen and return None if their credit has just gone."""
     # Defaults are left out so that a later version with more fields still recognises a repeat.
     text, key = asked.model_dump_json(exclude_defaults=True), stored.key
     with store.read() as transaction:
         if made := _made_before(transaction, key, idempotency_key, text):
             return made
-        snapshot = transaction.responses.snapshot(stored)
-        batch = price_batch(stored, asked, snapshot.sizes, transaction.ledger.spent(key))
+        snapshot, before = transaction.responses.snapshot(stored), _spending(transaction, key)
+        step = (
+            price_joint(stored, asked, snapshot.sizes, before)
+            if isinstance(asked, JointRequest)
+            else price_batch(stored, asked, snapshot.sizes, before)
+        )
+        if len(step.credits) < credits_expected:
+            raise Conflict(
+                "some of these questions have been published since you saw their margins, which "
+                "would now be wider. Nothing was published or charged"
+            )
         first_unseen = transaction.ledger.next_number(key)
         # Reading the reports may end the snapshot, so the ledger is read before them.
-        cells = _count_pairs(transaction, stored, batch)
-    drawn = [
-        _draw(priced, [cells[pair] for pair in priced.item_pairs] or snapshot)
-        for priced in batch.releases
-    ]
+        cells = _count_pairs(transaction, stored, step)
+    drawn, responses = step.draw(snapshot, cells), sum(snapshot.sizes)
+    unnumbered = [(_unnumbered(stored, own, responses), own.entry) for own in drawn]
     with store.write() as transaction:
         current = transaction.surveys.find(stored.survey.slug)
         if current is None or current.key != key:
@@ -102,11 +154,14 @@ def release_all(
         # The ledger is append-only, so only the entries that were added meanwhile need reading.
         if made := _made_before(transaction, key, idempotency_key, text, first_unseen):
             return made
-        batch.refuse_overspending(transaction.ledger.spent(key, first_unseen))
-        for number, (unnumbered, entry) in enumerate(drawn, transaction.ledger.next_number(key)):
-            made.append(unnumbered.model_copy(update={"id": number}))
+        since = _spending(transaction, key, first_unseen)
+        if since.credits & step.credits:
+            return None
+        step.refuse_overspending(since.costs)
+        for number, (release, entry) in enumerate(unnumbered, transaction.ledger.next_number(key)):
+            made.append(release.model_copy(update={"id": number}))
             transaction.ledger.append(key, made[-1], entry, text, idempotency_key)
-        by_token = "create batch" if isinstance(asked, BatchRequest) else "create release"
+        by_token = _ACTIONS_BY_TOKEN[type(asked)]
         log.add(transaction, actor, "publish results", stored.survey.slug, by_token)
     return made
 

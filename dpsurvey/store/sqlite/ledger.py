@@ -24,8 +24,9 @@ class Ledger(Tables):
         number, body = release.id, release.model_dump_json(exclude_unset=True)
         self._run("INSERT INTO releases VALUES (?, ?, ?, ?, ?)", survey, number, body, request, key)
         costs = json.dumps({level: str(cost) for level, cost in entry.costs.items()})
-        details = entry.mechanism, json.dumps(entry.noise), json.dumps(entry.items)
-        self._run("INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", survey, number, costs, *details)
+        details = map(json.dumps, (entry.noise, entry.items, entry.credits))
+        sql = "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._run(sql, survey, number, costs, entry.mechanism, *details)
 
     def made_with(self, survey: int, key: str, start: int = 1) -> list[tuple[str, Release]]:
         sql = """SELECT request, body FROM releases
@@ -45,6 +46,10 @@ class Ledger(Tables):
         for (level, denominator), total in numerators.items():
             totals[int(level)] += Fraction(total, int(denominator or 1))
         return totals
+
+    def credits(self, survey: int, start: int = 1) -> list[str]:
+        sql = "SELECT value FROM ledger, json_each(credits) WHERE survey = ? AND release >= ?"
+        return [item for (item,) in self._run(sql, survey, start)]
 
     def is_written_off(self, survey: int, schema: str = "main") -> bool:
         sql = f"SELECT 1 FROM {schema}.ledger WHERE survey = ? AND mechanism = ?"

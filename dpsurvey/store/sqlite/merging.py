@@ -1,6 +1,7 @@
 """Merging a file attached as `backup` into the live one, whose tables have no prefix here."""
 
 import json
+from collections import Counter
 
 from sqlite_utils import Database
 
@@ -44,7 +45,10 @@ class _SurveyMerge(Tables):
         self._copy("invitations", key, "ON CONFLICT DO UPDATE SET spent = spent OR excluded.spent")
         # A ledger that lacks a release of the backup is not the newer one, and may lack others.
         is_newer, ledger = not self._add_missing_releases(key) and known, self._live.ledger
-        if ledger.is_written_off(self._saved.key, "backup") or not (is_newer or trust_ledger):
+        # If both copies used one item's credit, their charges add up to less than was lost.
+        credits = ledger.credits(key)
+        is_known = len(set(credits)) == len(credits) and (is_newer or trust_ledger)
+        if ledger.is_written_off(self._saved.key, "backup") or not is_known:
             self._write_off(key)
         if ledger.is_written_off(key):
             return slug, "written_off"
@@ -79,17 +83,25 @@ class _SurveyMerge(Tables):
         sql = f"INSERT INTO {table} SELECT ?, {rest} FROM backup.{table} WHERE survey = ?"
         self._run(f"{sql} {on_conflict}", key, self._saved.key)
 
+    def _charged(self, schema: str, key: int) -> list[tuple[int, str]]:
+        """List each release's number, with what it published and the credits that it used."""
+        sql = f"""SELECT number, json_remove(body, '$.id') || credits FROM {schema}.releases
+            JOIN {schema}.ledger USING (survey) WHERE survey = ? AND release = number ORDER BY 1"""
+        return self._run(sql, key).fetchall()
+
     def _add_missing_releases(self, key: int) -> int:
         """Append the releases that only the backup has, with their charges. Return how many."""
-        content = "json_remove(body, '$.id')"
-        sql = f"""SELECT number FROM backup.releases WHERE survey = ? AND {content}
-            NOT IN (SELECT {content} FROM main.releases WHERE survey = ?) ORDER BY number"""
-        missing = self._run(sql, self._saved.key, key).fetchall()
+        here, missing = Counter(content for _, content in self._charged("main", key)), []
+        for number, content in self._charged("backup", self._saved.key):
+            # Two releases can be equal by chance, and each of them was paid for.
+            here[content] -= 1
+            if here[content] < 0:
+                missing.append(number)
         add_release = """INSERT INTO releases SELECT ?1, ?2, json_set(body, '$.id', ?2), request,
             idempotency_key FROM backup.releases WHERE survey = ?3 AND number = ?4"""
-        add_charge = """INSERT INTO ledger SELECT ?1, ?2, costs, mechanism, noise, items
+        add_charge = """INSERT INTO ledger SELECT ?1, ?2, costs, mechanism, noise, items, credits
             FROM backup.ledger WHERE survey = ?3 AND release = ?4"""
-        for new_number, (number,) in enumerate(missing, self._live.ledger.next_number(key)):
+        for new_number, number in enumerate(missing, self._live.ledger.next_number(key)):
             for sql in (add_release, add_charge):
                 self._run(sql, key, new_number, self._saved.key, number)
         return len(missing)
@@ -98,5 +110,5 @@ class _SurveyMerge(Tables):
         """Charge all the budget that is left, for whatever was published after the backup."""
         spent, levels = self._live.ledger.spent(key), range(len(self._saved.survey.levels))
         costs = json.dumps({level: str(max(1 - spent[level], 0)) for level in levels})
-        sql = "INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?, '{}', '[]')"
+        sql = "INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?, '{}', '[]', '[]')"
         self._run(sql, key, _WRITE_OFF_NUMBER, costs, WRITTEN_OFF)

@@ -10,7 +10,7 @@ from dpsurvey.errors import Conflict
 from dpsurvey.store.sqlite import connections
 
 # SQLite's `user_version`. Each migration ends by setting it to its own number.
-FORMAT = 1
+FORMAT = 2
 # SQLite's `application_id`, for a live file and for a backup.
 LIVE_ID = int.from_bytes(b"DPSv")
 BACKUP_ID = int.from_bytes(b"DPSb")
@@ -117,6 +117,13 @@ def first_format(db: Database) -> None:
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {LIVE_ID}")
     db.execute("PRAGMA user_version = 1")
+
+
+@migrations()
+def credits_in_the_ledger(db: Database) -> None:
+    """Record whose credit each charge used. No release of format 1 used any."""
+    db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
+    db.execute("PRAGMA user_version = 2")
 
 
 def apply(db: Database) -> None:

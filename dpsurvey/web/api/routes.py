@@ -10,7 +10,14 @@ from werkzeug.exceptions import Unauthorized
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.plan import Plan
-from dpsurvey.model.releases import Balances, Batch, BatchRequest, Release, ReleaseRequest
+from dpsurvey.model.releases import (
+    Balances,
+    Batch,
+    BatchRequest,
+    JointRequest,
+    Release,
+    ReleaseRequest,
+)
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.access import tokens
@@ -19,7 +26,7 @@ from dpsurvey.service.results.exports.reports import Codebook, Reports
 from dpsurvey.service.surveys.invitations import InvitationRequest
 from dpsurvey.web.api import estimates, openapi, releases, responses, shapes, surveys
 from dpsurvey.web.api.openapi import Operation
-from dpsurvey.web.api.releases import BatchPreview, ReleasePreview
+from dpsurvey.web.api.releases import BatchPreview, JointPreview, ReleasePreview
 from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
 from dpsurvey.web.context import store
 from dpsurvey.web.downloads import MEDIA_TYPES
@@ -85,6 +92,12 @@ OPERATIONS = (
     ),
     Operation(
         "POST", f"{_ONE}/releases/batch", releases.create_batch, Batch, BatchRequest, _MADE, _REPEAT
+    ),
+    Operation(
+        "POST", f"{_ONE}/releases/joint/preview", releases.preview_joint, JointPreview, JointRequest
+    ),
+    Operation(
+        "POST", f"{_ONE}/releases/joint", releases.create_joint, Batch, JointRequest, _MADE, _REPEAT
     ),
 )
 _BY_ENDPOINT = {f"api.{operation.view.__name__}": operation for operation in OPERATIONS}

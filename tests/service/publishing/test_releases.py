@@ -228,10 +228,14 @@ def test_boxes_divide_the_share_among_them(api, store, monkeypatch):
     monkeypatch.setattr(noise, "laplace", lambda values, scale: scales.append(scale) or values)
     api.open(USED)
     store_reports(store, "campus", {(1, 0, 0): 35, (1, 1, 0): 35, (1, 1, 1): 30})
-    release = api.release("used", share=1).json()
-    assert [share["estimate"] for share in release["shares"]] == pytest.approx([0.2, 0.9])
-    assert release["charged"]["strong"] == pytest.approx(math.log(3))
-    assert scales == pytest.approx([2**16 * 2 / (math.log(3) / 2)] * 2)
+    for _ in range(2):
+        release = api.release("used", share=0.5).json()
+        assert [share["estimate"] for share in release["shares"]] == pytest.approx([0.2, 0.9])
+        assert release["charged"]["strong"] == pytest.approx(math.log(3) / 2)
+    # The first release has the credit, at p = 3/4 and q = 1/4.
+    odds = 3 ** (1 / 4)
+    credited = math.log(1 + (odds - 1) / (0.75 - odds * 0.25))
+    assert scales == pytest.approx([2**16 * 2 / credited] * 2 + [2**16 * 2 / math.log(odds)] * 2)
 
 
 def test_every_kind_of_release_is_shown_to_the_public(api, store, stranger):
@@ -254,7 +258,7 @@ def test_organiser_sees_cost_margin_and_warning_first_and_a_double_click_pays_on
     assert "close to useless" in organiser.text
     organiser.press("Go back").press("See the cost and margin", {"share": "60"})
     assert "close to useless" not in organiser.text
-    assert "Expect a margin of about ±13 points" in organiser.text
+    assert "Expect a margin of about ±11 points" in organiser.text
     assert "Strongest0.416 0.277 (40%)" in organiser.text
     assert campus.results()["releases"] == []
     organiser.press("Publish for good").resend()

@@ -14,7 +14,8 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
-from dpsurvey.privacy.weighted_counts import UNIT
+from dpsurvey.privacy.randomized_response import randomizer
+from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums
 from dpsurvey.service.publishing.mechanisms import grouping, subgroup_shares
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace, Noise
 from dpsurvey.service.publishing.pricing import (
@@ -22,6 +23,7 @@ from dpsurvey.service.publishing.pricing import (
     PricedRelease,
     ReleaseFields,
     ReleaseInputs,
+    has_credit,
 )
 
 NoisySums = list[list[list[float]]]  # item x group x outcome
@@ -35,11 +37,20 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
     allowances = [noise.allowance(budget, item_share) for budget in budgets]
     stated = [noise.stated(b, len(items) * a) for b, a in zip(budgets, allowances, strict=True)]
     in_epsilon = [fields["epsilon"] for fields in stated]
+    credited = has_credit(survey, question, inputs.used_credits)
+
+    def mechanism(levels: list[int], loss: Fraction) -> LaplaceSums | GaussianSums:
+        weights, outcomes = inputs.weights(levels), items[0].outcomes
+        if not credited:
+            return noise.sums(weights, outcomes, loss)
+        randomizers = tuple(randomizer(survey.levels[n].epsilon, outcomes) for n in levels)
+        return LaplaceSums(weights, outcomes, loss, randomizers)
+
     by_group, groups, costs = [], [], dict[int, Fraction]()
     for levels in grouping.split(inputs, in_epsilon):
         least = min(levels, key=allowances.__getitem__)
         loss = allowances[least]
-        by_group.append((levels, noise.sums(inputs.weights(levels), items[0].outcomes, loss)))
+        by_group.append((levels, mechanism(levels, loss)))
         groups.append(inputs.group(levels, **stated[least]))
         costs |= {n: len(items) * noise.cost(budgets[n], loss, item_share) for n in levels}
 
@@ -63,9 +74,10 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
     heavy, light = (variances, []) if noise.heavy_tailed else ([], variances)
     scales = [{"levels": levels, "scale": sums.scale} for levels, sums in by_group]
     recorded = {"unit": UNIT, "groups": scales}
+    credits = inputs.item_ids if credited else ()
     return PricedRelease(
         inputs,
-        LedgerEntry(costs, inputs.request.mechanism, recorded, inputs.item_ids),
+        LedgerEntry(costs, inputs.request.mechanism, recorded, inputs.item_ids, credits),
         expected_margin(inputs.design, sizes, inputs.true_share, heavy, light),
         measure,
         describe,
