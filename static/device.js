@@ -1,6 +1,6 @@
 // Randomized response in the browser. True answers to randomized questions are read, replaced
-// by reports, and never sent. The inputs belong to no <form>, so without this script the page
-// can send nothing at all.
+// by reports, and never sent. Nothing is sent for a question that is not stored. The inputs belong
+// to no <form>, so without this script the page can send nothing at all.
 "use strict";
 
 const dpsurvey = (() => {
@@ -58,13 +58,23 @@ const dpsurvey = (() => {
     return chosen.length || instead[0] === "none" ? chosen : null;
   }
 
+  // Add up the points of the true answers. A source with no answer gives none.
+  function workedOut({ points, threshold }, answers) {
+    let sum = 0;
+    for (const [source, own] of Object.entries(points)) {
+      const given = [answers.get(source)].flat();
+      sum += Math.max(0, ...Object.entries(own).map(([option, n]) => (given.includes(option) ? n : 0)));
+    }
+    return threshold ? (sum >= threshold ? "yes" : "no") : sum;
+  }
+
   // Return a Map from each question that applies to its answer.
   function readAnswers() {
     const answers = new Map();
     for (const question of config.questions) {
       const rule = question.show_if;
       if (!rule || [answers.get(rule.question)].flat().some((a) => rule.answers.includes(a))) {
-        answers.set(question.id, answerTo(question));
+        answers.set(question.id, question.points ? workedOut(question, answers) : answerTo(question));
       }
     }
     return answers;
@@ -72,7 +82,7 @@ const dpsurvey = (() => {
 
   function showFaults(answers) {
     let first = null;
-    for (const question of config.questions) {
+    for (const question of config.questions.filter((q) => !q.points)) {
       const answer = answers.get(question.id);
       const fault = answer === INVALID ? "invalid" : answer === null && !question.optional ? "required" : "";
       const box = document.getElementById(`question-${question.id}`);
@@ -112,7 +122,8 @@ const dpsurvey = (() => {
     if (!body) {
       const answers = readAnswers();
       if (showFaults(answers)) return;
-      const reports = Object.fromEntries(config.questions.map((q) => [q.id, reportOn(q, answers)]));
+      const stored = config.questions.filter((q) => q.stored);
+      const reports = Object.fromEntries(stored.map((q) => [q.id, reportOn(q, answers)]));
       body = JSON.stringify({ ...config.submission, reports });
       for (const input of page.querySelectorAll("input")) input.disabled = true;
     }

@@ -4,13 +4,21 @@
 // A page brought back from the browser's memory would still show what was chosen on it.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-// Apply the skip logic. Follow-ups come after what they depend on, so one pass is enough.
+// Apply the skip logic. Questions come after what they depend on, so one pass is enough.
 function showWhatApplies() {
-  for (const box of document.querySelectorAll("[data-show-if]")) {
-    const rule = JSON.parse(box.dataset.showIf);
-    const control = document.getElementById(`question-${rule.question}`);
-    const given = [...document.getElementsByName(`q.${rule.question}`)].filter((i) => i.checked);
-    box.hidden = control.hidden || !given.some((input) => rule.answers.includes(input.value));
+  const answers = new Map();
+  for (const box of document.querySelectorAll("[id^=question-]")) {
+    const id = box.id.slice("question-".length);
+    const { showIf, combined } = box.dataset;
+    const rule = showIf && JSON.parse(showIf);
+    if (rule) box.hidden = !answers.get(rule.question).some((given) => rule.answers.includes(given));
+    let given = [...box.querySelectorAll("[name^='q.']:checked")].map((input) => input.value);
+    if (combined) {
+      const { points, threshold } = JSON.parse(combined);
+      const of = ([source, own]) => Object.entries(own).filter(([option]) => answers.get(source).includes(option));
+      given = [Object.entries(points).flatMap(of).reduce((sum, [, n]) => sum + n, 0) >= threshold ? "yes" : "no"];
+    }
+    answers.set(id, box.hidden ? [] : given);
   }
 }
 addEventListener("change", showWhatApplies);

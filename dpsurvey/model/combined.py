@@ -6,7 +6,7 @@ gives none. static/device.js and static/form.js apply the same `points` and `thr
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -16,13 +16,21 @@ from dpsurvey.model.number import Number
 from dpsurvey.model.questions import MAX_QUESTIONS, YES_NO, Condition, Option, Question
 
 
+def _quoted(text: str) -> str:
+    """Quote a question or its answers, cut so short that a hundred fit in a spreadsheet's cell."""
+    text = " ".join(text.split())
+    return f"“{text[:139]}…”" if len(text) > 140 else f"“{text}”"
+
+
 class _Combined(Question):
     """A yes/no if it has a `threshold`, and otherwise a number from 0 to the greatest sum."""
 
     combined = True
+    counts_as: ClassVar[str]  # what a source without an answer counts as
 
     # These depend on the sources, so they are empty until a survey calls `linked`.
     _points: dict[str, dict[str, int]] = PrivateAttr(default_factory=dict)
+    _rule: str = PrivateAttr(default="")
     _may_lack_answers: bool = PrivateAttr(default=False)
 
     @model_validator(mode="after")
@@ -37,6 +45,10 @@ class _Combined(Question):
         """Return the points for each answer to a source, or refuse the source."""
         raise NotImplementedError
 
+    def _rule_for(self, sources: Sequence[Question]) -> str:
+        """Say in a sentence how the answer follows from those to the sources."""
+        raise NotImplementedError
+
     def linked(self, earlier: Mapping[str, Question]) -> Self:
         own = self.model_validate(self.model_dump(exclude_unset=True))
         for position, name in enumerate(self.sources):
@@ -46,6 +58,7 @@ class _Combined(Question):
             own._may_lack_answers |= bool(source.silences) or source.may_lack_answers
         if (self.threshold or 0) > own._greatest:
             raise fault(f"must be at most {own._greatest}, which is the greatest sum", "at_least")
+        own._rule = self._rule_for([earlier[name] for name in self.sources])
         return own
 
     @cached_property
@@ -55,6 +68,17 @@ class _Combined(Question):
     @property
     def may_lack_answers(self) -> bool:
         return self._may_lack_answers
+
+    @property
+    def explanation(self) -> str:
+        said = f"Not asked, but worked out from the true answers. {self._rule}"
+        if not self.may_lack_answers:
+            return said
+        result = "the mean" if self._number else "the share of yes"
+        return (
+            f"{said} A question that somebody skipped or was not asked counts as "
+            f"{self.counts_as}, so {result} is a lower bound."
+        )
 
     @property
     def _greatest(self) -> int:
@@ -107,12 +131,14 @@ class _Combined(Question):
 class AnyOf(_Combined):
     """Not asked. It is yes if any of these earlier questions has one of these answers, else no."""
 
+    counts_as = "no"
+
     type: Literal["any_of"]
     of: Annotated[
         tuple[Condition, ...], Field(min_length=1, max_length=MAX_QUESTIONS), at_most(MAX_QUESTIONS)
     ]
 
-    @property
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         return tuple(condition.question for condition in self.of)
 
@@ -131,9 +157,18 @@ class AnyOf(_Combined):
             raise fault(reason, "of", position)
         return dict.fromkeys(answers, 1)
 
+    def _rule_for(self, sources: Sequence[Question]) -> str:
+        parts = []
+        for source, condition in zip(sources, self.of, strict=True):
+            labels = (own.label for own in source.choices if own.id in condition.answers)
+            parts.append(f"{_quoted(' / '.join(labels))} to {_quoted(source.text)}")
+        return f"It is yes for anybody who answered {', or '.join(parts)}, and otherwise no."
+
 
 class Score(_Combined):
     """Not asked. It is the sum of the positions, from 0, of the answers to these earlier scales."""
+
+    counts_as = "0"
 
     type: Literal["score"]
     of: Annotated[
@@ -145,7 +180,7 @@ class Score(_Combined):
         default=None, description="If given, the result is yes for this sum or more, and else no."
     )
 
-    @property
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         return self.of
 
@@ -157,3 +192,8 @@ class Score(_Combined):
         if not source.ordered:
             raise fault("must be a scale", "of", position)
         return {choice.id: points for points, choice in enumerate(source.choices)}
+
+    def _rule_for(self, sources: Sequence[Question]) -> str:
+        names = " and ".join(_quoted(source.text) for source in sources)
+        rule = f"It adds up {names}, where the first option counts 0, the next 1, and so on."
+        return f"{rule} It is yes if the sum is {self.at_least} or more." if self.at_least else rule

@@ -79,6 +79,30 @@ def affected_by(questions: Sequence[Question], ids: Iterable[str]) -> list[Quest
     return [question for question in questions if question.id in found]
 
 
+def all_sources(questions: Sequence[Question], question: Question) -> list[Question]:
+    """List a combined question's sources, with the sources of those that are combined too."""
+    found = set(question.sources)
+    for earlier in reversed(questions):
+        if earlier.id in found:
+            found.update(earlier.sources)
+    return [earlier for earlier in questions if earlier.id in found]
+
+
+def share_an_answer(questions: Sequence[Question], one: Question, other: Question) -> bool:
+    """Return whether one of two questions counts towards the other, or a third towards both."""
+    first, second = ({own.id for own in (q, *all_sources(questions, q))} for q in (one, other))
+    return not first.isdisjoint(second)
+
+
+def counted_in(questions: Sequence[Question], question: Question) -> list[Question]:
+    """List the combined questions that an answer counts towards, directly or not."""
+    found = {question.id}
+    for later in questions:
+        if not found.isdisjoint(later.sources):
+            found.add(later.id)
+    return [later for later in questions if later.id in found and later.id != question.id]
+
+
 def changing_with(questions: Sequence[Question], question: Question) -> list[Question]:
     """List the questions whose answers can change when this one's does, and plain ones do not.
 

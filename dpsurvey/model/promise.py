@@ -90,21 +90,18 @@ class Promise:
         return items * self.level.epsilon
 
     def counted_in(self, question: Question) -> list[Question]:
-        """List the stored combined questions that this answer counts towards, directly or not."""
-        feeding, found = {question.id}, []
-        for later in self.survey.questions:
-            if not feeding.isdisjoint(later.sources):
-                feeding.add(later.id)
-                found.append(later)
-        return [own for own in found if own.stored]
+        """List the stored combined questions that this answer counts towards."""
+        return [own for own in links.counted_in(self.survey.questions, question) if own.stored]
+
+    def leads_to_follow_ups(self, question: Question) -> bool:
+        """Return whether skip logic depends on this answer, or on one that it counts towards."""
+        questions = self.survey.questions
+        ids = {own.id for own in (question, *links.counted_in(questions, question))}
+        return any(own.show_if and own.show_if.question in ids for own in questions)
 
     def has_plain_source(self, question: Question) -> bool:
         """Return whether a plain answer counts towards this one, and so may give it away."""
-        sources = set(question.sources)
-        for earlier in reversed(self.survey.questions):
-            if earlier.id in sources:
-                sources.update(earlier.sources)
-        return any(self.survey.by_id[name].plain for name in sources)
+        return any(own.plain for own in links.all_sources(self.survey.questions, question))
 
     @property
     def chance_of_a_stray_yes(self) -> float:

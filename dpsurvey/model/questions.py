@@ -82,17 +82,17 @@ class Question(Frozen):
         """Return the answer that the main answer is compared with."""
         return "no" if self.main_answer else ""
 
-    @property
+    @cached_property
     def sources(self) -> tuple[str, ...]:
         """List the ids of the questions that a combined question is worked out from."""
         return ()
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[str, ...]:
         """List the ids of the sources, and of the question that decides who is asked this one."""
         return (*self.sources, self.show_if.question) if self.show_if else self.sources
 
-    @property
+    @cached_property
     def points(self) -> dict[str, dict[str, int]]:
         """Map each source to the points that its answers add to a combined question's sum."""
         return {}
@@ -106,6 +106,11 @@ class Question(Frozen):
     def may_lack_answers(self) -> bool:
         """Return whether a source can be skipped or not asked, and so give no points."""
         return False
+
+    @property
+    def explanation(self) -> str:
+        """Say how a combined question is worked out, for those who read its results."""
+        return ""
 
     def linked(self, earlier: Mapping[str, "Question"]) -> Self:
         """Check the sources against the earlier questions, and return a question that has them."""

@@ -27,8 +27,14 @@ class Submission(Frozen):
 
     submission_id: SubmissionId
     level: Annotated[str, Field(strict=True, repr=False)]
-    answers: dict[str, Any] | None = Field(default=None, repr=False)
-    reports: dict[str, Any] | None = Field(default=None, repr=False)
+    answers: dict[str, Any] | None = Field(
+        default=None, repr=False, description="By question id. Leave out combined questions."
+    )
+    reports: dict[str, Any] | None = Field(
+        default=None,
+        repr=False,
+        description="By question id, with the combined questions and without the unstored ones.",
+    )
     invitation: Annotated[str, Field(strict=True)] | None = Field(default=None, repr=False)
 
 

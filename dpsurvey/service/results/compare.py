@@ -17,6 +17,7 @@ from dpsurvey.model.estimates import Estimates, Interval
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
+from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
@@ -113,7 +114,7 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
     left, right = survey.item_numbers[first], survey.item_numbers[second]
     shape = (len(survey.levels), one.items[0].outcomes, other.items[0].outcomes)
     tables = {pair: np.zeros(shape) for pair in itertools.product(left, right)}
-    audiences = list(filter(None, (seal.audience_of(survey, q) for q in (one, other))))
+    audiences = audiences_of(survey, one) | audiences_of(survey, other)
     items, people, asked = [*left, *right, *(n for own in audiences for n in own.items)], 0, 0
     with store.read() as transaction:
         for block in scan.blocks(transaction, stored, items):

@@ -74,9 +74,7 @@ def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
 def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
     survey, sizes = snapshot.survey, snapshot.sizes
     groups = partition([level.epsilon for level in survey.levels], sizes)
-    reached = [seal.audience_size(snapshot, question, group) for group in groups]
-    # The seal withholds a group of levels only if plain answers narrow the question's audience.
-    hidden = seal.withheld(reached) if survey.sealed and sum(reached) < sum(sizes) else set()
+    hidden = seal.withheld_groups(snapshot, question, groups)
     return [
         GroupEstimates(
             levels=[survey.levels[level].id for level in group],

@@ -15,6 +15,7 @@ from dpsurvey.model.items import Row
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.results.audiences import audience_of, audiences_of
 from dpsurvey.service.results.scan import ReportBlock, as_one_block
 from dpsurvey.store import Store
 
@@ -111,7 +112,7 @@ def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked
             f"{_MAX_SEALED_COMBINATIONS:,} combinations. Use fewer predictors, and no number "
             "with many values",
         )
-    return used & asked
+    return used
 
 
 def _checked_predictors(
@@ -148,15 +149,19 @@ def regression(
     plain = _checked_predictors(survey, question_id, predictors, references)
     item = survey.item_numbers[question_id][target.item]
     items = [number for own in plain for number in survey.item_numbers[own.id]]
-    audience = seal.audience_of(survey, question)
+    audience, audiences = audience_of(survey, question), audiences_of(survey, question)
     extra = seal.splitting_items(survey) if survey.sealed else []
-    extra += audience.items if audience else []
+    extra += [number for own in audiences for number in own.items]
     with store.read() as transaction:
         block = as_one_block(transaction, stored, [item, *items, *extra])
     # People whom a plain answer led past the question are left out: they would add only noise.
     used = audience.includes(block) if audience else np.ones(len(block.count), dtype=bool)
     people = round(block.count.sum())
-    block.count[~(_allowed_by_seal(survey, block, items, used) if survey.sealed else used)] = 0
+    if survey.sealed:
+        checked = [used, *(used & own.includes(block) for own in audiences - {audience})]
+        for asked in checked:
+            used = used & _allowed_by_seal(survey, block, items, asked)
+    block.count[~used] = 0
 
     made = [p for own in plain for p in _predictors(survey, own, block, references.get(own.id))]
     fit = fit_logistic(_rows(survey, item, target.outcome, block), made, yes=0, no=1)

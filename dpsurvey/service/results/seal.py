@@ -15,6 +15,7 @@ from dpsurvey.analysis.tally import Floats
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
+from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.scan import ReportBlock
 
 MIN_SEALED_SUBGROUP = 20
@@ -41,59 +42,23 @@ def withheld(sizes: Sequence[int], already: Collection[int] = ()) -> set[int]:
     return hidden
 
 
-@dataclass(frozen=True)
-class Audience:
-    """The people whom a question can be about, as far as their plain answers show."""
-
-    marks: frozenset[tuple[int, int]]  # they have any one of these (item, outcome) pairs
-    inverted: bool = False  # they have none of them instead
-
-    @property
-    def items(self) -> list[int]:
-        return sorted({item for item, _ in self.marks})
-
-    def includes(self, block: ReportBlock) -> Mask:
-        marked = np.any([block.outcomes[item] == outcome for item, outcome in self.marks], axis=0)
-        return np.asarray(marked != self.inverted)
-
-
-def audience_of(survey: Survey, question: Question) -> Audience | None:
-    """Return who can have answered this, judging by plain answers, or None for everybody."""
-    if not question.rows and question.silences:
-        (number,), (item,) = survey.item_numbers[question.id], question.items
-        return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)
-    while condition := question.show_if:
-        question = survey.by_id[condition.question]
-        if question.plain:
-            items = survey.item_numbers[question.id]
-            rows = (row for row in question.rows if row.value in condition.answers)
-            return Audience(frozenset((items[row.item], row.outcome) for row in rows))
-    return None
-
-
-def audience_size(snapshot: Snapshot, question: Question, levels: Collection[int]) -> int:
-    """Count the people at these levels who are in the question's audience, or all if it has none.
-
-    Tallies do not show how tick boxes overlap, so the most ticked box stands in as a lower bound.
-    """
-    if (audience := audience_of(snapshot.survey, question)) is None:
-        return sum(size for level, size in enumerate(snapshot.sizes) if level in levels)
-    return max(
-        sum(
-            count
-            for (level, outcome), count in snapshot.cells.get(item, {}).items()
-            if level in levels and ((item, outcome) in audience.marks) != audience.inverted
-        )
-        for item in audience.items
-    )
-
-
 def withholds_question(snapshot: Snapshot, question: Question) -> bool:
-    """Return whether the seal withholds the question, as its audience is a subgroup under 20."""
-    if not snapshot.survey.sealed:
-        return False
-    people = audience_size(snapshot, question, range(len(snapshot.survey.levels)))
-    return 0 < people < min(MIN_SEALED_SUBGROUP, sum(snapshot.sizes))
+    """Return whether the seal withholds the question, as an audience is a subgroup under 20."""
+    survey, least = snapshot.survey, min(MIN_SEALED_SUBGROUP, sum(snapshot.sizes))
+    audiences = audiences_of(survey, question) if survey.sealed else ()
+    return any(0 < own.size(snapshot, range(len(survey.levels))) < least for own in audiences)
+
+
+def withheld_groups(
+    snapshot: Snapshot, question: Question, groups: Sequence[Collection[int]]
+) -> set[int]:
+    """Choose the groups of levels to withhold, which is done only for a narrowed audience."""
+    hidden: set[int] = set()
+    for audience in audiences_of(snapshot.survey, question) if snapshot.survey.sealed else ():
+        reached = [audience.size(snapshot, group) for group in groups]
+        if sum(reached) < sum(snapshot.sizes):
+            hidden |= withheld(reached)
+    return hidden
 
 
 @dataclass(frozen=True)

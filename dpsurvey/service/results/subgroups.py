@@ -14,6 +14,7 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results import scan, seal
+from dpsurvey.service.results.audiences import Audience, audiences_of
 from dpsurvey.store import Transaction
 
 
@@ -41,18 +42,21 @@ def _hidden(
 ) -> tuple[set[int], dict[str, set[int]]]:
     """Return the subgroups of the item `by` that are withheld altogether, and for each question."""
     survey = stored.survey
-    audience_of = {question.id: seal.audience_of(survey, question) for question in questions}
-    audiences = set(filter(None, audience_of.values()))
+    by_question = {question.id: audiences_of(survey, question) for question in questions}
+    audiences = set[Audience]().union(*by_question.values())
     splitting = [item for item in seal.splitting_items(survey) if item <= by]
     items = splitting + [item for audience in audiences for item in audience.items]
     block = scan.as_one_block(transaction, stored, items)
     whole = seal.splits(survey, splitting, block, block.count)[by].hidden
-    hidden: dict[seal.Audience | None, set[int]] = {None: set(whole)}
+    hidden: dict[Audience, set[int]] = {}
     for audience in audiences:
         count = block.count * audience.includes(block)
         own = seal.splits(survey, splitting, block, count)[by]
         hidden[audience] = seal.withheld(own.sizes(count), own.hidden | whole)
-    return set(whole), {name: hidden[audience] for name, audience in audience_of.items()}
+    return set(whole), {
+        name: set(whole).union(*(hidden[audience] for audience in own))
+        for name, own in by_question.items()
+    }
 
 
 def splitting_question(survey: Survey, by: str) -> Question:

@@ -6,9 +6,9 @@ from typing import Any
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.errors import Conflict, InvalidInput, Refusal, Unavailable
+from dpsurvey.errors import Conflict, InvalidInput, Problem, Refusal, Unavailable
 from dpsurvey.model.promise import times_in_100
-from dpsurvey.model.question_types import SETTINGS
+from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import keep_rate
 from dpsurvey.service.surveys import definitions, life_cycle
@@ -21,7 +21,17 @@ from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
 
 
-def _faults(refusal: Refusal) -> dict[str, str]:
+def _about_sources(form: DraftForm, problem: Problem) -> str:
+    """Word a problem with what is combined, naming the source by its number on the page."""
+    _, position, _, *within = problem.path
+    if not within:
+        return "tick at least one" if problem.code == "too_short" else problem.message
+    key = list(form.questions[int(position)].sources)[int(within[0])]
+    numbers = [str(number) for number, row in enumerate(form.questions, 1) if row.key == key]
+    return f"{problem.message} (see question {numbers[0]})" if numbers else problem.message
+
+
+def _faults(form: DraftForm, refusal: Refusal) -> dict[str, str]:
     """Map the name of each faulty control to its problem, in the form's words."""
     faults = {}
     for problem in refusal.problems:
@@ -29,6 +39,10 @@ def _faults(refusal: Refusal) -> dict[str, str]:
         if problem.path[2:] == ("show_if", "answers"):
             problem = replace(problem, message="tick the answers that lead to this question")
         control = ("." if len(path) == 3 else "_").join(map(str, path))
+        if path[2:] == ("of",):
+            problem = replace(problem, message=_about_sources(form, problem))
+        if path[2:] == ("stored",):
+            control, path = f"questions.{path[1]}.privacy", (*path[:2], "protection")
         is_typed = isinstance(refusal, InvalidInput) or control == "slug"
         faults[control] = page_words.labelled(replace(problem, where=path if is_typed else ()))
     return faults
@@ -44,6 +58,7 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
     values = {"faults": {}, "done": None} | values
     values |= {"settings": type_templates.settings()}
     values |= {"types": [(name, type_templates.type_words(name)["name"]) for name in SETTINGS]}
+    values |= {"asked_types": [name for name, kind in QUESTION_TYPES.items() if not kind.combined]}
     values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
     if stored:
         return survey_page("builder", stored, **values)
@@ -66,7 +81,7 @@ def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
     try:
         saved = _save(stored, form)
     except (InvalidInput, Conflict, Unavailable) as refusal:
-        return _page(stored, form, faults=_faults(refusal)), status_of(refusal)
+        return _page(stored, form, faults=_faults(form, refusal)), status_of(refusal)
     flash("The draft is saved.")
     return redirect(url_for(".plan_survey", slug=saved.survey.slug), 303)
 

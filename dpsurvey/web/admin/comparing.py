@@ -6,6 +6,7 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound
+from dpsurvey.model import links
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import regress, seal
 from dpsurvey.service.surveys import life_cycle
@@ -34,7 +35,11 @@ def _analyse(stored: StoredSurvey, show: str) -> dict[str, Any]:
         return _regression(stored)
     names = ("question", "by", "first", "second")
     query = {name: request.args.get(name) for name in names}
-    return {"found": downloads.ANALYSES[show](stored), "query": query}
+    results = {"found": downloads.ANALYSES[show](stored), "query": query}
+    if show != "association":
+        return results
+    pair = (stored.survey.question(request.args[name]) for name in ("first", "second"))
+    return results | {"shared_source": links.share_an_answer(stored.survey.questions, *pair)}
 
 
 def compare(slug: str) -> ResponseReturnValue:

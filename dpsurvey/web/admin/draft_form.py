@@ -4,43 +4,24 @@ Adding, moving and copying work on this, so they never need the form to be valid
 what was typed.
 """
 
-import builtins
-import json
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from dataclasses import fields as dataclass_fields
-from itertools import chain, count, takewhile
+from itertools import count, takewhile
 from typing import Any, Self
 
 from werkzeug.datastructures import MultiDict
 
-from dpsurvey.errors import InvalidInput
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
-from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.web.admin import fields
-
-# How a question type's setting is read from text, by the setting's annotation.
-_READERS: dict[Any, Callable[[str], object]] = {float: fields.number, int: fields.whole_number}
-
-
-def _texts(kind: type[Any], form: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
-    names = (part.name for part in dataclass_fields(kind) if part.type is str)
-    return {name: form.get(prefix + name, "").strip() for name in names}
-
-
-def _short(value: float) -> str:
-    return f"{value:.4f}".rstrip("0").rstrip(".")
+from dpsurvey.web.admin.question_row import QuestionRow, short, texts
 
 
 def _precise(typed: str, exact: str) -> float | str:
     """Return the exact value behind a rounded one, unless the organiser has typed over it."""
     before = fields.number(exact)
-    return before if isinstance(before, float) and _short(before) == typed else fields.number(typed)
+    return before if isinstance(before, float) and short(before) == typed else fields.number(typed)
 
 
 @dataclass
@@ -54,87 +35,14 @@ class LevelRow:
 
     @classmethod
     def of(cls, level: Level) -> Self:
-        budget = "" if level.budget == level.epsilon else _short(level.budget)
+        budget = "" if level.budget == level.epsilon else short(level.budget)
         exact = repr(level.epsilon), repr(level.budget)
-        return cls(level.id, level.label, _short(level.epsilon), budget, *exact)
+        return cls(level.id, level.label, short(level.epsilon), budget, *exact)
 
     def definition(self) -> dict[str, Any]:
         level = {"id": self.id, "label": self.label}
         budget = {"budget": _precise(self.budget, self.exact_budget)} if self.budget else {}
         return level | {"epsilon": _precise(self.epsilon, self.exact_epsilon)} | budget
-
-
-@dataclass
-class QuestionRow:
-    key: str = ""  # Skip logic refers to this, so it survives a change of the id.
-    id: str = ""
-    type: str = next(iter(QUESTION_TYPES))
-    text: str = ""
-    option_ids: str = ""  # JSON, label -> id, for an uploaded survey whose ids are not its labels
-    settings: dict[str, str] = field(default_factory=dict)  # of any type, so none is lost
-    privacy: str = "randomized"
-    optional: str = ""
-    show_if: str = ""
-    answers_for: str = ""  # the question whose answers were on show to be ticked
-    answers: list[str] = field(default_factory=list)
-
-    @classmethod
-    def of(cls, question: Question) -> Self:
-        row = cls(question.id, question.id, question.type, question.text)
-        row.privacy = "randomized" if question.randomized else "plain"
-        row.optional = "on" if question.optional else ""
-        for name in SETTINGS[question.type]:
-            value = getattr(question, name)
-            row.settings[name] = _short(value) if isinstance(value, float) else str(value)
-        if "options" in row.settings:
-            row.settings["options"] = "\n".join(option.label for option in question.choices)
-            row.option_ids = json.dumps(
-                {o.label: o.id for o in question.choices if o.id != o.label}
-            )
-        if question.show_if:
-            row.show_if, row.answers = question.show_if.question, list(question.show_if.answers)
-        return row
-
-    @classmethod
-    def read(cls, form: MultiDict[str, str], prefix: str) -> Self:
-        row = cls(**_texts(cls, form, prefix))
-        row.settings = {n: form.get(prefix + n, "").strip() for n in chain(*SETTINGS.values())}
-        row.answers = form.getlist(f"{prefix}answers") if row.answers_for == row.show_if else []
-        return row
-
-    @property
-    def kind(self) -> "builtins.type[Question]":
-        return QUESTION_TYPES.get(self.type, Question)
-
-    def _setting(self, name: str) -> Any:
-        typed = self.settings.get(name, "")
-        if name != "options":
-            return _READERS.get(self.kind.model_fields[name].annotation, str)(typed)
-        ids: dict[str, str] = {}
-        with suppress(ValueError, TypeError, RecursionError):
-            ids = dict(json.loads(self.option_ids))
-        labels = filter(None, map(str.strip, typed.splitlines()))
-        return [{"id": ids.get(label, label), "label": label} for label in labels]
-
-    def _type_and_settings(self) -> dict[str, Any]:
-        return {"type": self.type} | {n: self._setting(n) for n in SETTINGS.get(self.type, ())}
-
-    @property
-    def choices(self) -> Any:
-        """List the answers that a follow-up may depend on, even while the options are faulty."""
-        given = self._type_and_settings()
-        if "options" not in given and self.type in SETTINGS:
-            with suppress(InvalidInput):
-                question = self.kind.parse(given | {"id": "q", "text": "?"})
-                return question.choices if question.categorical else []
-        return given.get("options", [])
-
-    def definition(self, ids: Mapping[str, str]) -> dict[str, Any]:
-        question = self._type_and_settings() | {"id": ids[self.key], "text": self.text}
-        question |= {"randomized": self.privacy != "plain", "optional": bool(self.optional)}
-        if self.show_if:
-            question["show_if"] = {"question": ids.get(self.show_if), "answers": self.answers}
-        return question
 
 
 def slug_from(title: str) -> str:
@@ -181,8 +89,8 @@ class DraftForm:
             return list(takewhile(lambda p: f"{p}id" in form, (f"{name}.{n}." for n in count())))
 
         return cls(
-            **_texts(cls, form),
-            levels=[LevelRow(**_texts(LevelRow, form, prefix)) for prefix in prefixes("levels")],
+            **texts(cls, form),
+            levels=[LevelRow(**texts(LevelRow, form, prefix)) for prefix in prefixes("levels")],
             questions=[QuestionRow.read(form, prefix) for prefix in prefixes("questions")],
         )
 

@@ -7,10 +7,10 @@ from dpsurvey.web.context import survey_at
 
 FORMAT = {"format": "`json` (the default), `csv` or `xlsx`."}
 BY = {"by": "A plain question to split by."} | FORMAT
-SPLIT = {"question": "Required: any question.", "by": "Required: a plain question."} | FORMAT
+SPLIT = {"question": "Required: any stored question.", "by": "Required: a plain question."} | FORMAT
 PAIR = {"first": "Required: a randomized question.", "second": "Required: another one."} | FORMAT
 FIT = {
-    "question": "Required: any question but a number.",
+    "question": "Required: any stored question but a number.",
     "predictors": "Required: plain questions, with commas between them.",
     "value": "The option whose odds are modelled; `yes` for a yes/no question.",
     "reference": "QUESTION=OPTION: a predictor's baseline. It may be repeated.",

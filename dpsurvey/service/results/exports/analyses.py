@@ -99,6 +99,7 @@ def _about(stored: StoredSurvey) -> ExportTable:
         "Internal: not covered by the publication promise.",
         "The columns low and high are a 95% interval. It covers sampling and randomization, not "
         "misreporting or who took part. An empty cell could not be estimated, or is withheld.",
+        *(f"{q.id}: {q.explanation}" for q in stored.survey.stored_questions if q.combined),
         *["This is a demo. Its respondents are simulated."] * stored.simulated,
     ]
     return ExportTable.of("About", ["about"], [(note,) for note in notes])

@@ -101,7 +101,9 @@ class ReportColumns:
         rows = [row for row in question.rows if row.item == number]
         marks: list[tuple[str, int, str]] = []
         if not rows:
-            self._note(stem, question, f"The number, as given.{empty}")
+            self._note(
+                stem, question, f"The {'sum' if question.combined else 'number, as given'}.{empty}"
+            )
         elif has_value:
             codes = "; ".join(
                 f"{row.value or 'empty'} = {row.label}"
@@ -138,6 +140,8 @@ class ReportColumns:
         self._entries.append((name, question.id, question.text, meaning))
 
     def codebook(self) -> ExportTable:
-        notes = [(None, None, None, note) for note in (_HOW_TO_FIT, _WARNING)]
+        combined = [own for own in self._survey.stored_questions if own.combined]
+        notes: list[CellRun] = [(None, own.id, own.text, own.explanation) for own in combined]
+        notes += [(None, None, None, note) for note in (_HOW_TO_FIT, _WARNING)]
         header = ["column", "question", "text", "meaning"]
         return ExportTable.of("Codebook", header, [*self._entries, *notes])
