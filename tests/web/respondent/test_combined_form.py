@@ -143,3 +143,22 @@ def test_ethics_pack_counts_and_explains_what_is_combined(api, organiser):
     assert "counts as 0, so the mean is a lower bound" in text
     assert "only the randomizing's promise, and nothing for plain answers" in text
     assert "There is nothing to answer here" in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", ["server", "device"])
+def test_text_that_is_quoted_in_a_combined_question_stays_text(api, organiser, at_questions, mode):
+    mark = "'\"><blink>%(x)s {{ 7 }}"
+    source = SAD | {"text": mark, "options": ["No", mark]}
+    harmed = HARMED | {"text": mark, "of": [when("sad", mark)]}
+    api.open(source, harmed, TOLD, MOOD | {"text": mark, "of": ["sad"]}, randomize_on=mode)
+    reports = {"harmed": "no", "told": "no", "mood": "low"}
+    sent = {"reports": reports} if mode == "device" else {"answers": {"sad": "No"}}
+    api.respond(**sent).raise_for_status()
+    person = at_questions()
+    assert f"“{mark}” to question 1" in about(person, "harmed")
+    assert f"“2. {mark}”" in about(person, "sad")
+    assert not person.page.select("blink")
+    for page in ("", "/ethics", "/report"):
+        assert f"answered “{mark}” to “{mark}”" in organiser.visit(f"/admin/s/campus{page}").text
+        assert not organiser.page.select("blink")
