@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from dpsurvey.audit.cases import cases
+from dpsurvey.audit.from_answers import published_twice
 from dpsurvey.audit.loss import FALSE_ALARM, Loss, measure
 from dpsurvey.audit.sensitivities import Sensitivity, sensitivities
 
@@ -25,4 +26,4 @@ def audit() -> Audit:
     """Test every claim. If all are true, the audit fails with chance below FALSE_ALARM."""
     everything = cases()
     losses = [measure(case, RUNS, FALSE_ALARM / len(everything)) for case in everything]
-    return Audit(losses, sensitivities())
+    return Audit([*losses, published_twice()], sensitivities())

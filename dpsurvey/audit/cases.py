@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dpsurvey.audit import from_answers
 from dpsurvey.audit.in_app import BY, EPSILON, InAppRelease, choice
 from dpsurvey.audit.loss import Case
 from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
@@ -136,4 +137,4 @@ def _mean() -> Iterator[Case]:
 
 def cases() -> list[Case]:
     kinds = (_randomized_response, _sums, _tick_boxes, _cells, _exponential, _sparse_vector, _mean)
-    return [case for kind in kinds for case in kind()]
+    return [case for kind in (*kinds, from_answers.cases) for case in kind()]

@@ -39,7 +39,7 @@ class Loss:
     unit: Unit
     claimed: float
     lower_bound: float
-    runs: int  # on each neighbour
+    runs: int  # on each neighbour; 0 if the loss was calculated
 
     @property
     def passed(self) -> bool:

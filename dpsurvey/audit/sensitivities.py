@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from dpsurvey.privacy.blocks import Block, GaussianBlock, KNormBlock
 from dpsurvey.privacy.cells import GaussianCells, LaplaceCells, flattened
 from dpsurvey.privacy.clipped_mean import ClippedMean
 from dpsurvey.privacy.sparse_vector import AboveThreshold
@@ -30,9 +31,26 @@ def _monotone(moves: Sequence[int]) -> float:
     return math.inf if min(moves) < 0 < max(moves) else max(map(abs, moves))
 
 
-_NORMS: dict[str, Callable[[Sequence[int]], float]] = {
+def _moves(value: Any, other: Any) -> Any:
+    """Subtract two statistics, which may be lists of lists."""
+    if not isinstance(value, list):
+        return value - other
+    return [_moves(a, b) for a, b in zip(value, other, strict=True)]
+
+
+def _squared_length(moves: Any) -> float:
+    return float(sum(map(_squared_length, moves)) if isinstance(moves, list) else moves**2)
+
+
+def _greatest_size(rows: Sequence[Sequence[Sequence[int]]]) -> float:
+    """Add up, over the rows, the greatest size by which an item of the row moves."""
+    return sum(max(sum(map(abs, item)) / 2 for item in row) for row in rows)
+
+
+_NORMS: dict[str, Callable[[Any], float]] = {
+    "greatest size": _greatest_size,
     "L1": lambda moves: sum(map(abs, moves)),
-    "L2 squared": lambda moves: sum(move**2 for move in moves),
+    "L2 squared": _squared_length,
     "max": lambda moves: max(map(abs, moves)),
     "max, one way": _monotone,
 }
@@ -58,12 +76,13 @@ def check(
     norm: str,
     stated: Sequence[int],
     shape: tuple[int, ...],
-    statistic: Callable[[Any], Sequence[int]],
+    statistic: Callable[[Any], Sequence[Any]],
+    most_people: int = MAX_PEOPLE,
 ) -> Sensitivity:
     """Find how far `statistic` moves on counts of level x `shape`, against `stated[level]`."""
     levels, records = len(stated), range(math.prod(shape))
     values = {}
-    for size in range(1, MAX_PEOPLE + 1):
+    for size in range(1, most_people + 1):
         for people in combinations_with_replacement(product(range(levels), records), size):
             counts = np.zeros((levels, len(records)), dtype=int)
             for person in people:
@@ -73,8 +92,7 @@ def check(
     for people, value in values.items():
         for (at, (level, _)), record in product(enumerate(people), records):
             other = values[tuple(sorted((*people[:at], (level, record), *people[at + 1 :])))]
-            moves = [a - b for a, b in zip(value, other, strict=True)]
-            found[level] = max(found[level], _NORMS[norm](moves))
+            found[level] = max(found[level], _NORMS[norm](_moves(value, other)))
     worst = max(range(levels), key=lambda level: found[level] / stated[level])
     return Sensitivity(mechanism, norm, stated[worst], found[worst], len(values))
 
@@ -108,6 +126,24 @@ def _by_subgroup() -> Iterator[Sensitivity]:
     yield check("subgroups above t, sealed", "max", sealed.sensitivities, (2, 2), sealed.statistic)
 
 
+def _blocks() -> Iterator[Sensitivity]:
+    """Yield blocks of two items with three outcomes, for everybody and in two subgroups."""
+
+    def sums(block: Block, counts: Any) -> list[list[list[int]]]:
+        rows = np.moveaxis(np.array(counts), 1, 0)  # row x level x first item x second item
+        return [block.statistic([row.sum(axis=n).tolist() for n in (2, 1)]) for row in rows]
+
+    for name, rows, counters in (("", 1, ()), (", by subgroup", 2, ((_WEIGHTS[0],) * 2,))):
+        shape, settings = (rows, 3, 3), (_WEIGHTS, 3, 2, 1.0, rows > 1, counters)
+        block, gaussian = KNormBlock(*settings), GaussianBlock(*settings)
+        stated = [round(size) for size in block.sensitivities]
+        yield check(f"joint{name}", "greatest size", stated, shape, partial(sums, block), 2)
+        stated = [round(size) for size in gaussian.squared_sensitivities]
+        yield check(
+            f"joint{name}, Gaussian", "L2 squared", stated, shape, partial(sums, gaussian), 2
+        )
+
+
 def _mean() -> Iterator[Sensitivity]:
     mean = ClippedMean(span=5, epsilon=_ONE)
     records = (mean.span + 2,)  # each position, then a skip
@@ -124,4 +160,4 @@ def _mean() -> Iterator[Sensitivity]:
 
 
 def sensitivities() -> list[Sensitivity]:
-    return [*_weighted(), *_by_subgroup(), *_mean()]
+    return [*_weighted(), *_by_subgroup(), *_blocks(), *_mean()]

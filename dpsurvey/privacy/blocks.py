@@ -132,15 +132,17 @@ class GaussianBlock(Block):
     """A block with Gaussian noise on every sum, which is `losses[l]`-zCDP at level l.
 
     A replaced report moves two of its item's sums by W_l, or by W_l k in a subgroup's row. Leaving
-    one row for another has a squared length of 2 W_l**2 k (k - 1), which is less. Nobody can move a
-    counter except by changing rows, which has a squared length of four times their entry's square.
+    one row for another moves an item by a squared length of 2 W_l**2 k (k - 1), and a counter by
+    four times the square of the person's entry.
     """
 
     @property
     def squared_sensitivities(self) -> Floats:
-        moved = np.array(self.weights, float) * (self.unit // UNIT)
+        squares, k = 2 * self.items * np.array(self.weights, float) ** 2, self.outcomes
+        if not self.by_rows:
+            return np.asarray(squares)
         counted = sum(4 * np.array(counter, float) ** 2 for counter in self.counters)
-        return np.asarray(2 * self.items * moved**2 + counted)
+        return np.asarray(np.maximum(squares * k**2, squares * k * (k - 1) + counted))
 
     @cached_property
     def losses(self) -> Floats:

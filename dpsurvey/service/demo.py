@@ -4,7 +4,7 @@ import random
 import secrets
 
 from dpsurvey.model.levels import DEFAULT_LEVELS
-from dpsurvey.model.releases import ReleaseRequest
+from dpsurvey.model.releases import JointRequest
 from dpsurvey.model.responses import Answers
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.publishing import publish
@@ -72,8 +72,8 @@ def add_once(store: Store) -> str | None:
         return Arrival(stored.key, secrets.token_hex(16), None, report)
 
     store.submit([arrival() for _ in range(_PEOPLE)])
-    request = ReleaseRequest(question="copied", mechanism="laplace", share=0.2)
-    publish.release_all(store, stored, request, actor=None)
+    # Half of the budget is left, so that a visitor can try publishing too.
+    publish.release_all(store, stored, JointRequest(share=0.5), actor=None)
     with store.write() as transaction:
         transaction.settings.set(_MADE, survey.slug)
     return survey.slug

@@ -51,6 +51,7 @@ def price_joint(
 ) -> PricedJoint:
     contents = Contents.of(stored.survey, asked, sizes)
     _refuse_unless_ready(stored, sizes)
-    joint = PricedJoint(stored.survey, before.costs, lay_out(contents, before.credits))
+    layout = lay_out(contents, before.credits)
+    joint = PricedJoint(stored.survey, before.costs, layout, before.credits)
     joint.refuse_overspending({})
     return joint

@@ -1,4 +1,4 @@
-"""Reading the publishing form into a request, and putting a refusal into the form's words."""
+"""Reading the publishing forms into requests, and putting a refusal into the forms' words."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from werkzeug.datastructures import MultiDict
 
 from dpsurvey.errors import InvalidInput, Problem
-from dpsurvey.model.releases import BatchRequest
+from dpsurvey.model.releases import BatchRequest, JointRequest
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.publishing.mechanisms import MECHANISMS, OPTIONS, for_question
 from dpsurvey.web.admin import fields
@@ -48,6 +48,14 @@ def typed_request(survey: Survey, form: "MultiDict[str, str]") -> BatchRequest:
     return BatchRequest.parse({"releases": list(map(request, _questions(form)))})
 
 
+def typed_joint_request(form: "MultiDict[str, str]") -> JointRequest:
+    if not (questions := form.getlist("questions")):
+        raise InvalidInput.at("questions", "tick at least one")
+    by = [] if "without_subgroups" in form else form.getlist("by")
+    share = fields.percentage(form.get("share", ""))
+    return JointRequest.parse({"share": share, "questions": questions, "by": by})
+
+
 def in_form_words(
     refusal: InvalidInput, survey: Survey, form: "MultiDict[str, str]"
 ) -> InvalidInput:
@@ -55,7 +63,8 @@ def in_form_words(
     questions = _questions(form)
 
     def worded(problem: Problem) -> Problem:
-        *place, name = problem.path
+        # A joint request's problem may end in a place in a list, which the form does not show.
+        *place, name = problem.path[:1] if "questions" in form else problem.path
         message = problem.message
         if problem.code in _OUT_OF_RANGE:
             message = _IN_PERCENT.get(str(name), message)

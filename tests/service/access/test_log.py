@@ -26,7 +26,7 @@ def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, 
     assert api.post("/open").status_code == 409
     api.read("/reports")
     organiser.visit("/admin/s/campus").visit("/admin/s/campus/qr.png")
-    organiser.visit("/admin/s/campus/publish").press("See the cost and margin")
+    organiser.visit("/admin/s/campus/publish?single").press("See the cost and margin")
     organiser.press("Publish for good").visit("/admin/s/campus/definition.json")
     organiser.visit("/admin/new").press("Save draft", {"title": "Next", "questions.0.text": "Why?"})
     organiser.press("Sign out")

@@ -254,7 +254,9 @@ def test_every_kind_of_release_is_shown_to_the_public(api, store, stranger):
 def test_organiser_sees_cost_margin_and_warning_first_and_a_double_click_pays_once(
     campus, organiser
 ):
-    organiser.visit("/admin/s/campus/publish").press("See the cost and margin", {"share": "1"})
+    organiser.visit("/admin/s/campus/publish?single").press(
+        "See the cost and margin", {"share": "1"}
+    )
     assert "close to useless" in organiser.text
     organiser.press("Go back").press("See the cost and margin", {"share": "60"})
     assert "close to useless" not in organiser.text

@@ -45,7 +45,7 @@ def test_every_mechanism_that_can_be_asked_for_has_its_code_and_its_words(app):
 
 def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, organiser):
     typed = {"also": ["copied", "hours"], "share": "50"}
-    organiser.visit("/admin/s/campus/publish").press(PREVIEW, typed)
+    organiser.visit("/admin/s/campus/publish?single").press(PREVIEW, typed)
     assert "one group would cost less" in organiser.text
     organiser.press("Go back").press(PREVIEW, {"also": ["drinks"]})
     organiser.press("Go back").press(PREVIEW, {"also": []}).press("Switch to one group")
@@ -68,13 +68,13 @@ def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, 
     ids=str,
 )
 def test_form_refuses_in_its_own_words(campus, organiser, typed, words):
-    organiser.visit("/admin/s/campus/publish").press(PREVIEW, typed)
+    organiser.visit("/admin/s/campus/publish?single").press(PREVIEW, typed)
     assert (organiser.status, organiser.text.count(words)) == (422, 1)
 
 
 def test_overspending_names_the_level_as_the_page_does(campus, organiser):
     campus.release(share=0.5)
-    organiser.visit("/admin/s/campus/publish").press(PREVIEW, {"share": "60"})
+    organiser.visit("/admin/s/campus/publish?single").press(PREVIEW, {"share": "60"})
     assert "the level Strongest. It needs 60%, and 50% is left." in organiser.text
 
 
@@ -105,7 +105,7 @@ def test_labels_in_a_release_by_subgroup_are_shown_as_typed(api, store, stranger
 
 def test_viewer_sees_the_ledger_and_no_form(campus, app, organiser):
     campus.release()
-    viewer = site.signed_in(app, "viewer", "viewer").visit("/admin/s/campus/publish")
+    viewer = site.signed_in(app, "viewer", "viewer").visit("/admin/s/campus/publish?single")
     assert "Shares (Laplace)" in viewer.text
     assert PREVIEW not in viewer.text
 
@@ -187,7 +187,7 @@ def test_each_kind_of_release_in_a_browser(server, new_page):
         answers = {"copied": "yes" if n % 2 and n % 5 else "no", "drinks": "Monthly", "used": []}
         answers |= {"hours": n % 17, "school": "arts" if n % 2 else "science"}
         api.respond(answers, f"L{n % 7 % 3}").raise_for_status()
-    page.goto(f"{server.url}/admin/s/campus/publish")
+    page.goto(f"{server.url}/admin/s/campus/publish?single")
     check_page(page, "publish-advanced")
     for name, question, mechanism, by, also in (
         ("several", "copied", "The share of each", "", ["Hours of study", "Used which?"]),

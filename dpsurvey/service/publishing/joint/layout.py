@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from dpsurvey.analysis.holders import NoisyHolders
+from dpsurvey.analysis.planning import USELESS_MARGIN, expected_margin
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JointRequest
@@ -104,6 +105,14 @@ class Layout:
         counts = np.array([true_share, *[(1 - true_share) / others] * others])
         people = people or own.average_size(by)
         return self.holders(item, by.id if by else None, people * counts, own.mix).margin
+
+    @property
+    def dashboard_is_as_useless(self) -> bool:
+        """Return whether every margin that is too wide would be so without any noise."""
+        own, sizes = self.contents, self.contents.people * self.contents.mix
+        wide = [q for q in own.questions if self.margin(q) > USELESS_MARGIN]
+        designs = (own.design(own.survey.item_numbers[q.id][0]) for q in wide)
+        return all(expected_margin(design, sizes, 0.5) > USELESS_MARGIN for design in designs)
 
 
 def _pools(contents: Contents, by: Question | None, used_credits: Collection[str]) -> list[Pool]:

@@ -1,8 +1,9 @@
 """A priced joint release: what it will cost and show, and how it is drawn from the reports."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median
 from typing import Any
 
 from dpsurvey.analysis.planning import USELESS_MARGIN
@@ -12,7 +13,7 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.privacy.accounting import as_charged
 from dpsurvey.service.publishing.joint.describing import Description, NoisySums, size_margin
 from dpsurvey.service.publishing.joint.fitting import PlacedBlock
-from dpsurvey.service.publishing.joint.layout import Layout
+from dpsurvey.service.publishing.joint.layout import Layout, lay_out
 from dpsurvey.service.publishing.pricing import Costs, in_epsilon
 from dpsurvey.service.publishing.steps import DrawnRelease, PairCounts, PricedStep
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
@@ -39,6 +40,14 @@ class JointPart:
 @dataclass(frozen=True)
 class PricedJoint(PricedStep):
     layout: Layout
+    used_credits: Collection[str]  # by the releases before it
+
+    @cached_property
+    def widening_by_subgroups(self) -> float:
+        """Return how many times as wide the typical margin for everybody is, for the subgroups."""
+        contents = self.layout.contents
+        alone = lay_out(replace(contents, by=()), self.used_credits)
+        return median(self.layout.margin(q) / alone.margin(q) for q in contents.questions)
 
     @cached_property
     def entries(self) -> list[LedgerEntry]:

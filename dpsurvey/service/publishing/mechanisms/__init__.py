@@ -45,7 +45,9 @@ def offered(survey: Survey) -> list[MechanismName]:
     return [
         name
         for name, mechanism in MECHANISMS.items()
-        if any(mechanism.objection(survey, question) is None for question in survey.questions)
+        if any(
+            mechanism.objection(survey, question) is None for question in survey.stored_questions
+        )
     ]
 
 
