@@ -8,15 +8,17 @@ from scipy.stats import binom
 
 from dpsurvey import audit
 from dpsurvey.audit.cases import cases
+from dpsurvey.audit.from_answers import published_twice
 from dpsurvey.audit.loss import lower_bound, measure
 from dpsurvey.audit.sensitivities import sensitivities
 from dpsurvey.cli import main
-from dpsurvey.privacy import noise, randomized_response
+from dpsurvey.privacy import credit, noise, randomized_response
 from dpsurvey.privacy.cells import LaplaceCells
 from dpsurvey.privacy.clipped_mean import ClippedMean
 from dpsurvey.privacy.sparse_vector import SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT, LaplaceSums, Median
 from dpsurvey.service.publishing.mechanisms.noises import Laplace
+from dpsurvey.store.sqlite.ledger import Ledger
 
 
 def loss_of(name, runs=audit.RUNS):
@@ -35,7 +37,7 @@ def test_real_mechanisms_pass(monkeypatch):
     result = CliRunner().invoke(main, ["audit", "--json"])
     found = json.loads(result.stdout)
     assert (result.exit_code, found["passed"]) == (0, True)
-    assert len(found["mechanisms"]) == len(cases())
+    assert len(found["mechanisms"]) == len(cases()) + 1
     assert found["mechanisms"][0]["lower_bound"] > 0.7
     # No stated sensitivity is too small, and none wastes noise.
     assert all(row["found"] == row["stated"] for row in found["sensitivities"])
@@ -48,6 +50,11 @@ def test_real_mechanisms_pass(monkeypatch):
         ("laplace", "Laplace cells"),
         ("laplace", "mean, its bound"),
         ("laplace", "mean, its sums"),
+        ("laplace", "Laplace sums with credit"),
+        ("laplace", "joint with credit, yes/no"),
+        ("laplace", "joint, plain"),
+        ("laplace", "joint, by subgroup"),
+        ("gaussian", "joint, Gaussian"),
         ("gaussian", "Gaussian sums, yes/no"),
         ("gaussian", "Gaussian cells"),
         ("exponential", "most common answer"),
@@ -59,7 +66,20 @@ def test_half_the_noise_is_caught(monkeypatch, sampler, name):
     halve(monkeypatch, sampler)
     # At the usual runs these slip through more than once in a million times, so run them longer.
     close = name == "Laplace sums, histogram" or name.startswith("mean")
-    assert not loss_of(name, audit.RUNS * (2 if close else 1)).passed
+    longer = 6 if name.endswith("subgroup") else 2 if close or "credit" in name else 1
+    assert not loss_of(name, audit.RUNS * longer).passed
+
+
+def test_a_credit_that_is_used_twice_is_caught(monkeypatch):
+    assert published_twice().passed
+    monkeypatch.setattr(Ledger, "credits", lambda *arguments: [])
+    assert not published_twice().passed
+
+
+def test_credit_for_a_single_item_given_to_a_whole_block_is_caught(monkeypatch):
+    real = credit.loss_in_answers
+    monkeypatch.setattr(credit, "loss_in_answers", lambda epsilon, rule, _: real(epsilon, rule, 1))
+    assert not published_twice().passed
 
 
 @pytest.mark.parametrize("name", ["sparse vector", "subgroups above t"])

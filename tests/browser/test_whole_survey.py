@@ -77,9 +77,11 @@ def test_from_the_first_account_to_the_published_page(server, new_page):
     press(page, "Close the survey")
 
     follow(page, "Publish")
-    press(page, "See the cost and margin")
+    page.get_by_label("Part of the budget").fill("50")
+    press(page, "See the margins")
     check_page(page, "confirm")
     press(page, "Publish for good")
+    follow(page, "Other ways to publish")
     page.get_by_label("Question", exact=True).select_option(label="Your school")
     page.get_by_label("Only the most common answer").check()
     press(page, "See the cost and margin")

@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import httpx
 import pytest
@@ -40,9 +41,11 @@ class Crowd:
             self.surprises.append(status)
 
     def _publish(self):
-        response = self.api.release(share=0.001)
+        jointly = len(self.sent) % 2
+        joint = partial(self.api.post, "/releases/joint", {"share": 0.001})
+        response = joint() if jointly else self.api.release(share=0.001)
         if response.status_code == 201:
-            self.releases.append(response.json())
+            self.releases += response.json().get("releases", [response.json()])
         elif response.status_code != 409:
             self.surprises.append(response.status_code)
 
@@ -96,6 +99,9 @@ def test_kill_9_under_load_loses_nothing_and_counts_nothing_twice(data):
         assert all(release in results["releases"] for release in crowd.releases)
         assert query(data, "SELECT release FROM ledger ORDER BY 1") == [
             (release["id"],) for release in results["releases"]
+        ]
+        assert query(data, "SELECT release, credits FROM ledger WHERE credits != '[]'") == [
+            (1, '["copied"]')
         ]
         for level in results["budget"]["levels"]:
             charged = sum(release["charged"][level["id"]] for release in results["releases"])

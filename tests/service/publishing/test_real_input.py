@@ -23,9 +23,9 @@ def test_anes_1996_from_answers_to_releases(shared_server):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(respond, people, levels)) == [201] * 944
     estimates = api.read("/estimates")["questions"]
-    for name in ids:
-        released = api.release(name, share=0.33).json()["shares"]
-        for estimated, public in zip(estimates[name]["shares"], released, strict=True):
+    jointly = api.post("/releases/joint", {"share": 1}).json()["releases"]
+    for name, release in zip(ids, jointly, strict=True):
+        for estimated, public in zip(estimates[name]["shares"], release["shares"], strict=True):
             truth = sum(person[name] == estimated["value"] for person in people) / len(people)
             shown = (
                 f"{s['estimate']:.3f} ({s['low']:.3f} to {s['high']:.3f})"

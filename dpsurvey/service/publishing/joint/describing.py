@@ -42,6 +42,7 @@ class Description:
         self._layout, self._contents = layout, layout.contents
         # These are row x outcome, in people, less the mean over the outcomes.
         self._centred: dict[tuple[int, str | None], Floats] = {}
+        self._everybody: dict[str, dict[str, Any]] = {}
         counted: dict[str | None, list[Floats]] = {}
         for placed, rows in zip(layout.blocks, noisy, strict=True):
             block = placed.block
@@ -97,7 +98,9 @@ class Description:
 
     def fields(self, question: Question, by: Question | None) -> dict[str, Any]:
         """Return the fields of one release."""
-        (fields,) = self._summaries(question, None)
+        if question.id not in self._everybody:
+            (self._everybody[question.id],) = self._summaries(question, None)
+        fields = self._everybody[question.id]
         if by is None:
             return fields
         sizes = [min(max(round(n), 0), self._contents.people) for n, _ in self._subgroups[by.id]]

@@ -1,0 +1,1 @@
+"""Joint releases: `python -m benchmarks.joint [margins] [coverage] [speed] [DEFINITION]`."""
