@@ -21,7 +21,7 @@ ALL = ["copied", "used.Notes", "used.Phone"]
 @pytest.fixture
 def campus(api, store):
     api.open(COPIED, USED, SCHOOL)
-    store_reports(store, "campus", {(level, 0, 0, 1, level % 2): 50 for level in range(4)})
+    store_reports(store, "campus", {(level, 0, 0, 1, level % 2): 200 for level in range(4)})
     return api
 
 

@@ -24,7 +24,7 @@ def test_two_presses_publish_every_question_and_a_double_click_pays_once(campus,
     margins = campus.post("/releases/joint/preview", {"share": 1}).json()["releases"]
     assert f"Have you copied?±{100 * margins[0]['margin']:.1f} points" in organiser.text
     assert "This uses up the budget" in organiser.text
-    assert "uses up the credit for randomizing 2 of these questions" in organiser.text
+    assert "uses the one-time credit of 2 randomized questions" in organiser.text
     assert made(campus) == []
     organiser.press(CONFIRM).resend()
     assert made(campus) == [("copied", None), ("drinks", None), ("school", None)]
@@ -120,3 +120,19 @@ def test_publishing_in_a_browser(server, new_page):
     assert len(made(api)) == 9
     follow(page, "public results page")
     check_page(page, "joint-results")
+
+
+def test_a_combined_question_is_published_and_explained_and_its_sources_are_not(api, organiser):
+    sources = [COPIED | {"id": name, "stored": False, "optional": True} for name in "ab"]
+    of = [{"question": name, "answers": ["yes"]} for name in "ab"]
+    api.open(*sources, {"id": "any", "type": "any_of", "text": "Either", "of": of}, SCHOOL)
+    api.respond({"a": "yes", "school": "arts"}).raise_for_status()
+    assert organiser.visit(TAB).value("questions") == ["any", "school"]
+    assert "Have you copied" not in organiser.visit(TAB + "?single").text
+    assert api.post("/releases/joint", {"share": 1, "questions": ["a"]}).status_code == 422
+    api.post("/releases/joint", {"share": 1, "by": ["school"]}).raise_for_status()
+    text = organiser.visit("/s/campus/report").text
+    assert "1 of 2 stored questions used randomized response" in text
+    assert "2 further questions were used only for combining" in text
+    # It is said under each of the two releases, and in the methods.
+    assert text.count("lower bound") == 3
