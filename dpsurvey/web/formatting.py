@@ -9,6 +9,7 @@ from flask_babel import format_decimal
 from dpsurvey.analysis.planning import USELESS_MARGIN
 from dpsurvey.model import promise
 from dpsurvey.model.estimates import Interval
+from dpsurvey.service.planning.wording import points
 from dpsurvey.web.type_templates import type_words
 
 
@@ -32,12 +33,6 @@ def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str,
         _rounded(scale * found.low, decimals, math.floor) + unit,
         _rounded(scale * found.high, decimals, math.ceil) + unit,
     )
-
-
-def points(margin: float) -> str:
-    if margin >= 1:
-        return "over ±100 points"
-    return f"±{100 * margin:.{1 if margin < 0.0995 else 0}f} points"
 
 
 def figure(value: float) -> str:

@@ -21,6 +21,7 @@ def downloaded(page, control):
 
 def test_building_with_every_tool_then_copying_and_deleting(page, shared_server):
     follow(page, "Academic integrity")
+    follow(page, "Skip to the questions")
     expect(page.get_by_text("There is no free text")).to_be_visible()
     page.get_by_label("Address").fill("built")
     press(page, "Copy question 1")
@@ -55,6 +56,7 @@ def test_building_with_every_tool_then_copying_and_deleting(page, shared_server)
 
     page.get_by_label("How many people").fill("80")
     press(page, "Show the margins")
+    page.get_by_text("Advanced: power").click()
     expect(page.get_by_role("heading", name="People needed")).to_be_visible()
     follow(page, "Open")
     expect(page.get_by_text("too uncertain to act on")).to_be_visible()
@@ -124,6 +126,7 @@ def test_qr_code_holds_the_link(page, live):
 
 def test_leaving_the_builder_with_unsaved_text_asks_first(page):
     follow(page, "New survey")
+    follow(page, "Skip to the questions")
     page.get_by_label("Title").press_sequentially("Unsaved")
     page.once("dialog", lambda dialog: dialog.dismiss())
     with page.expect_event("dialog"):

@@ -16,6 +16,7 @@ def test_from_the_first_account_to_the_published_page(server, new_page):
     check_page(page, "home-empty")
 
     follow(page, "New survey")
+    follow(page, "Skip to the questions")
     page.get_by_label("Title").fill("Campus life")
     page.get_by_label("Question text").fill("Have you copied in an exam?")
     for text, kind in (("How often do you drink?", "scale"), ("Your school", "choice")):

@@ -11,6 +11,7 @@ from dpsurvey.model.base import Frozen
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import MIN_SHARE
 from dpsurvey.model.survey import Survey
+from dpsurvey.service.planning.margins import kind_of
 
 SUGGESTED_DELTA = 1e-6
 
@@ -24,11 +25,6 @@ class NoiseAdvice(Frozen):
     gaussian: float = Field(description="The same at `delta`.")
     releases: int
     gaussian_from: int | None = Field(description="From this many such releases, Gaussian wins.")
-
-
-def kind_of(question: Question) -> tuple[bool, int, int]:
-    """Return what decides a question's margins, so that questions alike are priced only once."""
-    return question.randomized, len(question.items), question.items[0].outcomes
 
 
 def compare(

@@ -11,9 +11,10 @@ from dpsurvey.model.promise import times_in_100
 from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import keep_rate
-from dpsurvey.service.surveys import definitions, life_cycle
+from dpsurvey.service.planning import following
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import type_templates
-from dpsurvey.web.admin import draft_actions, fields
+from dpsurvey.web.admin import draft_actions, fields, planning
 from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
@@ -60,6 +61,7 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
     values |= {"types": [(name, type_templates.type_words(name)["name"]) for name in SETTINGS]}
     values |= {"asked_types": [name for name, kind in QUESTION_TYPES.items() if not kind.combined]}
     values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
+    values |= {"design": planning.design_of(stored)}
     if stored:
         return survey_page("builder", stored, **values)
     return render_template("admin/builder.html", stored=None, **values)
@@ -67,30 +69,37 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
 
 def _save(stored: StoredSurvey | None, form: DraftForm) -> StoredSurvey:
     slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
-    survey = Survey.parse(form.definition() | {"slug": slug})
+    typed = Survey.parse(form.definition() | {"slug": slug})
+    survey, notes = following.edited(stored.survey if stored else planning.beginning(), typed)
     if stored is None:
-        return life_cycle.create(store(), survey, actor())
-    return life_cycle.edit(store(), stored.survey.slug, survey.with_plan_of, actor())
+        saved = life_cycle.create(store(), survey, actor())
+    else:
+        saved = life_cycle.edit(store(), stored.survey.slug, lambda _: survey, actor())
+    flash(" ".join(["The draft is saved.", *notes]))
+    return saved
 
 
 def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
     form, action = DraftForm.read(request.form), request.form.get("action", "save")
     if action != "save":
         done = draft_actions.apply(form, action)
+        if action.partition(":")[0] == "add" and planning.design_of(stored) == "plain":
+            form.questions[-1].privacy = "plain"
         return _page(stored, form, done=done)
     try:
         saved = _save(stored, form)
     except (InvalidInput, Conflict, Unavailable) as refusal:
         return _page(stored, form, faults=_faults(form, refusal)), status_of(refusal)
-    flash("The draft is saved.")
     return redirect(url_for(".plan_survey", slug=saved.survey.slug), 303)
 
 
 def new_survey() -> ResponseReturnValue:
     if request.method == "POST":
         return _submitted(None)
-    starter = definitions.starters().get(request.args.get("starter", ""))
-    form = DraftForm.of(starter) if starter else DraftForm()
+    form = DraftForm.of(survey := planning.beginning())
+    if survey.slug != request.args.get("starter"):
+        form.title, form.questions = "", DraftForm().questions
+        form.questions[0].privacy = "plain" if survey.questions[0].plain else "randomized"
     form.slug = ""
     return _page(None, form)
 

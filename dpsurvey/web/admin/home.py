@@ -29,7 +29,7 @@ def upload_survey() -> ResponseReturnValue:
     except InvalidInput as refusal:
         return _home_page(refusal), 422
     flash(f"Uploaded as a draft, at the address {stored.survey.slug}.")
-    return redirect(url_for(".edit_survey", slug=stored.survey.slug), 303)
+    return redirect(url_for(".plan_survey", slug=stored.survey.slug), 303)
 
 
 def manage_survey(slug: str) -> str:

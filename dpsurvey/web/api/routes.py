@@ -50,6 +50,7 @@ OPERATIONS = (
     Operation("PUT", _ONE, surveys.replace_survey, SurveyWithState, Survey),
     Operation("DELETE", _ONE, surveys.delete_survey, statuses=(204,)),
     Operation("POST", f"{_ONE}/plan", surveys.plan_survey, Review, Plan),
+    Operation("POST", f"{_ONE}/design", surveys.apply_design, SurveyWithState, Plan),
     Operation("POST", f"{_ONE}/open", surveys.open_survey, SurveyWithState),
     Operation("POST", f"{_ONE}/close", surveys.close_survey, SurveyWithState),
     Operation(

@@ -5,7 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.planning import advice
+from dpsurvey.service.planning import advice, drafts
 from dpsurvey.service.surveys import invitations, life_cycle
 from dpsurvey.web.api import shapes
 from dpsurvey.web.api.shapes import json_body, survey_json
@@ -65,6 +65,11 @@ def create_invitations(slug: str) -> ResponseReturnValue:
 
 
 def plan_survey(slug: str) -> ResponseReturnValue:
-    """Get the margins to expect, a proposed budget and advice. This changes nothing."""
-    survey = survey_at(slug).survey.changed(plan=Plan.parse(json_body()))
-    return advice.review(survey).model_dump(mode="json")
+    """Get the margins to expect, designs, a proposed budget and advice. This changes nothing."""
+    survey = drafts.planned(survey_at(slug).survey, Plan.parse(json_body()))
+    return advice.review(survey, with_designs=True).model_dump(mode="json")
+
+
+def apply_design(slug: str) -> ResponseReturnValue:
+    """Give a draft this plan, and the design that the plan's `design` names."""
+    return survey_json(drafts.apply_design(store(), slug, Plan.parse(json_body()), actor()))

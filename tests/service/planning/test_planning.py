@@ -58,7 +58,9 @@ def test_planned_margins_are_within_5_percent_of_simulation(question, people, sh
         assert margin == pytest.approx(np.mean([(e.high - e.low) / 2 for e in found]), rel=0.05)
     request = ReleaseRequest(question=asked.id, mechanism="laplace", share=0.2)
     samples = snapshots(people, 150)
-    priced = mechanisms.price(ReleaseInputs(survey, request, samples[0].sizes))
+    # Only the first of the five rounds has the credit for randomizing.
+    later = ReleaseInputs(survey, request, samples[0].sizes, used_credits=frozenset({asked.id}))
+    priced = mechanisms.price(later)
     released = [priced.draw(snapshot)["shares"][0] for snapshot in samples]
     widths = [(share.high - share.low) / 2 for share in released]
     assert planned.released == pytest.approx(np.median(widths), rel=0.05)
@@ -112,18 +114,13 @@ def test_twelve_questions_and_900_people_publish_within_8_points(api, store, org
         for _ in range(round(900 * MIX[level]))
     ]
     store_reports(store, "campus", {person: people.count(person) for person in people})
-    for question in TWELVE:
-        organiser.visit("/admin/s/campus/publish")
-        organiser.press("See the cost and margin", {"question": question["id"]})
-        organiser.press("Publish for good")
+    api.post("/releases/joint", {"share": 1}).raise_for_status()
     shares = [release["shares"][0] for release in api.results()["releases"]]
     assert len(shares) == 12
     # The width moves a little with the noisy share, and the noise cannot be seeded.
     assert np.mean([(share["high"] - share["low"]) / 2 for share in shares]) <= 0.08
-    (planned, *_) = api.post("/plan", {"people": 900, "expected_share": 0.1}).json()["forecast"][
-        "questions"
-    ]
-    assert planned["released"] <= 0.08
+    planned = api.post("/plan", {"people": 900, "expected_share": 0.1}).json()["forecast"]["joint"]
+    assert max(question["released"] for question in planned["questions"]) <= 0.08
 
 
 def kinds(*questions, **settings):

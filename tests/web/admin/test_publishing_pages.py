@@ -178,6 +178,7 @@ def test_each_kind_of_release_in_a_browser(server, new_page):
     page.get_by_label("How many people").fill("300")
     press(page, "Show the margins")
     check_page(page, "plan-noise")
+    page.get_by_text("Advanced: power").click()
     follow(page, "How releases add up")
     page.get_by_label("How many").first.fill("100")
     press(page, "Add it up")

@@ -32,7 +32,7 @@ GOOD_BODIES = {
     "ReleaseRequest": RELEASE,
     "InvitationRequest": {"count": 2},
     "ClosingDate": {"closes_at": "2999-01-01T00:00:00Z"},
-    "Plan": {"people": 500},
+    "Plan": {"people": 500, "rarest": 0.1, "design": "plain"},
 }
 
 

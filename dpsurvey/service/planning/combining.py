@@ -1,0 +1,130 @@
+"""Finding questions that would tell more, and give less away, if they were combined."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import count, groupby
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from dpsurvey.analysis import planning
+from dpsurvey.analysis.tally import Design
+from dpsurvey.errors import Conflict
+from dpsurvey.model.base import Frozen
+from dpsurvey.model.plan import Plan
+from dpsurvey.model.questions import MAX_QUESTIONS, Question
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.planning.margins import level_mix
+from dpsurvey.service.planning.switching import replanned
+from dpsurvey.service.planning.wording import named, points
+
+# A scale counts how often something happened if one of its ends says that it did not.
+_NEVER = re.compile(
+    r"(never|none|not at all|nunca|ningun[oa]|jamás)\b|(no|0|0 times)$|从[不未来]|没有", re.I
+)
+
+
+class Combination(Frozen):
+    """A combined question to add. Margins are on the dashboard; a score's are of its range."""
+
+    sources: list[str]
+    question: dict[str, Any] = Field(description="Its definition, to go after the last source.")
+    margin: float
+    margin_apart: float = Field(description="From the sources' own reports, at the same levels.")
+    margin_apart_as_private: float = Field(
+        description="The same, if together they gave away no more than the combined question."
+    )
+    finding: str
+
+
+def _happened(question: Question) -> list[str]:
+    """List the answers which say that something happened, if the question is of that kind."""
+    if question.main_answer:
+        return [question.main_answer]
+    ends = (question.choices[0], question.choices[-1])
+    never = next((end for end in ends if _NEVER.match(end.label)), None)
+    return [choice.id for choice in question.choices if choice != never] if never else []
+
+
+def _runs(survey: Survey) -> Iterator[Sequence[Question]]:
+    """Find neighbouring randomized questions that have the same answers and the same audience."""
+    used = {name for question in survey.questions for name in question.sources}
+
+    def likeness(q: Question) -> object:
+        fits = q.stored and q.randomized and not q.combined and (q.main_answer or q.ordered)
+        return (q.choices, q.show_if) if fits and q.id not in used else None
+
+    for alike, run in groupby(survey.questions, likeness):
+        if alike and len(questions := list(run)) > 1:
+            yield questions
+
+
+def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
+    of: list[object] = [{"question": q.id, "answers": _happened(q)} for q in sources]
+    kind, text = "any_of", "Any of these"
+    if not _happened(sources[0]):
+        kind, text, of = "score", "Total score of these", [q.id for q in sources]
+    name = next(own for n in count(1) if (own := f"{kind}_{n}") not in survey.by_id)
+    text = f"{text}: {' / '.join(q.text for q in sources)}"
+    text = text if len(text) <= 300 else f"{text[:299]}…"
+    return {"id": name, "type": kind, "text": text, "of": of}
+
+
+def _suggestion(survey: Survey, plan: Plan, sources: Sequence[Question]) -> Combination:
+    sizes, many = plan.people * level_mix(survey.levels), len(sources)
+    epsilons = np.array([level.epsilon for level in survey.levels])
+    counted = len(_happened(sources[0]))
+    share = (plan.rarest or plan.expected_share) if counted else 0.5
+
+    def apart(own: Sequence[float]) -> float:
+        designs = [Design.of_epsilons(own, q.items[0].outcomes) for q in sources]
+        if counted:
+            return planning.margin_of_any(designs, counted, sizes, share)
+        return planning.margin_of_sum(designs, len(sources[0].choices), sizes)
+
+    margin = planning.expected_margin(Design.of_epsilons(epsilons.tolist(), 2), sizes, share)
+    as_now, as_private = apart(epsilons.tolist()), apart((epsilons / many).tolist())
+    if counted:
+        gain = (
+            f"“any of these” would have a margin of {points(margin)}, where putting their "
+            f"{many} reports together gives {points(as_now)}"
+        )
+    else:
+        gain = (
+            f"a total score would have a margin of {points(margin)} in 100. Their {many} reports "
+            f"give {points(as_now)}, or {points(as_private)} if they were as private"
+        )
+    return Combination(
+        sources=[q.id for q in sources],
+        question=_definition(survey, sources),
+        margin=margin,
+        margin_apart=as_now,
+        margin_apart_as_private=as_private,
+        finding=f"If {named(survey, sources)} are about one matter, {gain}. Stored instead of "
+        f"them, it takes 1/{many} of the privacy loss, but they have no results of their own.",
+    )
+
+
+def suggestions(survey: Survey) -> list[Combination]:
+    if survey.plan is None or len(survey.questions) >= MAX_QUESTIONS:
+        return []
+    return [_suggestion(survey, survey.plan, run) for run in _runs(survey)]
+
+
+def combined(survey: Survey, sources: Sequence[str], store_sources: bool) -> Survey:
+    """Add the combined question that is suggested for these sources."""
+    if any(question.sources == tuple(sources) for question in survey.questions):
+        return survey
+    found = next((own for own in suggestions(survey) if own.sources == list(sources)), None)
+    if found is None or survey.plan is None:
+        raise Conflict.at("sources", "the questions have changed; look at the plan again")
+    unstored = () if store_sources else sources
+    questions = [
+        q.model_dump() | ({"stored": False} if q.id in unstored else {}) for q in survey.questions
+    ]
+    questions.insert(survey.number(sources[-1]), found.question)
+    publish = survey.plan.publish
+    if publish and not set(publish).isdisjoint(sources):
+        publish = (*(name for name in publish if name not in unstored), found.question["id"])
+    return survey.changed(questions=questions, plan=replanned(survey.plan, publish=publish))

@@ -1,0 +1,124 @@
+"""Planning: what a new survey must tell, and a draft's Plan tab."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.errors import InvalidInput
+from dpsurvey.model.plan import Plan
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.planning import advice, comparing, drafts, margins, wording
+from dpsurvey.service.surveys import definitions
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
+
+_NEEDS = ("people", "rarest", "smallest_group", "protect_from")
+_PERCENTAGES = ("expected_share", "subgroup", "margin", "detect", "baseline", "power", "alpha")
+
+
+def _typed_needs(form: Mapping[str, str]) -> dict[str, Any]:
+    people, rarest, group, party = (form.get(name, "").strip() for name in _NEEDS)
+    if isinstance(share := fields.percentage(rarest), float) and not 0.001 <= share <= 0.5:
+        raise InvalidInput.at("rarest", "must be from 0.1 to 50")
+    return {
+        "people": fields.whole_number(people),
+        "rarest": share if rarest else None,
+        "smallest_group": fields.whole_number(group) if group else None,
+        "protect_from": party or None,
+    }
+
+
+def beginning() -> Survey:
+    """Return what a new survey begins as. Until it is saved, the address holds its plan."""
+    query, plan = request.args, None
+    if "people" in query:
+        plan = Plan.parse(_typed_needs(query) | {"design": query.get("design")})
+    return drafts.beginning(query.get("starter", ""), plan)
+
+
+def design_of(stored: StoredSurvey | None) -> str | None:
+    """Name the design of a draft or, while it is not yet saved, of a new survey."""
+    if stored is None:
+        return request.args.get("design")
+    return stored.survey.plan.design if stored.survey.plan else None
+
+
+def start_survey() -> ResponseReturnValue:
+    designs, refusal = None, None
+    try:
+        designs = comparing.compare(beginning())
+    except InvalidInput as error:
+        refusal = error
+    page = render_template(
+        "admin/start.html",
+        starter=definitions.starters().get(request.args.get("starter", "")),
+        typed={name: request.args.get(name, "") for name in _NEEDS},
+        designs=designs,
+        refusal=refusal,
+    )
+    return page, 422 if refusal else 200
+
+
+def _typed_plan() -> Plan:
+    form = request.form
+    given = _typed_needs(form) | {"rounds": fields.whole_number(form.get("rounds", ""))}
+    given |= {name: fields.percentage(form.get(name, "")) for name in _PERCENTAGES}
+    return Plan.parse(given | {"publish": form.getlist("publish")})
+
+
+def _plan_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str:
+    survey = stored.survey
+    plan = survey.plan or Plan(people=1)
+    typed = {name: f"{100 * getattr(plan, name):g}" for name in _PERCENTAGES}
+    typed |= {name: str(getattr(survey.plan, name, None) or "") for name in _NEEDS}
+    typed |= {"rarest": f"{100 * plan.rarest:g}" if plan.rarest else "", "rounds": str(plan.rounds)}
+    publish = [question.id for question in margins.to_publish(survey, plan)]
+    if refusal:
+        typed, publish = request.form.to_dict(), request.form.getlist("publish")
+    review = None if refusal else advice.review(survey, with_designs=True)
+    values: dict[str, Any] = {
+        "typed": typed,
+        "publish": publish,
+        "refusal": refusal,
+        "review": review,
+    }
+    values |= {"ratio": margins.MARGIN_RATIO, "shown": drafts.fingerprint(survey)}
+    values |= {"shift": wording.shift}
+    return survey_page("plan", stored, **values)
+
+
+def _back_to_plan(slug: str, *notes: str) -> ResponseReturnValue:
+    flash(" ".join(notes))
+    return redirect(url_for(".plan_survey", slug=slug), 303)
+
+
+def plan_survey(slug: str) -> ResponseReturnValue:
+    stored = survey_at(slug)
+    if request.method == "GET":
+        return _plan_page(stored)
+    try:
+        drafts.save_plan(store(), slug, _typed_plan(), actor())
+    except InvalidInput as refusal:
+        return _plan_page(stored, refusal), 422
+    return redirect(url_for(".plan_survey", slug=slug, _anchor="margins"), 303)
+
+
+def adopt_budget(slug: str) -> ResponseReturnValue:
+    drafts.adopt_proposal(store(), slug, actor())
+    return _back_to_plan(slug, "The survey now has the proposed budget.")
+
+
+def apply_design(slug: str) -> ResponseReturnValue:
+    name, shown = (request.form.get(field, "") for field in ("design", "shown"))
+    drafts.apply_shown_design(store(), slug, name, shown, actor())
+    return _back_to_plan(slug, "The design is applied. Try the form to see what respondents see.")
+
+
+def combine_questions(slug: str) -> ResponseReturnValue:
+    sources, keep = request.form.getlist("sources"), request.form.get("separate") == "stored"
+    notes = drafts.combine(store(), slug, sources, keep, actor())
+    added = "The combined question is added. You can reword or delete it under Questions."
+    return _back_to_plan(slug, added, *notes)
