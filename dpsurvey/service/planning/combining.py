@@ -23,6 +23,11 @@ from dpsurvey.service.planning.wording import named, points
 _NEVER = re.compile(
     r"(never|none|not at all|nunca|ningun[oa]|jamás)\b|(no|0|0 times)$|从[不未来]|没有", re.I
 )
+# Respondents see a combined question's text. These translations are model-made.
+_NAMES = {
+    "any_of": {"en": "Any of these", "es": "Alguna de estas", "zh": "以下任何一项"},
+    "score": {"en": "Total score", "es": "Puntuación total", "zh": "总分"},
+}
 
 
 class Combination(Frozen):
@@ -62,11 +67,11 @@ def _runs(survey: Survey) -> Iterator[Sequence[Question]]:
 
 def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
     of: list[object] = [{"question": q.id, "answers": _happened(q)} for q in sources]
-    kind, text = "any_of", "Any of these"
+    kind = "any_of"
     if not _happened(sources[0]):
-        kind, text, of = "score", "Total score of these", [q.id for q in sources]
+        kind, of = "score", [q.id for q in sources]
     name = next(own for n in count(1) if (own := f"{kind}_{n}") not in survey.by_id)
-    text = f"{text}: {' / '.join(q.text for q in sources)}"
+    text = f"{_NAMES[kind][survey.language]}: {' / '.join(q.text for q in sources)}"
     text = text if len(text) <= 300 else f"{text[:299]}…"
     return {"id": name, "type": kind, "text": text, "of": of}
 

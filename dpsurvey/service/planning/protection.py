@@ -9,7 +9,7 @@ from dpsurvey.model.base import Frozen
 from dpsurvey.model.plan import Party, Plan
 from dpsurvey.model.promise import WEAK_EPSILON, Promise
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.planning.wording import kept, listed, shift
+from dpsurvey.service.planning.wording import kept, shift
 
 PARTIES: dict[Party, str] = {
     "public": "the public",
@@ -52,11 +52,11 @@ def _from_organiser(survey: Survey) -> Protection:
     text = f"A yes or no is kept {kept(survey.levels)} and otherwise swapped, so it can be denied"
     is_light = min(level.epsilon for level in survey.levels) > _LIGHT_EPSILON
     text += ", but only just." if is_light else "."
-    if any(question.plain for question in survey.questions):
-        text += " Plain answers cannot."
     lightest = Promise(survey, max(survey.levels, key=lambda level: level.epsilon))
     if lightest.total_epsilon > WEAK_EPSILON:
         text += f" All {lightest.randomized_items} together may still give a person away."
+    if any(question.plain for question in survey.questions):
+        text += " Plain answers are stored as given."
     return Protection(party="organiser", holds=True, promise=text)
 
 
@@ -75,4 +75,4 @@ def shortfall(survey: Survey, plan: Plan) -> str | None:
     """Say whom the survey fails to protect respondents from, of those that the plan names."""
     named = get_args(Party).index(plan.protect_from or "organiser")
     failed = [PARTIES[own.party] for own in protections(survey)[: named + 1] if not own.holds]
-    return f"It does not protect respondents from {listed(failed, 'or from')}." if failed else None
+    return f"It does not protect respondents from {', nor from '.join(failed)}." if failed else None
