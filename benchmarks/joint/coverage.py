@@ -10,14 +10,15 @@ import numpy as np
 
 from benchmarks.joint.simulation import MIX, Subgroup, releases, survey_of, truth_of
 
-INTERVALS = 1200
+INTERVALS = 600
 # A case counts if it showed so many intervals. The lowest are run again, ten times as long.
-LEAST_SHOWN, RERUN = 200, 4
+LEAST_SHOWN, RERUN = 200, 6
 STRONGEST, LIGHTEST = np.eye(4)[0], np.eye(4)[3]
 KINDS: dict[str, tuple[int, int, dict[str, Any]]] = {
     "12 yes/no": (12, 2, {}),
     "1 yes/no": (1, 2, {}),
     "6 with 7 options": (6, 7, {}),
+    "2 with 30 options": (2, 30, {}),
     "6 plain yes/no": (6, 2, {"randomized": False}),
     "6 optional yes/no": (6, 2, {"optional": True}),
     "6 yes/no, delta": (6, 2, {"delta": 1e-6}),
@@ -28,6 +29,8 @@ CHOICES = {
     "holders strongest": (STRONGEST, MIX),
     "holders lightest": (LIGHTEST, MIX),
 }
+# A single report from one of these few counts for as much as several other people's.
+CHOICES["few strongest"] = (np.array([0.04, 0, 0, 0.96]),) * 2
 IN_SUBGROUP = CHOICES | {"all strongest": (STRONGEST,) * 2, "all lightest": (LIGHTEST,) * 2}
 
 Case = tuple[bool, str, int, float, float, str]  # split, kind, people, share, budget, choice
@@ -35,8 +38,9 @@ Result = tuple[str, Case, int, int, int]  # which intervals, case, covered, show
 
 
 def _cases() -> Iterator[Case]:
-    yield from product([False], KINDS, (60, 900), (0.02, 0.3), (0.3, 3), CHOICES)
-    yield from product([True], KINDS, (30, 300), (0.02, 0.3), (2, 10), IN_SUBGROUP)
+    yield from product([False], KINDS, (60, 900), (0.02, 0.3), (0.3, 3, 30), CHOICES)
+    kinds = [kind for kind in KINDS if "30 options" not in kind]
+    yield from product([True], kinds, (30, 300), (0.02, 0.3), (2, 10), IN_SUBGROUP)
 
 
 def _run(case: Case, intervals: int = INTERVALS) -> list[Result]:

@@ -16,12 +16,12 @@ import numpy as np
 
 from dpsurvey.analysis.ratios import CLEARLY_ABOVE_ZERO
 from dpsurvey.analysis.released import LAPLACE_95
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, lone_report_variance
 from dpsurvey.analysis.tally import Z95, Estimate, Floats
 
 # The counts do not show which levels the holders chose. Intervals are for holders who chose like
 # everybody else, but never have less than this part of the variance that the worst choice would
-# give. So they are at 95% in the first case, and at 94% or more in any other.
+# give. In a large sample they are then at 95% in the first case, and at 94% or more in any other.
 _PART_OF_WORST = 0.92
 
 # For each ratio, outcomes fall in three classes: in its top, only in its bottom, and in neither.
@@ -131,7 +131,7 @@ class _Ratios:
         centre = np.clip(self._counts @ _TOP / bottom, 0, 1)
         residual = _TOP - centre[:, None] * _BOTTOM
         people, noise = self._covariances(residual, residual)
-        usual = people + noise
+        usual = people + noise + lone_report_variance(self._item.weights)
         variance = np.maximum(usual, _PART_OF_WORST * (usual + self._worst_excess(residual)))
         tail = max(self._item.excess_kurtosis, 0) / 3 * (noise / variance) ** 2
         squared = (Z95 + (LAPLACE_95 - Z95) * tail) ** 2

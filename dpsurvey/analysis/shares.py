@@ -48,6 +48,15 @@ def agresti_coull(
     return centre, spread / total
 
 
+def lone_report_variance(weights: Floats) -> float:
+    """Return what to add to a count's variance when its reports at each level are not known.
+
+    If only a few people chose a very noisy level, a single report of theirs can move the count by
+    more than its average variance allows for. This widens the interval by about one such report.
+    """
+    return float((weights.max() - 1) ** 2 / 4)
+
+
 def into_range(shares: Floats) -> Floats:
     """Return the nearest shares that are not negative and add up to one."""
     descending = np.sort(shares)[::-1]

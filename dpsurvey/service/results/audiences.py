@@ -1,5 +1,6 @@
 """Whom a question's results are about, where plain answers show that it is not everybody."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -43,6 +44,13 @@ class Audience:
         )
 
 
+def _giving(survey: Survey, question: Question, answers: Collection[str]) -> Audience:
+    """Return the people who gave one of these answers to a plain question."""
+    items = survey.item_numbers[question.id]
+    rows = (row for row in question.rows if row.value in answers)
+    return Audience(frozenset((items[row.item], row.outcome) for row in rows))
+
+
 def audience_of(survey: Survey, question: Question) -> Audience | None:
     """Return who can have answered this, judging by plain answers, or None for everybody."""
     if question.plain and question.bounds and question.silences:
@@ -51,21 +59,32 @@ def audience_of(survey: Survey, question: Question) -> Audience | None:
     while condition := question.show_if:
         question = survey.by_id[condition.question]
         if question.plain:
-            items = survey.item_numbers[question.id]
-            rows = (row for row in question.rows if row.value in condition.answers)
-            return Audience(frozenset((items[row.item], row.outcome) for row in rows))
+            return _giving(survey, question, condition.answers)
     return None
 
 
-def _audience_of_sources(survey: Survey, question: Question) -> Audience | None:
-    """Return who can have answered any source of a combined question, or None for everybody."""
+def _audience_of_sources(
+    survey: Survey, question: Question, of_its_yes: bool = False
+) -> Audience | None:
+    """Return who can have answered any source of a combined question, or None for everybody.
+
+    With `of_its_yes`, a plain source counts only for those whose answer to it earns points.
+    """
     marks: set[tuple[int, int]] = set()
-    wanted = set(question.sources)
-    for source in (own for own in reversed(survey.questions) if own.id in wanted):
-        if audience := audience_of(survey, source):
+    earning = defaultdict[str, set[str]](set)
+
+    def add_sources(combined: Question) -> None:
+        for name, points in combined.points.items():
+            earning[name].update(answer for answer in points if points[answer])
+
+    add_sources(question)
+    for source in (own for own in reversed(survey.questions) if own.id in earning):
+        if of_its_yes and source.plain:
+            marks |= _giving(survey, source, earning[source.id]).marks
+        elif audience := audience_of(survey, source):
             marks |= audience.marks
         elif source.combined:
-            wanted.update(source.sources)
+            add_sources(source)
         else:
             return None
     return Audience(frozenset(marks)) if marks else None
@@ -86,5 +105,5 @@ def audiences_of(survey: Survey, question: Question) -> set[Audience]:
         found.add(_audience_of_sources(survey, question))
     while (rule := question.show_if) and not (question := survey.by_id[rule.question]).plain:
         if question.baseline not in rule.answers:
-            found.add(_audience_of_sources(survey, question))
+            found.add(_audience_of_sources(survey, question, of_its_yes=True))
     return set(filter(None, found))

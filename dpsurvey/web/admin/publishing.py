@@ -13,8 +13,8 @@ from dpsurvey.model.releases import BatchRequest, JointRequest
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.service.planning import forecasts
+from dpsurvey.service.planning.suggestion import suggest
 from dpsurvey.service.publishing import mechanisms, publish, regrouping
-from dpsurvey.service.publishing.joint.suggestion import suggest
 from dpsurvey.service.results.seal import can_split_by
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import release_form

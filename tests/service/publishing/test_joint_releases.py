@@ -1,8 +1,12 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
+from dpsurvey.analysis.holders import NoisyHolders
+from dpsurvey.analysis.tally import Design
 from dpsurvey.privacy import k_norm, noise
 from tests.support.api import (
     CAUGHT,
@@ -110,6 +114,18 @@ def test_without_its_noise_a_release_is_the_dashboards_estimate(api, store, no_n
         for public, own in zip(release.get("by", []), private.get("by", []), strict=True):
             assert (public["value"], public["responses"]) == (own["value"], own["responses"])
             assert figures(public) == pytest.approx(figures(own), abs=1e-3)
+
+
+def test_interval_holds_though_one_report_outweighs_a_hundred_others():
+    """One person has a weight of 96, and 200 have 1.5. Every likely set of reports is tried."""
+    design, sizes, share = Design.of_epsilons([0.1, 3], 10), np.array([1, 200]), 0.2
+    chances, covered = design.floor[:, 0] + share * design.slope, 0
+    for hits in product((0, 1), range(80)):
+        held = (hits - sizes * design.floor[:, 0]) @ design.weight
+        counts = np.array([held, *[(201 - held) / 9] * 9])
+        found = NoisyHolders(counts, sizes / 201, design.weight, 1e-6).shares()[0]
+        covered += (found.low <= share <= found.high) * binom.pmf(hits, sizes, chances).prod()
+    assert covered > 0.93
 
 
 def test_ten_steps_of_a_tenth_fit_and_an_eleventh_does_not(campus):

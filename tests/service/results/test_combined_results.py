@@ -149,6 +149,13 @@ def test_seal_keeps_a_plain_score_from_giving_a_withheld_source_away(api, store,
     ]
 
 
+@pytest.mark.parametrize(("staff", "withheld"), [(19, True), (20, False)])
+def test_seal_follows_a_plain_answer_through_a_combined_one(api, store, staff, withheld):
+    people = {(1, 0, 0, 0): staff, (1, 1, 1, 2): 100}
+    close_with(api, store, [HARMED | {"of": [IF_STAFF["show_if"]]}, TOLD], people)
+    assert is_withheld(api, "told") == withheld
+
+
 def test_seal_shows_a_randomized_answer_that_has_a_source_asked_of_everybody(api, store):
     either = HARMED | {"of": [when("hit"), when("sad", "Always")]}
     close_with(api, store, [HIT | IF_STAFF, SAD, either], {(1, 0, 0): 3, (1, 1, 1): 100})

@@ -11,7 +11,7 @@ def offered(organiser, name):
 
 
 def test_saving_without_a_change_changes_nothing(api, organiser):
-    before = api.draft(*[own | {"optional": False} for own in COMBINING])
+    before = api.draft(*COMBINING)
     assert "The draft is saved" in organiser.visit(EDIT).press(SAVE).text
     assert api.read() == before
 

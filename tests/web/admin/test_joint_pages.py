@@ -64,6 +64,16 @@ def test_the_form_leaves_budget_for_planned_rounds_and_means(api, store, organis
     assert (organiser.value("questions"), organiser.value("share")) == (["copied"], ["25"])
 
 
+@pytest.mark.parametrize(("budget", "by"), [(0.1, []), (5, ["school"])])
+def test_the_form_proposes_the_plans_groups_if_the_budget_covers_them(
+    api, store, organiser, budget, by
+):
+    plan = {"people": 900, "rarest": 0.2, "smallest_group": 300}
+    api.open(COPIED, SCHOOL, plan=plan, levels=[{"id": "a", "epsilon": 2, "budget": budget}])
+    store_reports(store, "campus", {(0, 0, 0): 1})
+    assert organiser.visit(TAB).value("by") == by
+
+
 @pytest.mark.parametrize(
     ("typed", "words"),
     [

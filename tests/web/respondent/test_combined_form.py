@@ -134,7 +134,7 @@ def test_ethics_pack_counts_and_explains_what_is_combined(api, organiser):
         MOOD,
         LOW,
     ]
-    api.draft(*[own | {"optional": False} for own in followed], SCHOOL, randomize_on="device")
+    api.draft(*followed, SCHOOL, randomize_on="device")
     text = organiser.visit("/admin/s/campus/ethics").text
     assert "Questions: 1 randomized, 1 plain and 4 asked but not stored." in text
     assert "Combined answers, which are not asked: 3 randomized and 0 plain." in text

@@ -1,4 +1,4 @@
-"""The ways to publish one question. Each prices a release from public facts, and says how to draw it.
+"""The ways to publish one question. Each prices a release from public facts, and can draw it.
 
 A mechanism is its module here, its words in templates/mechanisms/NAME.html, and its name in
 `MECHANISMS` and in the model's `MechanismName`.
