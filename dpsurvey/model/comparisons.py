@@ -16,12 +16,27 @@ class Difference(Interval):
     p: float | None = Field(description="Holm-adjusted; null where a subgroup is under 10.")
 
 
+class MergedDifference(Interval):
+    """A `Difference` in the share that gave any of a merge's answers."""
+
+    first: Value
+    second: Value
+    label: str
+    answers: list[str]
+    p: float | None = Field(description="Holm-adjusted, in one family with the other differences.")
+
+
 class Breakdown(Frozen):
     question: str
     by: str
     subgroups: list[Subgroup]
     differences: list[Difference]
+    merged_differences: list[MergedDifference] | None = None
     p: float | None = Field(description="Tests that all subgroups are alike: the least p above.")
+
+    @property
+    def all_differences(self) -> list[Difference | MergedDifference]:
+        return [*self.differences, *(self.merged_differences or ())]
 
 
 class Pair(Frozen):

@@ -1,6 +1,6 @@
 """Estimates, as the organiser gets them. They are private and cost no budget."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import Field
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.items import Bounds, Value
+from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
 
 
@@ -26,6 +27,13 @@ _UNKNOWN = dict.fromkeys(Interval.model_fields)
 
 class Share(Interval):
     value: Value
+
+
+class MergedShare(Interval):
+    """The share that gave any of a merge's answers."""
+
+    label: str
+    answers: list[str]
 
 
 ByItem = Sequence[Sequence[Estimate] | None]  # for each item, each outcome's share, if known
@@ -66,10 +74,43 @@ def summarise(question: Question, shares: Callable[[int | None], ByItem]) -> dic
     return fields
 
 
+def merged_fields(
+    question: Question,
+    merges: Sequence[Merge],
+    summary: Mapping[str, Any],
+    share: Callable[[tuple[int, ...], int | None], Estimate | None] | None,
+) -> dict[str, list[MergedShare]]:
+    """Return the merged rows for the fields of a `Summary`. They are null wherever its shares are.
+
+    `share(outcomes, n)` estimates a set of outcomes among the same people as in `summarise`.
+    """
+
+    def row(merge: Merge, beside: Sequence[Share], among: int | None) -> MergedShare:
+        outcomes = merge.outcomes(question)
+        found = share(outcomes, among) if share and beside[0].estimate is not None else None
+        numbers = asdict(found) if found else _UNKNOWN
+        return MergedShare(label=merge.name(question), answers=list(merge.answers), **numbers)
+
+    fields = {}
+    if merges:
+        fields["merged"] = [row(merge, summary["shares"], None) for merge in merges]
+    if merges and question.silences:
+        among = len(question.choices)
+        fields["merged_answered"] = [row(merge, summary["answered"], among) for merge in merges]
+    return fields
+
+
 class Summary(Frozen):
     shares: list[Share] = Field(description="The shares of everybody, in the options' order.")
     answered: list[Share] | None = Field(
         default=None, description="The shares among those who answered, if not all had to."
+    )
+    merged: list[MergedShare] | None = Field(
+        default=None,
+        description="The shares of everybody for the question's merges, if it has any.",
+    )
+    merged_answered: list[MergedShare] | None = Field(
+        default=None, description="The same among those who answered, if not all had to."
     )
     mean: Interval | None = Field(
         default=None, description="A number's mean, of those who gave it."

@@ -73,6 +73,11 @@ class Question(Frozen):
         return self.bounds is None
 
     @property
+    def mergeable(self) -> bool:
+        """Return whether results can show some of the choices as one, and leave others over."""
+        return self.stored and self.categorical and not self.multiple and len(self.choices) > 2
+
+    @property
     def main_answer(self) -> str:
         """Return the answer that the results of a yes/no question report, or "" for any other."""
         return ""

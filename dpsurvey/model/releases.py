@@ -7,9 +7,10 @@ from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from dpsurvey.model.base import Frozen, Identifier, Line, at_most, fault, first_repeat
-from dpsurvey.model.estimates import Group, Interval, Share, Summary
+from dpsurvey.model.estimates import Group, Interval, MergedShare, Share, Summary
 from dpsurvey.model.items import Value
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP
@@ -100,6 +101,17 @@ class ReleasedSubgroup(Summary):
     )
 
 
+class NoisyCounts(Frozen):
+    """An `analysis.holders.NoisyHolders`, as it is stored. Merged shares are worked out from it."""
+
+    counts: tuple[float, ...]
+    mix: tuple[float, ...]
+    weights: tuple[float, ...]
+    variance: float
+    size_variance: float
+    excess_kurtosis: float
+
+
 class Release(Frozen):
     """A published result. Fields that its mechanism does not give are left out."""
 
@@ -112,6 +124,11 @@ class Release(Frozen):
     charged: dict[str, float]
     shares: list[Share] | None = None
     answered: list[Share] | None = None
+    merged: list[MergedShare] | None = Field(
+        default=None,
+        description="Only in the public results: the shares for the question's present merges.",
+    )
+    merged_answered: list[MergedShare] | None = None
     mean: Interval | None = None
     groups: list[ReleaseGroup] | None = None
     value: Value = None
@@ -135,6 +152,8 @@ class Release(Frozen):
         default=None, description="Subgroups that the search did not reach."
     )
     rounds: int | None = Field(default=None, description="How many search rounds were charged.")
+    # These are for everybody and then for each of `by`. They are stored, but are in no reply.
+    noisy_counts: SkipJsonSchema[list[NoisyCounts | None] | None] = Field(None, exclude=True)
 
 
 class Batch(Frozen):

@@ -28,6 +28,7 @@ from dpsurvey.model.base import (
 from dpsurvey.model.items import Item
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_LEVELS, Level
 from dpsurvey.model.links import link
+from dpsurvey.model.merges import Merge, Merges
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.question_types import AnyQuestion
 from dpsurvey.model.questions import MAX_QUESTIONS, Question
@@ -112,6 +113,7 @@ class Survey(Frozen):
     support_contacts: Paragraphs = ""
     completion: Completion | None = None
     plan: Plan | None = None
+    merges: Annotated[Merges | None, AfterValidator(lambda merges: merges or None)] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -129,6 +131,9 @@ class Survey(Frozen):
                 raise fault("names a question that this survey does not have", "plan", "publish")
             if not self.by_id[name].stored:
                 raise fault(_NO_RESULTS, "plan", "publish")
+        for position, merge in enumerate(merges := self.merges or ()):
+            if problem := merge.problem(self.by_id, merges[:position]):
+                raise fault(problem.message, "merges", position, *problem.path)
         return self
 
     @cached_property
@@ -170,6 +175,9 @@ class Survey(Frozen):
         """Return the question's number, from 1, which is the same on every page."""
         return list(self.by_id).index(question_id) + 1
 
+    def merges_of(self, question_id: str) -> list[Merge]:
+        return [merge for merge in self.merges or () if merge.question == question_id]
+
     def level_number(self, level_id: object) -> int:
         for number, level in enumerate(self.levels):
             if level.id == level_id:
@@ -189,7 +197,15 @@ class Survey(Frozen):
         return self.model_dump(mode="json", exclude_none=True)
 
     def changed(self, **fields: Any) -> "Survey":
+        """Replace these fields. Merges that do not fit new questions are dropped."""
+        if self.merges and "questions" in fields and "merges" not in fields:
+            return self.changed(merges=None, **fields).with_merges_of(self)
         return Survey.parse(self.definition() | fields)
+
+    def with_merges_of(self, earlier: "Survey") -> "Survey":
+        """Attach those of an earlier version's merges whose options are all still there."""
+        kept = [merge for merge in earlier.merges or () if not merge.problem(self.by_id)]
+        return self.changed(merges=kept) if kept else self
 
     def with_plan(self, plan: Plan) -> "Survey":
         """Attach a plan. If it names every question, it also covers those that are added later."""

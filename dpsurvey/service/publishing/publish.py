@@ -18,6 +18,7 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.access import log
 from dpsurvey.service.publishing.costs import price_batch, price_joint
 from dpsurvey.service.publishing.joint.step import PricedJoint
+from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import in_epsilon
 from dpsurvey.service.publishing.steps import (
     DrawnRelease,
@@ -178,7 +179,7 @@ def is_written_off(store: Store, stored: StoredSurvey) -> bool:
 
 
 def published(store: Store, stored: StoredSurvey) -> tuple[list[Release], Balances]:
-    """Return the stored releases and the balances, which are public. This draws no noise."""
+    """Return the releases, with their merged rows, and the balances. This draws no noise."""
     with store.read() as transaction:
-        spent = transaction.ledger.spent(stored.key)
-        return transaction.ledger.releases(stored.key), balances(stored.survey, spent)
+        spent, made = transaction.ledger.spent(stored.key), transaction.ledger.releases(stored.key)
+    return [with_merges(stored.survey, release) for release in made], balances(stored.survey, spent)

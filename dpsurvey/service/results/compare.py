@@ -1,21 +1,25 @@
 """Comparing one question across subgroups, and two randomized questions with each other."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
 from dpsurvey.analysis import breakdown as method
 from dpsurvey.analysis.association import estimate_association
 from dpsurvey.analysis.means import estimate_mean
+from dpsurvey.analysis.merged import collapsed
 from dpsurvey.analysis.p_values import bonferroni
 from dpsurvey.analysis.ratios import estimate_answered
 from dpsurvey.analysis.tally import Design, Estimate
 from dpsurvey.errors import Conflict, InvalidInput
-from dpsurvey.model.comparisons import Association, Breakdown, Difference, Pair
+from dpsurvey.model.comparisons import Association, Breakdown, Difference, MergedDifference, Pair
 from dpsurvey.model.estimates import Estimates, Interval
+from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
-from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
 from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.subgroups import SubgroupTallies
@@ -35,11 +39,13 @@ def _mean_differences(question: Question, split: list[SubgroupTallies]) -> list[
     return method.mean_differences(means, [tally.people for tally in tallies])
 
 
-def _differences(question: Question, split: list[SubgroupTallies]) -> list[Difference]:
+def _differences(
+    question: Question, merges: Sequence[Merge], split: list[SubgroupTallies]
+) -> list[Difference | MergedDifference]:
     """Compare the subgroups, adjusting all of the question's p-values together by Holm's method."""
     if question.bounds:
         found, scale = _mean_differences(question, split), question.bounds.width
-        named: list[dict[str, str | None]] = [{} for _ in found]
+        named: list[dict[str, Any]] = [{} for _ in found]
     else:
         found, scale, named = [], 1, []
         by_subgroup = [own.snapshot.tallies(question) for own in split]
@@ -49,8 +55,12 @@ def _differences(question: Question, split: list[SubgroupTallies]) -> list[Diffe
             of_item = method.share_differences([own[number] for own in by_subgroup], outcomes)
             found += of_item
             named += [{"value": values[difference.outcome]} for difference in of_item]
+        for merge in merges:
+            tallies = [collapsed(own[0], merge.outcomes(question)) for own in by_subgroup]
+            found += (of_merge := method.share_differences(tallies, [0]))
+            named += [{"label": merge.name(question), "answers": merge.answers}] * len(of_merge)
     return [
-        Difference(
+        (MergedDifference if "answers" in value else Difference)(
             first=split[d.first].value,
             second=split[d.second].value,
             p=d.p,
@@ -60,14 +70,18 @@ def _differences(question: Question, split: list[SubgroupTallies]) -> list[Diffe
     ]
 
 
-def _breakdown(question: Question, by: str, split: list[SubgroupTallies]) -> Breakdown:
-    differences = _differences(question, split)
+def _breakdown(
+    survey: Survey, question: Question, by: str, split: list[SubgroupTallies]
+) -> Breakdown:
+    differences = _differences(question, merges := survey.merges_of(question.id), split)
+    merged = [d for d in differences if isinstance(d, MergedDifference)]
     return Breakdown(
         question=question.id,
         by=by,
         subgroups=[estimate.of_subgroup(own, question) for own in split],
-        differences=differences,
+        differences=[d for d in differences if isinstance(d, Difference)],
         p=min((d.p for d in differences if d.p is not None), default=None),
+        **({"merged_differences": merged} if merges else {}),
     )
 
 
@@ -78,7 +92,7 @@ def breakdown(store: Store, stored: StoredSurvey, question_id: str, by: str) -> 
         raise InvalidInput.at("by", "must be another question than the one that is split")
     with store.read() as transaction:
         split = subgroups.split(transaction, stored, by, [question])
-    return _breakdown(question, by, split)
+    return _breakdown(stored.survey, question, by, split)
 
 
 def overview(
@@ -90,7 +104,7 @@ def overview(
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
         split = subgroups.split(transaction, stored, by, others) if by else []
-    found = {question.id: _breakdown(question, by, split) for question in others if by}
+    found = {own.id: _breakdown(stored.survey, own, by, split) for own in others if by}
     return estimate.of_snapshot(snapshot), found
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from dpsurvey.analysis import merged
 from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.p_values import bonferroni
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
@@ -18,6 +19,7 @@ from dpsurvey.model.estimates import (
     QuestionEstimates,
     Subgroup,
     mean_of,
+    merged_fields,
     shares_of,
     summarise,
 )
@@ -61,7 +63,8 @@ def _summary(
         method = partial(estimate_answered, answers=among) if among else estimate_shares
         return [method(tally) if tally.people else None for tally in tallies]
 
-    return summarise(question, shares)
+    fields, merges = summarise(question, shares), snapshot.survey.merges_of(question.id)
+    return fields | merged_fields(question, merges, fields, partial(merged.of_tally, tallies[0]))
 
 
 def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:

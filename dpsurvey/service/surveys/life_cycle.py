@@ -62,7 +62,7 @@ def count_responses(store: Store, stored: StoredSurvey) -> int:
         return transaction.responses.count(stored.key)
 
 
-def _check_storable(transaction: Transaction, survey: Survey, own_key: int | None = None) -> None:
+def check_storable(transaction: Transaction, survey: Survey, own_key: int | None = None) -> None:
     if len(survey.model_dump_json(exclude_defaults=True).encode()) > 3 * MAX_SURVEY_BYTES:
         # A definition of 1 MiB grows once each bare option has been given an id and a label.
         raise InvalidInput.at("questions", "the limit for a survey is 1 MiB")
@@ -72,7 +72,7 @@ def _check_storable(transaction: Transaction, survey: Survey, own_key: int | Non
 
 
 def _add(transaction: Transaction, survey: Survey, simulated: bool = False) -> StoredSurvey:
-    _check_storable(transaction, survey)
+    check_storable(transaction, survey)
     return transaction.surveys.add(survey, simulated)
 
 
@@ -130,7 +130,7 @@ def edit(
     with store.write() as transaction:
         stored = _draft(transaction, slug)
         survey = change(stored.survey)
-        _check_storable(transaction, survey, stored.key)
+        check_storable(transaction, survey, stored.key)
         transaction.surveys.replace(stored.key, survey)
         log.add(transaction, actor, action, slug, by_token="replace survey")
     return replace(stored, survey=survey)
@@ -149,7 +149,7 @@ def open_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredS
 def set_closing_date(
     store: Store, slug: str, closes_at: object, actor: Actor = COMMAND_LINE
 ) -> StoredSurvey:
-    """Move or remove the closing date, which is all that can change once a survey is open."""
+    """Move or remove the closing date. Only it and the merges can change once a survey is open."""
     with store.write() as transaction:
         stored = find(transaction, slug)
         if stored.state == "closed" or _is_due(stored):

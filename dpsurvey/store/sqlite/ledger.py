@@ -4,6 +4,8 @@ import json
 from collections import defaultdict
 from fractions import Fraction
 
+from pydantic_core import to_json
+
 from dpsurvey.model.releases import LedgerEntry, Release
 from dpsurvey.store.sqlite.tables import Tables
 
@@ -21,7 +23,10 @@ class Ledger(Tables):
     def append(
         self, survey: int, release: Release, entry: LedgerEntry, request: str, key: str | None
     ) -> None:
-        number, body = release.id, release.model_dump_json(exclude_unset=True)
+        fields = release.model_dump(exclude_unset=True)
+        if release.noisy_counts:
+            fields["noisy_counts"] = release.noisy_counts
+        number, body = release.id, to_json(fields).decode()
         self._run("INSERT INTO releases VALUES (?, ?, ?, ?, ?)", survey, number, body, request, key)
         costs = json.dumps({level: str(cost) for level, cost in entry.costs.items()})
         details = map(json.dumps, (entry.noise, entry.items, entry.credits))

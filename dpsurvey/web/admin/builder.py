@@ -70,7 +70,10 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
 def _save(stored: StoredSurvey | None, form: DraftForm) -> StoredSurvey:
     slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
     typed = Survey.parse(form.definition() | {"slug": slug})
-    survey, notes = following.edited(stored.survey if stored else planning.beginning(), typed)
+    earlier = stored.survey if stored else planning.beginning()
+    survey, notes = following.edited(earlier, typed.with_merges_of(earlier))
+    if survey.merges != earlier.merges:
+        notes.append("Merges whose question or options have gone were removed.")
     if stored is None:
         saved = life_cycle.create(store(), survey, actor())
     else:

@@ -69,6 +69,7 @@ ROUTES = [
     Route("POST", "/s/<slug>/closing-date", sharing.set_closing_date),
     Route("POST", "/s/<slug>/close", sharing.close_survey),
     Route("GET", "/s/<slug>", dashboard.dashboard),
+    Route("POST", "/s/<slug>/merges", dashboard.merge_options),
     Route("GET", "/s/<slug>/compare", comparing.compare),
     Route("GET POST", "/s/<slug>/publish", publishing.publish_results),
     Route("GET", "/s/<slug>/export", exporting.export),

@@ -24,7 +24,7 @@ from dpsurvey.service.access import tokens
 from dpsurvey.service.planning.advice import Review
 from dpsurvey.service.results.exports.reports import Codebook, Reports
 from dpsurvey.service.surveys.invitations import InvitationRequest
-from dpsurvey.web.api import estimates, openapi, releases, responses, shapes, surveys
+from dpsurvey.web.api import estimates, merges, openapi, releases, responses, shapes, surveys
 from dpsurvey.web.api.openapi import Operation
 from dpsurvey.web.api.releases import BatchPreview, JointPreview, ReleasePreview
 from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
@@ -56,6 +56,7 @@ OPERATIONS = (
     Operation(
         "PUT", f"{_ONE}/closing-date", surveys.set_closing_date, SurveyWithState, ClosingDate
     ),
+    Operation("PUT", f"{_ONE}/merges", merges.set_merges, SurveyWithState, shapes.MergeList),
     Operation(
         "POST",
         f"{_ONE}/invitations",

@@ -6,6 +6,7 @@ from flask import request
 from pydantic import BaseModel, Field
 
 from dpsurvey.model.base import Frozen, parse_json
+from dpsurvey.model.merges import Merges
 from dpsurvey.model.releases import Balances, Release
 from dpsurvey.model.survey import Moment, State, StoredSurvey, Survey
 
@@ -21,6 +22,10 @@ class SurveyList(Frozen):
 
 class ClosingDate(Frozen):
     closes_at: Moment | None
+
+
+class MergeList(Frozen):
+    merges: Merges
 
 
 class ResponseCount(Frozen):

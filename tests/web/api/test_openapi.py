@@ -31,6 +31,7 @@ GOOD_BODIES = {
     "Submission": {"submission_id": "x" * 16, "level": "strong", "answers": site.ANSWERS},
     "ReleaseRequest": RELEASE,
     "InvitationRequest": {"count": 2},
+    "MergeList": {"merges": [{"question": "drinks", "answers": ["Monthly", "Weekly"]}]},
     "ClosingDate": {"closes_at": "2999-01-01T00:00:00Z"},
     "Plan": {"people": 500, "rarest": 0.1, "design": "plain"},
 }

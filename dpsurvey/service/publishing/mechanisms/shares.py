@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from dpsurvey.analysis.merged import holders_of_groups
 from dpsurvey.analysis.planning import expected_margin
 from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.errors import Problem
@@ -18,6 +19,7 @@ from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums
 from dpsurvey.service.publishing.mechanisms import grouping, subgroup_shares
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace, Noise
+from dpsurvey.service.publishing.merged_rows import with_counts
 from dpsurvey.service.publishing.pricing import (
     Mechanism,
     PricedRelease,
@@ -58,16 +60,18 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         tables = map(snapshot.counts, survey.item_numbers[question.id])
         return [[sums.release(own[levels].tolist()) for levels, sums in by_group] for own in tables]
 
-    def released(of_item: list[list[float]]) -> ReleasedShares:
-        noisy = [
+    def in_groups(of_item: list[list[float]]) -> list[NoisyGroup]:
+        return [
             NoisyGroup(levels, values, sums.variance, noise.heavy_tailed)
             for (levels, sums), values in zip(by_group, of_item, strict=True)
         ]
-        return ReleasedShares(noisy, sizes, inputs.design)
 
     def describe(noisy: NoisySums) -> ReleaseFields:
-        found = list(map(released, noisy))
+        found = [ReleasedShares(in_groups(own), sizes, inputs.design) for own in noisy]
         fields = summarise(question, lambda n: [r.answered(n) if n else r.shares() for r in found])
+        if question.mergeable:
+            holders = holders_of_groups(in_groups(noisy[0]), sizes, inputs.design)
+            fields = with_counts(fields, [holders])
         return fields | {"groups": groups}
 
     variances = [sums.variance for _, sums in by_group]

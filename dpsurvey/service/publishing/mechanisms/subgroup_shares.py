@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dpsurvey.analysis.merged import holders_of_cells
 from dpsurvey.analysis.released_subgroups import NoisyCells, expected_cells
 from dpsurvey.analysis.rows import Integers
 from dpsurvey.analysis.tally import Floats
@@ -11,6 +12,7 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.model.estimates import summarise
 from dpsurvey.model.releases import LedgerEntry, ReleasedSubgroup
 from dpsurvey.service.publishing.mechanisms.noises import Noise
+from dpsurvey.service.publishing.merged_rows import with_counts
 from dpsurvey.service.publishing.pricing import PricedRelease, ReleaseFields, ReleaseInputs
 from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 
@@ -57,16 +59,17 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
             fields = summarised(found, withheld)
             subgroups.append(ReleasedSubgroup(value=row.value, responses=responses, **fields))
         # If a subgroup is withheld, so is the whole: subtracting the others would reveal it.
-        everybody = summarised(
-            [noisy(cells, len(by.rows)) for cells in table.sum(axis=2)],
-            any(subgroup.responses is None for subgroup in subgroups),
-        )
-        return everybody | {
+        whole = [noisy(cells, len(by.rows)) for cells in table.sum(axis=2)]
+        fields = summarised(whole, any(subgroup.responses is None for subgroup in subgroups)) | {
             "groups": groups,
             "by_question": by.id,
             "by": subgroups,
             "margin_people": size_margin,
         }
+        if not question.mergeable:
+            return fields
+        rows = (noisy(table[0, :, row.outcome]) for row in by.rows)
+        return with_counts(fields, list(map(holders_of_cells, (*whole, *rows))))
 
     expected = typical.shares()
     warnings = []

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from dpsurvey.model.accounts import Actor, Token
-from dpsurvey.model.comparisons import Association, Breakdown, Regression
-from dpsurvey.model.estimates import Estimates, Interval, Share, Subgroup, Summary
+from dpsurvey.model.comparisons import Association, Breakdown, MergedDifference, Regression
+from dpsurvey.model.estimates import Estimates, Interval, MergedShare, Share, Subgroup, Summary
 from dpsurvey.model.items import Value
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
@@ -32,12 +32,19 @@ def _shares(question: Question, measure: str, shares: list[Share] | None) -> Ite
         yield measure, share.value, _label(question, share.value), *_numbers(share)
 
 
+def _merged(measure: str, shares: list[MergedShare] | None) -> Iterator[CellRun]:
+    for share in shares or ():
+        yield measure, None, share.label, *_numbers(share)
+
+
 def _summary(question: Question, found: Summary) -> Iterator[CellRun]:
     if found.mean:
         yield "mean", None, None, *_numbers(found.mean)
     else:
         yield from _shares(question, "share", found.shares)
         yield from _shares(question, "share_of_answered", found.answered)
+        yield from _merged("merged_share", found.merged)
+        yield from _merged("merged_share_of_answered", found.merged_answered)
 
 
 def _subgroups(question: Question, by: Question, subgroups: list[Subgroup]) -> Iterator[CellRun]:
@@ -61,12 +68,17 @@ def _estimates(survey: Survey, found: Estimates, by: str | None) -> ExportTable:
 def _breakdown(survey: Survey, found: Breakdown) -> ExportTable:
     question, by = survey.question(found.question), survey.question(found.by)
     rows = [(*row, None) for row in _subgroups(question, by, found.subgroups)]
-    for d in found.differences:
+    for d in found.all_differences:
         pair = f"{_label(by, d.first)} minus {_label(by, d.second)}"
-        what = (d.value, _label(question, d.value) if question.categorical else None)
-        rows.append(
-            (question.id, question.text, by.id, pair, None, "difference", *what, *_numbers(d), d.p)
-        )
+        if isinstance(d, MergedDifference):
+            what: CellRun = "merged_difference", None, d.label
+        else:
+            what = (
+                "difference",
+                d.value,
+                _label(question, d.value) if question.categorical else None,
+            )
+        rows.append((question.id, question.text, by.id, pair, None, *what, *_numbers(d), d.p))
     return ExportTable.of("Breakdown", [*_ESTIMATES, *_NUMBERS, "p"], rows)
 
 

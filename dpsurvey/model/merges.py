@@ -1,0 +1,81 @@
+"""Merges: sets of one question's options that results also show as one, such as "A or B".
+
+A merge changes nothing that is asked, stored or promised, so it may change in any state.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from dpsurvey.errors import Problem
+from dpsurvey.model.base import Frozen, Identifier, Line, at_most, first_repeat
+from dpsurvey.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
+
+MAX_MERGES_OF_QUESTION = 10
+MAX_MERGES = MAX_MERGES_OF_QUESTION * MAX_QUESTIONS
+_LONGEST_LABEL = 300
+
+
+class Merge(Frozen):
+    question: Identifier
+    answers: Annotated[tuple[Line, ...], Field(max_length=MAX_OPTIONS), at_most(MAX_OPTIONS)] = (
+        Field(description="The ids of two or more of its options, but not of all.")
+    )
+    label: Line | None = Field(default=None, description="By default, “A or B”.")
+
+    def is_of_same_options(self, other: "Merge") -> bool:
+        return self.question == other.question and set(self.answers) == set(other.answers)
+
+    def outcomes(self, question: Question) -> tuple[int, ...]:
+        merged = set(self.answers)
+        return tuple(n for n, choice in enumerate(question.choices) if choice.id in merged)
+
+    def members(self, question: Question) -> str:
+        """Name the options in their order, as in "A, B or C"."""
+        *first, last = (question.choices[n].label for n in self.outcomes(question))
+        return f"{', '.join(first)} or {last}"
+
+    def name(self, question: Question) -> str:
+        name = self.label or self.members(question)
+        return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+
+    def problem(
+        self, questions: Mapping[str, Question], others: Sequence["Merge"] = ()
+    ) -> Problem | None:
+        """Say why this does not fit a survey that has these questions and other merges."""
+        if objection := _objection(question := questions.get(self.question)):
+            return Problem("question", objection)
+        options = {choice.id for choice in question.choices} if question else set()
+        others = [other for other in others if other.question == self.question]
+        if not set(self.answers) <= options:
+            return Problem("answers", "names an option that the question does not have")
+        if first_repeat(self.answers) is not None:
+            return Problem("answers", "names the same option twice")
+        if not 2 <= len(self.answers) < len(options):
+            return Problem("answers", "choose at least two options, but not all of them")
+        if any(map(self.is_of_same_options, others)):
+            return Problem("answers", "these options are already merged")
+        if self.label and self.label in (other.label for other in others):
+            return Problem("label", "another merge of this question has this label")
+        if len(others) >= MAX_MERGES_OF_QUESTION:
+            return Problem("question", f"the limit is {MAX_MERGES_OF_QUESTION} merges for each")
+        return None
+
+
+Merges = Annotated[tuple[Merge, ...], Field(max_length=MAX_MERGES), at_most(MAX_MERGES)]
+
+
+def _objection(question: Question | None) -> str | None:
+    if question is None:
+        return "is not one of this survey's questions"
+    if not question.stored:
+        return "its answers are not stored, so it has no results"
+    if question.multiple:
+        return (
+            "tick boxes cannot be merged, because one person may tick several. To count those who "
+            "ticked any of them, add an “any of these” question before the survey opens"
+        )
+    if not question.mergeable:
+        return "must be a choice or a scale with three or more options"
+    return None
