@@ -18,10 +18,10 @@ def test_from_the_four_questions_to_an_open_survey(shared_server, new_page):
     page.get_by_label("Whoever runs the server").check()
     press(page, "Compare designs")
     check_page(page, "start-designs")
-    follow(page, "Use this design: Plain, sealed, published with noise")
+    press(page, "Use this design: Plain, sealed, published with noise")
     expect(page.get_by_label("Protection")).to_have_value("plain")
     page.go_back()
-    follow(page, "Use this design: Randomized, with a choice of level")
+    press(page, "Use this design: Randomized, with a choice of level")
 
     page.get_by_label("Title").fill("Planned")
     page.get_by_label("Question text").fill("Have you been bullied?")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count, groupby
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Combination(Frozen):
         description="The same, if together they gave away no more than the combined question."
     )
     finding: str
+    rule: str = Field(description="How its answer would follow from theirs.")
 
 
 def _happened(question: Question) -> list[str]:
@@ -72,8 +74,7 @@ def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
         kind, of = "score", [q.id for q in sources]
     name = next(own for n in count(1) if (own := f"{kind}_{n}") not in survey.by_id)
     text = f"{_NAMES[kind][survey.language]}: {' / '.join(q.text for q in sources)}"
-    text = text if len(text) <= 300 else f"{text[:299]}…"
-    return {"id": name, "type": kind, "text": text, "of": of}
+    return {"id": name, "type": kind, "text": shorten(text, 300, placeholder=" …"), "of": of}
 
 
 def _suggestion(survey: Survey, plan: Plan, sources: Sequence[Question]) -> Combination:
@@ -91,23 +92,23 @@ def _suggestion(survey: Survey, plan: Plan, sources: Sequence[Question]) -> Comb
     margin = planning.expected_margin(Design.of_epsilons(epsilons.tolist(), 2), sizes, share)
     as_now, as_private = apart(epsilons.tolist()), apart((epsilons / many).tolist())
     if counted:
-        gain = (
-            f"“any of these” would have a margin of {points(margin)}, where putting their "
-            f"{many} reports together gives {points(as_now)}"
-        )
+        gain = f"“any of these” would have a margin of {points(margin)} instead of {points(as_now)}"
     else:
         gain = (
             f"a total score would have a margin of {points(margin)} in 100. Their {many} reports "
             f"give {points(as_now)}, or {points(as_private)} if they were as private"
         )
+    definition = _definition(survey, sources)
+    added = survey.changed(questions=[*survey.definition()["questions"], definition])
     return Combination(
         sources=[q.id for q in sources],
-        question=_definition(survey, sources),
+        question=definition,
         margin=margin,
         margin_apart=as_now,
         margin_apart_as_private=as_private,
-        finding=f"If {named(survey, sources)} are about one matter, {gain}. Stored instead of "
-        f"them, it takes 1/{many} of the privacy loss, but they have no results of their own.",
+        finding=f"If {named(survey, sources)} are about one matter, {gain}. Storing only that "
+        "also reveals less about each person, but then they have no results of their own.",
+        rule=added.questions[-1].explanation,
     )
 
 
@@ -119,7 +120,8 @@ def suggestions(survey: Survey) -> list[Combination]:
 
 def combined(survey: Survey, sources: Sequence[str], store_sources: bool) -> Survey:
     """Add the combined question that is suggested for these sources."""
-    if any(question.sources == tuple(sources) for question in survey.questions):
+    is_there = any(question.sources == tuple(sources) for question in survey.questions)
+    if is_there and all(survey.by_id[name].stored == store_sources for name in sources):
         return survey
     found = next((own for own in suggestions(survey) if own.sources == list(sources)), None)
     if found is None or survey.plan is None:

@@ -54,7 +54,7 @@ def with_needed_budget(survey: Survey, plan: Plan, rarest: float) -> Survey:
         least = least_budget(survey, plan, ratio, groups, 0, _MODEST_BUDGET) or _MODEST_BUDGET
         if budget := least_budget(survey, plan, need, groups, least, most):
             return margins.with_budget(survey, budget)
-    return margins.with_budget(survey, MAX_BUDGET)
+    return margins.with_budget(survey, _MODEST_BUDGET)
 
 
 def solved(survey: Survey, name: DesignName, rarest: float) -> Survey | None:

@@ -7,7 +7,7 @@ import numpy as np
 from dpsurvey.analysis import planning
 from dpsurvey.analysis.tally import Design, Floats
 from dpsurvey.errors import InvalidInput
-from dpsurvey.model.levels import DEFAULT_LEVELS, Level
+from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_BUDGET, Level
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import MIN_SHARE, ReleaseRequest
@@ -17,6 +17,8 @@ from dpsurvey.service.publishing.pricing import ReleaseInputs
 
 # A proposed budget keeps released margins within this many times the dashboard's.
 MARGIN_RATIO = 1.25
+# A plain number is planned for a mean at this part of its range, whatever share is expected.
+MIDDLE = 0.5
 _DEFAULT_MIX = (0.25, 0.35, 0.25, 0.15)
 
 
@@ -83,6 +85,11 @@ def released_margin(
     except InvalidInput:
         # The noise would be too large to draw, so the release would tell nothing.
         return 1.0
+
+
+def least_mean_margin(survey: Survey, plan: Plan, question: Question) -> float:
+    """Return the margin of a plain number's published mean when it has next to no noise."""
+    return released_margin(with_budget(survey, MAX_BUDGET), plan, question, MIDDLE, share=1)
 
 
 def spent(survey: Survey, plan: Plan) -> frozenset[str]:

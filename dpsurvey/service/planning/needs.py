@@ -70,9 +70,12 @@ class Need:
 
     @property
     def questions(self) -> list[Question]:
-        """List the questions that the need is about: the sensitive ones, or else all."""
-        stored = self.survey.stored_questions
-        return sensitive_questions(self.survey, self.plan) or list(stored)
+        """List the questions that the need is about: the sensitive ones, or else all.
+
+        A number has no rare answer, so it counts only if there is nothing else.
+        """
+        found = sensitive_questions(self.survey, self.plan) or list(self.survey.stored_questions)
+        return [question for question in found if question.categorical] or found
 
     @property
     def limits(self) -> dict[int, float]:

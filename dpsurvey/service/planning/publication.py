@@ -58,7 +58,7 @@ class Publication:
 
     def margin(self, question: Question, share: float, people: int) -> float:
         if not question.rows:
-            return margins.released_margin(self.survey, self.plan, question, share)
+            return margins.released_margin(self.survey, self.plan, question, margins.MIDDLE)
         if self._joint is None:
             return 1.0
         if people == self.plan.people:
@@ -77,6 +77,8 @@ def _within(
     limits: dict[object, float] = {}
 
     def limit(question: Question, share: float, people: int) -> float:
+        if not question.rows:
+            return slack * margins.MARGIN_RATIO * margins.least_mean_margin(survey, plan, question)
         if (key := (margins.kind_of(question), share, people)) not in limits:
             design = margins.design_of(survey.levels, question)
             limits[key] = margins.MARGIN_RATIO * expected_margin(design, people * mix, share)

@@ -89,12 +89,14 @@ def changes(before: Survey, after: Survey) -> list[str]:
     found = list(_question_changes(before, after))
     old, new = ([(own.id, own.label, own.epsilon) for own in s.levels] for s in (before, after))
     if old != new:
-        replaced = f"Replaces the level{'s' * (len(old) > 1)}"
-        if any(item.randomized for item in before.items):
-            replaced += f" that keep{'s' * (len(old) == 1)} {kept(before.levels)}"
-        found.append(f"{replaced}.")
+        randomizes = any(item.randomized for item in after.items)
+        found.append(
+            f"Sets levels that keep a yes or no {kept(after.levels)}."
+            if randomizes
+            else "Leaves no level to choose."
+        )
     if {level.budget for level in before.levels} != {level.budget for level in after.levels}:
-        found.append(f"Replaces the budget of {_budgets(before)}.")
+        found.append(f"Changes the budget from {_budgets(before)} to {_budgets(after)}.")
     if after.sealed != before.sealed:
         found.append("Seals the survey: no estimates until it closes, and no export of records.")
     if after.randomize_on != before.randomize_on:

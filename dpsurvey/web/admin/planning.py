@@ -47,6 +47,15 @@ def design_of(stored: StoredSurvey | None) -> str | None:
 
 
 def start_survey() -> ResponseReturnValue:
+    query = request.args
+    typed = {name: query.get(name, "") for name in _NEEDS}
+    typed["protect_from"] = typed["protect_from"] or "organiser"
+    # A design is used only if it was shown for the answers that the form holds now.
+    compared = "/".join(typed.values())
+    if "use" in query and query.get("compared") == compared:
+        chosen: dict[str, Any] = {"starter": query.get("starter"), "design": query["use"] or None}
+        chosen |= typed
+        return redirect(url_for(".new_survey", **chosen))
     designs, refusal = None, None
     try:
         designs = comparing.compare(beginning())
@@ -55,7 +64,8 @@ def start_survey() -> ResponseReturnValue:
     page = render_template(
         "admin/start.html",
         starter=definitions.starters().get(request.args.get("starter", "")),
-        typed={name: request.args.get(name, "") for name in _NEEDS},
+        typed=typed,
+        compared=compared,
         designs=designs,
         refusal=refusal,
     )
@@ -101,6 +111,8 @@ def plan_survey(slug: str) -> ResponseReturnValue:
         return _plan_page(stored)
     try:
         drafts.save_plan(store(), slug, _typed_plan(), actor())
+        if design_of(stored):
+            flash("The levels and the budget have not changed. To fit them, choose a design again.")
     except InvalidInput as refusal:
         return _plan_page(stored, refusal), 422
     return redirect(url_for(".plan_survey", slug=slug, _anchor="margins"), 303)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from dpsurvey.errors import Conflict
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import combining
 from tests.support.api import CAUGHT, COPIED, DRINKS, SCHOOL, definition
@@ -76,3 +77,11 @@ def test_adding_a_suggestion_adds_it_once_and_keeps_it_in_the_plan(store_sources
     assert added.plan.publish == ("copied0",) * store_sources + ("any_of_1",)
     assert combining.suggestions(added) == []
     assert combining.combined(added, sources, store_sources) is added
+    with pytest.raises(Conflict):
+        combining.combined(added, sources, not store_sources)
+
+
+def test_a_suggestion_states_its_rule_and_its_text_ends_on_a_whole_word():
+    (found,) = combining.suggestions(survey_of(*several(COPIED | {"text": "Ever so long? " * 20})))
+    assert found.question["text"].endswith(" long? / …")
+    assert "It is yes for anybody who answered “Yes” to" in found.rule

@@ -181,3 +181,13 @@ def test_164_people_and_3_percent_are_published_within_6_points(store, party):
     # One half-width is about 0.05 and varies by under 0.02, so the mean of 120 cannot stray so far.
     found = benchmark.measure(store, applied(survey, compared.recommended), 30)
     assert found.half_width <= 0.06
+
+
+@pytest.mark.slow
+def test_a_number_does_not_drive_the_plain_designs_budget_to_a_promise_of_nothing():
+    survey = planned(COPIED, HOURS, people=164, rarest=0.03, protect_from="public")
+    offer = offers(comparing.compare(survey))["plain"]
+    assert offer.levels[0].budget <= 3
+    assert (offer.accuracy.question, offer.shortfall) == ("copied", None)
+    assert offer.accuracy.margin < 0.04
+    assert advice.review(applied(survey, "plain")).forecast.joint.proposed_budget < WEAK_EPSILON

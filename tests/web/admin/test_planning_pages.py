@@ -1,4 +1,5 @@
 import json
+from urllib.parse import urlencode
 
 import pytest
 from click.testing import CliRunner
@@ -15,9 +16,12 @@ PLAIN = "Use this design: Plain, sealed, published with noise"
 FIRST = {"title": "Campus", "questions.0.text": "Have you copied?"}
 
 
-def begin(organiser, label, query="people=900&rarest=10&protect_from=server"):
-    link = organiser.visit(f"/admin/start?{query}").page.find("a", {"aria-label": label})
-    return organiser.visit(link["href"])
+def begin(organiser, label, query="people=900&rarest=10&protect_from=server", **changed):
+    page = organiser.visit(f"/admin/start?{query}").page
+    names = ("starter", "people", "rarest", "smallest_group", "protect_from", "compared")
+    sent = {name: value for name in names for value in organiser.value(name)} | changed
+    sent["use"] = page.find("button", {"aria-label": label})["value"]
+    return organiser.visit(f"/admin/start?{urlencode(sent)}")
 
 
 def saved(api):
@@ -37,6 +41,12 @@ def test_new_survey_keeps_its_needs_and_its_budget_follows_the_questions(api, or
     assert budget > one["levels"][0]["budget"]
     assert f"the budget is now {budget:g}" in organiser.text
     assert "The survey has this design" in organiser.text
+
+
+def test_a_design_is_not_used_for_answers_that_changed_after_it_was_shown(organiser):
+    begin(organiser, FIXED, "people=164&rarest=10", protect_from="server")
+    assert "Choose again" in organiser.text
+    assert organiser.value("protect_from") == ["server"]
 
 
 def test_questions_written_under_the_plain_design_can_be_randomized_later(api, organiser):
@@ -70,6 +80,7 @@ def test_changing_the_answers_changes_no_level_and_forgets_no_sensitive_question
     organiser.visit(PLAN).press(PLAIN)
     before = api.read()
     organiser.press("Show the margins", {"people": "300"})
+    assert "choose a design again" in organiser.text
     assert api.read() == before | {
         "plan": before["plan"] | {"people": 300, "protect_from": "organiser"}
     }

@@ -49,6 +49,9 @@ class PricedJoint(PricedStep):
         alone = lay_out(replace(contents, by=()), self.used_credits)
         return median(self.layout.margin(q) / alone.margin(q) for q in contents.questions)
 
+    def widest_margin(self, true_share: float) -> float:
+        return max(self.layout.margin(q, true_share) for q in self.layout.contents.questions)
+
     @cached_property
     def entries(self) -> list[LedgerEntry]:
         """The releases share their noise, so the step's cost is divided evenly among them."""
