@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpsurvey.analysis.ratios import among_answered, mean_and_covariance
-from dpsurvey.analysis.shares import agresti_coull, into_range, with_intervals
+from dpsurvey.analysis.shares import agresti_coull, into_range, lone_report_variance, with_intervals
 from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
 
 # 95% of Laplace noise lies within this many standard deviations.
@@ -77,7 +77,8 @@ class ReleasedShares:
         noises = [group.variance / people**2 for group in groups]
         heavy = [group.variance / people**2 for group in groups if group.heavy_tailed]
         self._se = np.sqrt(sampling + sum(noises))
-        self._margin = margin_with_noise(sampling, noises, heavy)
+        lone = lone_report_variance(everyone.weight) / people**2
+        self._margin = margin_with_noise(sampling + lone, noises, heavy)
 
     def shares(self) -> list[Estimate]:
         """Estimate each outcome's share of everybody."""

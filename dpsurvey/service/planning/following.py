@@ -1,5 +1,6 @@
 """Keeping a design's levels and budget in step with the questions, as those are written."""
 
+import hashlib
 from collections.abc import Sequence
 
 from dpsurvey.model.survey import Survey
@@ -54,3 +55,16 @@ def edited(earlier: Survey, typed: Survey) -> tuple[Survey, list[str]]:
     survey = survey.changed(plan=plan)
     is_same = survey.definition()["questions"] == earlier.definition()["questions"]
     return (survey, []) if is_same else solved_again(survey)
+
+
+def version(survey: Survey) -> str:
+    """Sum up what the builder edits, so that a save can tell whether that changed meanwhile."""
+    edited_fields = survey.model_dump_json(exclude={"plan", "merges"})
+    return hashlib.sha256(edited_fields.encode()).hexdigest()[:16]
+
+
+def is_repeat(earlier: Survey, typed: Survey) -> bool:
+    """Return whether this has been saved already, but for levels that a design has fitted since."""
+    if earlier.plan and earlier.plan.design:
+        typed = typed.changed(levels=earlier.levels)
+    return version(typed) == version(earlier)

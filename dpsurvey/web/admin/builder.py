@@ -21,6 +21,11 @@ from dpsurvey.web.context import actor, store, survey_at
 from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
 
+_STALE = (
+    "This draft has been changed since you opened this page, perhaps in who can see its answers. "
+    "Open Questions in a new tab to see it. If you save again here, you replace those changes."
+)
+
 
 def _about_sources(form: DraftForm, problem: Problem) -> str:
     """Word a problem with what is combined, naming the source by its number on the page."""
@@ -63,13 +68,19 @@ def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
     values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
     values |= {"design": planning.design_of(stored)}
     if stored:
+        values.setdefault(
+            "version", request.form.get("version") or following.version(stored.survey)
+        )
         return survey_page("builder", stored, **values)
     return render_template("admin/builder.html", stored=None, **values)
 
 
-def _save(stored: StoredSurvey | None, form: DraftForm) -> StoredSurvey:
+def _typed(form: DraftForm) -> Survey:
     slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
-    typed = Survey.parse(form.definition() | {"slug": slug})
+    return Survey.parse(form.definition() | {"slug": slug})
+
+
+def _save(stored: StoredSurvey | None, typed: Survey) -> StoredSurvey:
     earlier = stored.survey if stored else planning.beginning()
     survey, notes = following.edited(earlier, typed.with_merges_of(earlier))
     if survey.merges != earlier.merges:
@@ -90,7 +101,17 @@ def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
             form.questions[-1].privacy = "plain"
         return _page(stored, form, done=done)
     try:
-        saved = _save(stored, form)
+        typed, version = _typed(form), following.version(stored.survey) if stored else None
+        if (
+            stored is None
+            or stored.state != "draft"
+            or request.form.get("version") in (None, version)
+        ):
+            saved = _save(stored, typed)
+        elif following.is_repeat(stored.survey, typed):
+            saved = stored
+        else:
+            return _page(stored, form, faults={"questions": _STALE}, version=version), 409
     except (InvalidInput, Conflict, Unavailable) as refusal:
         return _page(stored, form, faults=_faults(form, refusal)), status_of(refusal)
     return redirect(url_for(".plan_survey", slug=saved.survey.slug), 303)

@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import binom
 
 from dpsurvey.analysis.holders import NoisyHolders
+from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.analysis.tally import Design
 from dpsurvey.privacy import k_norm, noise
 from tests.support.api import (
@@ -116,14 +117,19 @@ def test_without_its_noise_a_release_is_the_dashboards_estimate(api, store, no_n
             assert figures(public) == pytest.approx(figures(own), abs=1e-3)
 
 
-def test_interval_holds_though_one_report_outweighs_a_hundred_others():
+@pytest.mark.parametrize("jointly", [True, False])
+def test_interval_holds_though_one_report_outweighs_a_hundred_others(jointly):
     """One person has a weight of 96, and 200 have 1.5. Every likely set of reports is tried."""
     design, sizes, share = Design.of_epsilons([0.1, 3], 10), np.array([1, 200]), 0.2
     chances, covered = design.floor[:, 0] + share * design.slope, 0
     for hits in product((0, 1), range(80)):
         held = (hits - sizes * design.floor[:, 0]) @ design.weight
         counts = np.array([held, *[(201 - held) / 9] * 9])
-        found = NoisyHolders(counts, sizes / 201, design.weight, 1e-6).shares()[0]
+        group = NoisyGroup([0, 1], counts + (sizes * design.weight) @ design.floor, 1e-6)
+        alone = ReleasedShares([group], sizes.astype(float), design)
+        found = (
+            NoisyHolders(counts, sizes / 201, design.weight, 1e-6) if jointly else alone
+        ).shares()[0]
         covered += (found.low <= share <= found.high) * binom.pmf(hits, sizes, chances).prod()
     assert covered > 0.93
 

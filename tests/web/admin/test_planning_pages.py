@@ -96,6 +96,25 @@ def test_second_click_changes_nothing_and_a_stale_tab_is_refused(api, organiser)
     assert (organiser.press(FIXED).status, api.read()) == (409, changed)
 
 
+def test_an_older_tab_does_not_undo_a_design_unannounced(api, organiser):
+    api.draft(plan=NEED)
+    api.post("/design", NEED | {"design": "plain"}).raise_for_status()
+    organiser.visit(EDIT).press("Copy question 1")
+    randomized = api.post("/design", NEED | {"design": "fixed"}).json()
+    organiser.press("Copy question 1").press(SAVE, {"title": "Renamed"})
+    assert (organiser.status, api.read()) == (409, randomized)
+    assert organiser.value("title") == ["Renamed"]
+    assert organiser.press(SAVE).status == 200
+    assert api.read()["title"] == "Renamed"
+
+
+def test_a_double_click_on_save_keeps_the_design(api, organiser):
+    api.draft(plan=NEED)
+    organiser.visit(PLAN).press(FIXED).visit(EDIT).press("Copy question 1").press(SAVE)
+    once = api.read()
+    assert (organiser.resend().status, api.read(), once["plan"]["design"]) == (200, once, "fixed")
+
+
 def test_one_click_combines_questions_and_the_design_follows(api, organiser):
     api.draft(*(COPIED | {"id": f"q{n}"} for n in range(5)), plan=NEED)
     organiser.visit(PLAN).press(FIXED)
