@@ -163,9 +163,13 @@ def draws(store, times, **request):
 
 
 def assert_laplace_scale_fits_the_charge(api, store, question, counts, sensitivity, truth):
-    api.open(question)
+    """Check a release that has no credit, because an earlier one has used it."""
+    api.open(
+        question, levels=[{"id": n, "epsilon": e, "budget": 2 * e} for n, e in EPSILONS.items()]
+    )
     store_reports(store, "campus", counts)
-    found, charged = draws(store, 1200, mechanism="laplace", share=1, max_groups=1)
+    api.release().raise_for_status()
+    found, charged = draws(store, 1200, mechanism="laplace", share=0.5, max_groups=1)
     assert charged["strongest"] == charged["light"] == pytest.approx(math.log(2))
     scale = sensitivity / charged["strongest"] / sum(counts.values())
     first, second = np.array([[s.estimate for s in f["shares"][:2]] for f in found]).T
