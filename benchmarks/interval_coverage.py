@@ -20,6 +20,7 @@ from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
 from dpsurvey.privacy.partition import partition
+from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.privacy.weighted_counts import UNIT, LaplaceSums, integer_weight
 
 EPSILONS = [math.log(odds) for odds in (2, 3, 9, 19)]
@@ -59,7 +60,7 @@ def headline(tally: Tally, rng: np.random.Generator) -> Estimate:
     return estimate_shares(tally)[0]
 
 
-def released(share: float, max_groups: int | None = None) -> Estimator:
+def released(share: float, max_groups: int | None = None, credit: bool = False) -> Estimator:
     def estimate(tally: Tally, rng: np.random.Generator) -> Estimate:
         allowances = share * np.array(EPSILONS)
         weights, outcomes = tally.design.weight, tally.design.outcomes
@@ -69,6 +70,7 @@ def released(share: float, max_groups: int | None = None) -> Estimator:
                 tuple(integer_weight(w) for w in weights[levels]),
                 outcomes,
                 Fraction(allowances[levels].min()),
+                tuple(randomizer(EPSILONS[level], outcomes) for level in levels if credit),
             )
             noise = rng.laplace(0, mechanism.scale / UNIT, outcomes)
             if outcomes == 2:
@@ -108,6 +110,8 @@ ESTIMATORS = {
     "released, share 0.1": released(0.1),
     "released, share 1, one group": released(1, max_groups=1),
     "released, share 0.1, one group": released(0.1, max_groups=1),
+    "released with credit, share 1": released(1, credit=True),
+    "released with credit, share 0.1": released(0.1, credit=True),
 }
 
 
