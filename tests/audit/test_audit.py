@@ -95,6 +95,7 @@ def test_sensitivity_that_forgets_the_weights_is_caught(monkeypatch):
     assert not loss_of("Laplace sums, yes/no").passed
 
 
+@pytest.mark.slow
 def test_enumeration_names_each_wrong_sensitivity(monkeypatch):
     monkeypatch.setattr(LaplaceCells, "sensitivity", 1)
     monkeypatch.setattr(ClippedMean, "sensitivity", lambda self, bound: bound + 1)
