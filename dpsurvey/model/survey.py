@@ -35,6 +35,8 @@ from dpsurvey.model.questions import MAX_QUESTIONS, Question
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
 MAX_SURVEY_BYTES = 1 << 20
+# This holds for the subgroups of a sealed survey that names no smallest group of its own.
+MIN_SEALED_SUBGROUP = 20
 _NO_RESULTS = "names a question whose answers are not stored, so it has no results"
 
 State = Literal["draft", "open", "closed"]
@@ -97,6 +99,11 @@ class Survey(Frozen):
     # A factory keeps the default out of the schema, where a client would copy it and so unseal.
     sealed: StrictBool = Field(
         default_factory=bool, description="By default, true for invitations and otherwise false."
+    )
+    smallest_group: Annotated[int, Field(strict=True, ge=5, le=100)] | None = Field(
+        default=None,
+        description="A sealed survey withholds anything about fewer people, the whole survey too. "
+        f"Without it, only subgroups of under {MIN_SEALED_SUBGROUP} are withheld.",
     )
     delta: Annotated[float, Field(strict=True, ge=0, lt=1)] = 0
     levels: Annotated[
@@ -162,6 +169,15 @@ class Survey(Frozen):
     @cached_property
     def by_id(self) -> dict[str, Question]:
         return {question.id: question for question in self.questions}
+
+    @property
+    def fewest_shown(self) -> int:
+        """Return the size of the smallest subgroup that has results, which is 0 with no seal."""
+        return (self.smallest_group or MIN_SEALED_SUBGROUP) if self.sealed else 0
+
+    def withholds_everything(self, people: int) -> bool:
+        """Return whether these people, even if they are all, are fewer than the smallest group."""
+        return self.sealed and 0 < people < (self.smallest_group or 0)
 
     def question(self, question_id: str, field: str = "question") -> Question:
         """Return the question whose results are wanted, or refuse it. `by_id` has every one."""

@@ -29,6 +29,18 @@ def _unprotected(survey: Survey, plan: Plan) -> Iterator[Concern]:
         )
 
 
+def _withheld(survey: Survey, plan: Plan) -> Iterator[Concern]:
+    expected = plan.smallest_group or plan.people
+    if survey.withholds_everything(expected):
+        whom = "in all" if expected == plan.people else "in your smallest group"
+        yield Concern(
+            "withheld",
+            f"The seal withholds any result about fewer than {survey.fewest_shown} people, and you "
+            f"expect {expected} {whom}.",
+            "Ask more people, merge groups, or lower the smallest group under Questions.",
+        )
+
+
 def _high_epsilons(survey: Survey) -> Iterator[Concern]:
     promise = Promise(survey, max(survey.levels, key=lambda level: level.epsilon))
     if promise.total_epsilon > WEAK_EPSILON:
@@ -91,6 +103,7 @@ def review(survey: Survey, with_designs: bool = False) -> Review:
     expected = forecast(survey, survey.plan) if survey.plan else None
     concerns = [
         *(_unprotected(survey, survey.plan) if survey.plan else ()),
+        *(_withheld(survey, survey.plan) if survey.plan else ()),
         *about_accuracy(survey, expected),
         *_high_epsilons(survey),
         *_singling_out(survey, expected),

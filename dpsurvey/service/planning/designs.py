@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dpsurvey.model.levels import MAX_BUDGET, Level, doubling_levels
 from dpsurvey.model.plan import DesignName, Plan
 from dpsurvey.model.promise import WEAK_EPSILON
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP, Survey
 from dpsurvey.service.planning import margins, switching
 from dpsurvey.service.planning.joint_forecasts import least_budget
 from dpsurvey.service.planning.needs import Need
@@ -75,8 +75,10 @@ def designed(survey: Survey, plan: Plan, name: DesignName) -> Survey | None:
         return None
     switch = switching.made_plain if name == "plain" else switching.randomized_again
     on_device = plan.protect_from == "server" and name != "plain"
+    seals = name == "plain" or plan.protect_from != "public"
     survey = switch(survey, plan).changed(
-        sealed=survey.sealed or name == "plain" or plan.protect_from != "public",
+        sealed=survey.sealed or seals,
+        smallest_group=survey.smallest_group or (MIN_SEALED_SUBGROUP if seals else None),
         randomize_on="device" if on_device else survey.randomize_on,
     )
     return solved(survey, name, plan.rarest)

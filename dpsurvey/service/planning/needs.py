@@ -10,7 +10,7 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.model.levels import Level
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import Question
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP, Survey
 from dpsurvey.service.planning.margins import (
     MARGIN_RATIO,
     dashboard_margin,
@@ -20,7 +20,6 @@ from dpsurvey.service.planning.margins import (
     to_publish,
 )
 from dpsurvey.service.planning.wording import points
-from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 
 # At this part of a share, the interval leaves out zero in about four surveys of five.
 _PART_OF_RAREST = 2 / 3

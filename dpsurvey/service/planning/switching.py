@@ -99,6 +99,8 @@ def changes(before: Survey, after: Survey) -> list[str]:
         found.append(f"Changes the budget from {_budgets(before)} to {_budgets(after)}.")
     if after.sealed != before.sealed:
         found.append("Seals the survey: no estimates until it closes, and no export of records.")
+    if after.smallest_group != before.smallest_group:
+        found.append(f"Withholds any result about fewer than {after.smallest_group} people.")
     if after.randomize_on != before.randomize_on:
         found.append("Randomizes on the device, which needs JavaScript.")
     return found

@@ -13,12 +13,14 @@ from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.pricing import ReleaseInputs
 from dpsurvey.service.publishing.steps import PricedBatch
 from dpsurvey.service.results.estimate import refuse_under_seal
+from dpsurvey.service.results.seal import refuse_if_too_few
 
 
 def _refuse_unless_ready(stored: StoredSurvey, sizes: Sequence[int]) -> None:
     refuse_under_seal(stored)
     if stored.state == "draft" or not any(sizes):
         raise Conflict.at("responses", "there is nothing to publish until somebody answers")
+    refuse_if_too_few(stored.survey, sum(sizes))
 
 
 def price_batch(

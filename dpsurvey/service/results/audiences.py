@@ -51,11 +51,16 @@ def _giving(survey: Survey, question: Question, answers: Collection[str]) -> Aud
     return Audience(frozenset((items[row.item], row.outcome) for row in rows))
 
 
+def _answering(survey: Survey, question: Question) -> Audience:
+    """Return the people who gave any answer to a plain question that not all have to answer."""
+    number, item = survey.item_numbers[question.id][0], question.items[0]
+    return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)
+
+
 def audience_of(survey: Survey, question: Question) -> Audience | None:
     """Return who can have answered this, judging by plain answers, or None for everybody."""
     if question.plain and question.bounds and question.silences:
-        (number,), (item,) = survey.item_numbers[question.id], question.items
-        return Audience(frozenset((number, item.silence(v)) for v in item.silences), inverted=True)
+        return _answering(survey, question)
     while condition := question.show_if:
         question = survey.by_id[condition.question]
         if question.plain:
@@ -101,6 +106,9 @@ def audiences_of(survey: Survey, question: Question) -> set[Audience]:
     if question.plain:
         sources = links.all_sources(survey.questions, question)
         found |= {audience_of(survey, source) for source in sources}
+        if survey.smallest_group:
+            # The shares among those who answered follow from the shares of everybody.
+            found |= {_answering(survey, own) for own in (question, *sources) if own.silences}
     else:
         found.add(_audience_of_sources(survey, question))
     while (rule := question.show_if) and not (question := survey.by_id[rule.question]).plain:

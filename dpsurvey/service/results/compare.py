@@ -137,9 +137,10 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
             asked += round((block.count * in_both).sum())
             for (i, j), table in tables.items():
                 np.add.at(table, (block.level, block.outcomes[i], block.outcomes[j]), block.count)
-    if survey.sealed and audiences and asked < min(seal.MIN_SEALED_SUBGROUP, people):
+    seal.refuse_if_too_few(survey, people)
+    if asked < min(survey.fewest_shown, people):
         raise Conflict.at(
-            "sealed", f"under {seal.MIN_SEALED_SUBGROUP} people were asked both of these questions"
+            "sealed", f"under {survey.fewest_shown} people were asked both of these questions"
         )
 
     designs = [

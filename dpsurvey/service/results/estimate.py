@@ -70,7 +70,8 @@ def _summary(
 def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
     tallies = snapshot.tallies(question) if question.rows else []
     pooled = [estimate_pooled(tally) if tally.people else None for tally in tallies]
-    agree = bonferroni(map(levels_agree_p, tallies))
+    levels = seal.levels_to_compare(snapshot, question)
+    agree = bonferroni(levels_agree_p(tally.select(levels)) for tally in tallies if levels)
     return {"pooled": shares_of(question, pooled), "levels_agree_p": agree}
 
 

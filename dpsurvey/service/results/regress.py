@@ -89,25 +89,25 @@ def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked
     in each combination of the predictors, so each must be a subgroup that could be shown by itself.
     """
     count, used = block.count * asked, np.ones(len(block.count), dtype=bool)
-    splitting = seal.splitting_items(survey)
+    splitting, least = seal.splitting_items(survey), survey.fewest_shown
     shown, everybody = (seal.splits(survey, splitting, block, n) for n in (count, block.count))
     combination = np.zeros(len(count), dtype=np.intp)
     for item in items:
         codes = block.outcomes[item]
         if own := shown.get(item):
-            hidden = seal.withheld(own.sizes(count), own.hidden | everybody[item].hidden)
+            hidden = seal.withheld(own.sizes(count), least, own.hidden | everybody[item].hidden)
             used &= ~np.isin(codes, list(hidden))
             codes = seal.SealedSplit(codes, own.size, frozenset(hidden)).lumps[codes]
         combination = combination * survey.items[item].outcomes + codes
         combination = np.unique(combination, return_inverse=True)[1]
     cells = seal.SealedSplit(combination, int(combination.max(initial=0)) + 1)
     if cells.size > _MAX_SEALED_COMBINATIONS or (
-        seal.withheld(cells.sizes(count))
-        or any(cells.thin_against(other, count) is not None for other in shown.values())
+        seal.withheld(cells.sizes(count), least)
+        or any(cells.thin_against(other, count, least) is not None for other in shown.values())
     ):
         raise Conflict.at(
             "sealed",
-            f"each combination of the predictors' answers needs {seal.MIN_SEALED_SUBGROUP} "
+            f"each combination of the predictors' answers needs {least} "
             "people, also once other subgroups are taken away, and there may be "
             f"{_MAX_SEALED_COMBINATIONS:,} combinations. Use fewer predictors, and no number "
             "with many values",
@@ -157,6 +157,7 @@ def regression(
     # People whom a plain answer led past the question are left out: they would add only noise.
     used = audience.includes(block) if audience else np.ones(len(block.count), dtype=bool)
     people = round(block.count.sum())
+    seal.refuse_if_too_few(survey, people)
     if survey.sealed:
         checked = [used, *(used & own.includes(block) for own in audiences - {audience})]
         for asked in checked:

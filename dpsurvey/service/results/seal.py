@@ -1,7 +1,9 @@
 """What a sealed survey withholds from its organiser once it is closed.
 
-It withholds the estimates for a subgroup of under 20 people that plain answers pick out. Estimates
-can be subtracted from each other, so it sometimes withholds larger subgroups with the small ones.
+It withholds the estimates for a subgroup that plain answers pick out, if that has fewer people than
+`Survey.fewest_shown`, which is `least` below. Estimates can be subtracted from each other, so it
+sometimes withholds larger subgroups with the small ones. A survey that names its smallest group
+holds the whole survey and the groups of levels to that size too.
 """
 
 from collections.abc import Collection, Sequence
@@ -12,39 +14,49 @@ import numpy as np
 from dpsurvey.analysis.cuts import find_small_difference
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
+from dpsurvey.errors import Conflict
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.scan import ReportBlock
 
-MIN_SEALED_SUBGROUP = 20
-
 
 def can_split_by(question: Question) -> bool:
     return question.plain and question.categorical and len(question.items) == 1
 
 
-def withheld(sizes: Sequence[int], already: Collection[int] = ()) -> set[int]:
-    """Choose the subgroups to withhold: those in `already`, and those with 1 to 19 people.
+def refuse_if_too_few(survey: Survey, responses: int) -> None:
+    """Refuse a survey that is too small to show. Its count is public, so this tells nothing."""
+    if survey.withholds_everything(responses):
+        raise Conflict.at(
+            "sealed",
+            f"this survey gives no results about fewer than {survey.fewest_shown} people, "
+            f"and only {responses} answered",
+        )
+
+
+def withheld(sizes: Sequence[int], least: int, already: Collection[int] = ()) -> set[int]:
+    """Choose the subgroups to withhold: those in `already`, and those with too few people.
 
     Subtracting the subgroups shown from the whole gives all the withheld ones together, so the next
-    smallest are withheld too, until together they have 20 people or no subgroup is left.
+    smallest are withheld too, until together they have enough people or no subgroup is left.
     """
     hidden = set(already)
     total = sum(sizes[number] for number in hidden)
     for number in sorted(set(range(len(sizes))) - hidden, key=lambda n: (sizes[n], n)):
-        if sizes[number] and (
-            sizes[number] < MIN_SEALED_SUBGROUP or 0 < total < MIN_SEALED_SUBGROUP
-        ):
+        if sizes[number] and (sizes[number] < least or 0 < total < least):
             hidden.add(number)
             total += sizes[number]
     return hidden
 
 
 def withholds_question(snapshot: Snapshot, question: Question) -> bool:
-    """Return whether the seal withholds the question, as an audience is a subgroup under 20."""
-    survey, least = snapshot.survey, min(MIN_SEALED_SUBGROUP, sum(snapshot.sizes))
+    """Return whether the seal withholds the question, as it is about too few people."""
+    survey, people = snapshot.survey, sum(snapshot.sizes)
+    if survey.withholds_everything(people):
+        return True
+    least = min(survey.fewest_shown, people)
     audiences = audiences_of(survey, question) if survey.sealed else ()
     return any(0 < own.size(snapshot, range(len(survey.levels))) < least for own in audiences)
 
@@ -52,13 +64,33 @@ def withholds_question(snapshot: Snapshot, question: Question) -> bool:
 def withheld_groups(
     snapshot: Snapshot, question: Question, groups: Sequence[Collection[int]]
 ) -> set[int]:
-    """Choose the groups of levels to withhold, which is done only for a narrowed audience."""
-    hidden: set[int] = set()
-    for audience in audiences_of(snapshot.survey, question) if snapshot.survey.sealed else ():
+    """Choose the groups of levels to withhold.
+
+    Unless the survey names its smallest group, this is done only for a narrowed audience.
+    """
+    survey, hidden = snapshot.survey, set[int]()
+    if survey.smallest_group:
+        if withholds_question(snapshot, question):
+            return set(range(len(groups)))
+        sizes = [sum(snapshot.sizes[level] for level in group) for group in groups]
+        hidden = withheld(sizes, survey.fewest_shown)
+    small = frozenset(hidden)
+    for audience in audiences_of(survey, question) if survey.sealed else ():
         reached = [audience.size(snapshot, group) for group in groups]
         if sum(reached) < sum(snapshot.sizes):
-            hidden |= withheld(reached)
+            hidden |= withheld(reached, survey.fewest_shown, small)
     return hidden
+
+
+def levels_to_compare(snapshot: Snapshot, question: Question) -> list[int]:
+    """List the levels for the test that they agree, which would tell of a level that few chose."""
+    survey = snapshot.survey
+    least, audiences = survey.smallest_group and survey.fewest_shown, audiences_of(survey, question)
+    return [
+        level
+        for level, size in enumerate(snapshot.sizes)
+        if not least or min([size, *(own.size(snapshot, [level]) for own in audiences)]) >= least
+    ]
 
 
 @dataclass(frozen=True)
@@ -79,11 +111,11 @@ class SealedSplit:
     def sizes(self, count: Floats) -> list[int]:
         return list(map(round, np.bincount(self.codes, count, self.size).tolist()))
 
-    def thin_against(self, other: "SealedSplit", count: Floats) -> Mask | None:
-        """Find subgroups that together differ from some of the other's by 1 to 19 people."""
+    def thin_against(self, other: "SealedSplit", count: Floats, least: int) -> Mask | None:
+        """Find subgroups that together differ from some of the other's by too few people."""
         cell = other.lumps[other.codes] * self.size + self.lumps[self.codes]
         table = np.bincount(cell, count, other.size * self.size).reshape(other.size, self.size)
-        cut = find_small_difference(table.astype(float), MIN_SEALED_SUBGROUP)
+        cut = find_small_difference(table.astype(float), least)
         return None if cut is None else cut[self.lumps]
 
 
@@ -97,16 +129,17 @@ def splits(
     """Decide which subgroups of each splitting item to withhold, with `count` people in each row.
 
     Subgroups of two questions can be subtracted from each other: all staff, minus the one grade
-    that is shown. Where that would leave under 20 people, the later question withholds more.
+    that is shown. Where that would leave too few people, the later question withholds more.
     """
     found: dict[int, SealedSplit] = {}
+    least = survey.fewest_shown
     for item in items:
         own = SealedSplit(block.outcomes[item], survey.items[item].outcomes)
         sizes = own.sizes(count)
         present = sorted((n for n in range(own.size) if sizes[n]), key=sizes.__getitem__)
-        own = SealedSplit(own.codes, own.size, frozenset(withheld(sizes)))
+        own = SealedSplit(own.codes, own.size, frozenset(withheld(sizes, least)))
         for earlier in found.values():
-            while (cut := own.thin_against(earlier, count)) is not None:
+            while (cut := own.thin_against(earlier, count, least)) is not None:
                 # With a withheld subgroup on each side of the cut, neither side's total is known.
                 sides = [[n for n in present if cut[n] == side] for side in (True, False)]
                 more = {side[0] for side in sides if side and own.hidden.isdisjoint(side)}

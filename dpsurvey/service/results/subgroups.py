@@ -44,15 +44,24 @@ def _hidden(
     survey = stored.survey
     by_question = {question.id: audiences_of(survey, question) for question in questions}
     audiences = set[Audience]().union(*by_question.values())
+    (splitter,) = (q for q in survey.stored_questions if by in survey.item_numbers[q.id])
+    of_splitter = audiences_of(survey, splitter)
     splitting = [item for item in seal.splitting_items(survey) if item <= by]
-    items = splitting + [item for audience in audiences for item in audience.items]
+    items = splitting + [item for audience in audiences | of_splitter for item in audience.items]
     block = scan.as_one_block(transaction, stored, items)
     whole = seal.splits(survey, splitting, block, block.count)[by].hidden
+    # With too few people in all, to show which subgroups are empty would show where the few are.
+    every = set(range(survey.items[by].outcomes))
+    reached = (block.count, *(block.count * own.includes(block) for own in of_splitter))
+    if any(survey.withholds_everything(round(count.sum())) for count in reached):
+        return every, dict.fromkeys(by_question, every)
     hidden: dict[Audience, set[int]] = {}
     for audience in audiences:
         count = block.count * audience.includes(block)
         own = seal.splits(survey, splitting, block, count)[by]
-        hidden[audience] = seal.withheld(own.sizes(count), own.hidden | whole)
+        hidden[audience] = seal.withheld(own.sizes(count), survey.fewest_shown, own.hidden | whole)
+        if survey.withholds_everything(round(count.sum())):
+            hidden[audience] = every
     return set(whole), {
         name: set(whole).union(*(hidden[audience] for audience in own))
         for name, own in by_question.items()

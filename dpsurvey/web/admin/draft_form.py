@@ -13,7 +13,7 @@ from typing import Any, Self
 from werkzeug.datastructures import MultiDict
 
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP, Survey
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.question_row import QuestionRow, short, texts
 
@@ -59,6 +59,7 @@ class DraftForm:
     randomize_on: str = "server"
     access: str = "link"
     sealed: str = ""  # "yes", "no", or nothing for the default of this kind of access
+    smallest_group: str = str(MIN_SEALED_SUBGROUP)  # proposed, and saved only with a seal
     delta: str = ""
     closes_at: str = ""
     closing_words: str = ""
@@ -74,6 +75,8 @@ class DraftForm:
         form = cls(**survey.model_dump(include={*copied, "closing_words", "support_contacts"}))
         if survey.sealed or survey.access == "invitation":
             form.sealed = "yes" if survey.sealed else "no"
+        if survey.sealed or survey.smallest_group:
+            form.smallest_group = str(survey.smallest_group or "")
         form.delta = repr(survey.delta) if survey.delta else ""
         form.closes_at = fields.moment_text(survey.closes_at)
         if survey.completion:
@@ -97,11 +100,14 @@ class DraftForm:
     def definition(self) -> dict[str, Any]:
         ids = {row.key: row.id or row.key for row in self.questions}
         completion = {"code": self.completion_code or None, "url": self.completion_url or None}
+        is_sealed = self.sealed == "yes" if self.sealed else self.access == "invitation"
+        smallest = self.smallest_group if is_sealed else ""
         return {
             **{name: getattr(self, name) for name in ("title", "slug", "description", "language")},
             "randomize_on": self.randomize_on,
             "access": self.access,
             **({"sealed": self.sealed == "yes"} if self.sealed else {}),
+            "smallest_group": fields.whole_number(smallest) if smallest else None,
             "delta": fields.number(self.delta or "0"),
             "closes_at": fields.moment(self.closes_at),
             "closing_words": self.closing_words,

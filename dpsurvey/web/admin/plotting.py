@@ -8,7 +8,7 @@ from flask import Flask
 
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
 from dpsurvey.analysis.p_values import format_p
-from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP
 
 _RATIO_AXES = (2, 5, 10, 20, 50, 100)
 

@@ -46,7 +46,7 @@ def test_small_subgroup_of_a_sealed_survey_cannot_be_had_even_by_subtraction(api
     [([20, 20], set()), ([0, 25], set()), ([10, 90, 10], {0, 2}), ([1, 90, 5, 30], {0, 2, 3})],
 )
 def test_what_is_withheld_adds_up_to_twenty(sizes, hidden):
-    assert withheld(sizes) == hidden
+    assert withheld(sizes, 20) == hidden
 
 
 def test_invitations_seal_a_survey_unless_told_otherwise(api):

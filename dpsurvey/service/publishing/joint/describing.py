@@ -92,10 +92,9 @@ class Description:
 
     def _withheld(self, sizes: Sequence[int]) -> list[int]:
         """Choose what a sealed survey withholds, from the noisy sizes alone."""
-        if not self._contents.survey.sealed:
-            return []
-        small = [row for row, size in enumerate(sizes) if size < seal.MIN_SEALED_SUBGROUP]
-        return sorted(seal.withheld(sizes, small))
+        least = self._contents.survey.fewest_shown
+        small = [row for row, size in enumerate(sizes) if size < least]
+        return sorted(seal.withheld(sizes, least, small))
 
     def fields(self, question: Question, by: Question | None) -> dict[str, Any]:
         """Return the fields of one release."""

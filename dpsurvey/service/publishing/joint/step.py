@@ -16,7 +16,6 @@ from dpsurvey.service.publishing.joint.fitting import PlacedBlock
 from dpsurvey.service.publishing.joint.layout import Layout, lay_out
 from dpsurvey.service.publishing.pricing import Costs, in_epsilon
 from dpsurvey.service.publishing.steps import DrawnRelease, PairCounts, PricedStep
-from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 
 
 @dataclass(frozen=True)
@@ -96,12 +95,12 @@ class PricedJoint(PricedStep):
     def _part(self, question: Question, by: Question | None, entry: LedgerEntry) -> JointPart:
         layout, warnings = self.layout, []
         people = size_margin(layout, by) if by else None
-        least = MIN_SEALED_SUBGROUP + (people or 0)
+        least = self.survey.fewest_shown + (people or 0)
         if by and self.survey.sealed and layout.contents.average_size(by) < least:
             warnings.append(
                 f"The survey is sealed, so a subgroup whose noisy size is under "
-                f"{MIN_SEALED_SUBGROUP} is withheld. That may happen to many of these, and the "
-                "charge is the same."
+                f"{self.survey.fewest_shown} is withheld. That may happen to many of these, and "
+                "the charge is the same."
             )
         charged, groups = in_epsilon(self.survey, entry.costs), self._groups(entry.costs)
         margin = layout.margin(question, by=by)

@@ -15,7 +15,7 @@ from dpsurvey.service.publishing.pricing import (
     ReleaseFields,
     ReleaseInputs,
 )
-from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP, can_split_by
+from dpsurvey.service.results.seal import can_split_by
 
 
 def _price(inputs: ReleaseInputs) -> PricedRelease:
@@ -35,7 +35,7 @@ def _price(inputs: ReleaseInputs) -> PricedRelease:
         answer.outcome,
         as_decimal(request.threshold),
         max_hits,
-        least_size=MIN_SEALED_SUBGROUP if survey.sealed else 0,
+        least_size=survey.fewest_shown,
     )
     # The bar is one margin above the threshold, or an empty subgroup would be named half the time.
     mechanism = replace(unbarred, bar=unbarred.margin(len(values)))

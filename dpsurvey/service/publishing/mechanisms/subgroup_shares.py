@@ -14,7 +14,6 @@ from dpsurvey.model.releases import LedgerEntry, ReleasedSubgroup
 from dpsurvey.service.publishing.mechanisms.noises import Noise
 from dpsurvey.service.publishing.merged_rows import with_counts
 from dpsurvey.service.publishing.pricing import PricedRelease, ReleaseFields, ReleaseInputs
-from dpsurvey.service.results.seal import MIN_SEALED_SUBGROUP
 
 MAX_CELLS = 10_000  # for each level: subgroups x items x outcomes
 
@@ -54,7 +53,7 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         for row in by.rows:
             found = [noisy(cells) for cells in table[:, :, row.outcome]]
             size = sum(item.size for item in found) / len(items)
-            withheld = survey.sealed and size < MIN_SEALED_SUBGROUP
+            withheld = survey.sealed and size < survey.fewest_shown
             responses = None if withheld else min(max(round(size), 0), sum(inputs.sizes))
             fields = summarised(found, withheld)
             subgroups.append(ReleasedSubgroup(value=row.value, responses=responses, **fields))
@@ -73,9 +72,9 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
 
     expected = typical.shares()
     warnings = []
-    if survey.sealed and average.sum() < MIN_SEALED_SUBGROUP + size_margin:
+    if survey.sealed and average.sum() < survey.fewest_shown + size_margin:
         warnings.append(
-            f"The survey is sealed, so a subgroup whose noisy size is under {MIN_SEALED_SUBGROUP} "
+            f"The survey is sealed, so a subgroup whose noisy size is under {survey.fewest_shown} "
             "is withheld. That may happen to many of these, and the charge is the same."
         )
     scales = {"levels": levels, "cell_scales": mechanism.scales}
