@@ -12,7 +12,8 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 20
-    # .ci/run installs Debian's Chromium and nginx. The tests that kill servers need an init.
+    # .ci/run installs Debian's Chromium, nginx, LibreOffice and R.
+    # The tests that kill servers need an init.
     container:
       image: python:3.11-bookworm
       options: --init

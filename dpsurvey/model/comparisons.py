@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from dpsurvey.model.base import Frozen
+from dpsurvey.model.caveats import WithWarnings
 from dpsurvey.model.estimates import Interval, Subgroup
 from dpsurvey.model.items import Value
 
@@ -26,7 +27,7 @@ class MergedDifference(Interval):
     p: float | None = Field(description="Holm-adjusted, in one family with the other differences.")
 
 
-class Breakdown(Frozen):
+class Breakdown(WithWarnings):
     question: str
     by: str
     subgroups: list[Subgroup]
@@ -48,7 +49,7 @@ class Pair(Frozen):
     correlation: Interval = Field(description="Phi; null where either share may be 0 or 1.")
 
 
-class Association(Frozen):
+class Association(WithWarnings):
     first: str
     second: str
     responses: int
@@ -71,7 +72,7 @@ class Term(Interval):
     odds_ratio: OddsRatio | None
 
 
-class Regression(Frozen):
+class Regression(WithWarnings):
     question: str
     value: str = Field(description="The answer whose odds are modelled.")
     responses: int

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.base import Frozen
+from dpsurvey.model.caveats import WithWarnings
 from dpsurvey.model.items import Bounds, Value
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
@@ -146,7 +147,7 @@ class LevelCount(Frozen):
     responses: int
 
 
-class Estimates(Frozen):
+class Estimates(WithWarnings):
     responses: int
     levels: list[LevelCount]
     questions: dict[str, QuestionEstimates]

@@ -9,6 +9,7 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Value
 from dpsurvey.model.questions import SILENCE_LABELS, Question
 from dpsurvey.model.survey import Survey
+from dpsurvey.service.results.exports.caveats import SIMULATED
 from dpsurvey.service.results.exports.tables import CellRun, ExportTable
 
 _SILENCES: dict[Value, str] = {NOT_ASKED: "not_asked", None: "skipped"}
@@ -20,7 +21,8 @@ _HOW_TO_FIT = (
 )
 _WARNING = (
     "Rows are sorted by content, not by arrival. This table is not covered by the publication "
-    "promise, and plain answers are as given: do not publish it."
+    "promise, and plain answers are as given, and together may point to a person: do not "
+    "publish it."
 )
 
 
@@ -139,9 +141,10 @@ class ReportColumns:
     def _note(self, name: str, question: Question, meaning: str) -> None:
         self._entries.append((name, question.id, question.text, meaning))
 
-    def codebook(self) -> ExportTable:
+    def codebook(self, simulated: bool) -> ExportTable:
         combined = [own for own in self._survey.stored_questions if own.combined]
         notes: list[CellRun] = [(None, own.id, own.text, own.explanation) for own in combined]
         notes += [(None, None, None, note) for note in (_HOW_TO_FIT, _WARNING)]
+        notes += [(None, None, None, SIMULATED)] * simulated
         header = ["column", "question", "text", "meaning"]
         return ExportTable.of("Codebook", header, [*self._entries, *notes])

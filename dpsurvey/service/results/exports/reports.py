@@ -93,7 +93,7 @@ def _stream(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
         elif kind == "csv":
             yield from tables.write_csv(table)
         else:
-            yield from xlsx.write_xlsx([table, columns.codebook()])
+            yield from xlsx.write_xlsx([table, xlsx.fitted(columns.codebook(stored.simulated))])
 
 
 def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND_LINE) -> Chunks:
@@ -108,8 +108,8 @@ def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND
 
 def codebook(store: Store, stored: StoredSurvey, kind: str, actor: Actor) -> Codebook | Chunks:
     log.add_download(store, actor, "export codebook", stored.survey.slug, by_token="get codebook")
-    table = ReportColumns(stored.survey).codebook()
+    table = ReportColumns(stored.survey).codebook(stored.simulated)
     if kind != "json":
-        return tables.write_csv(table) if kind == "csv" else xlsx.write_xlsx([table])
+        return tables.write_csv(table) if kind == "csv" else xlsx.write_xlsx([xlsx.fitted(table)])
     rows = (dict(zip(table.header, runs[0], strict=True)) for runs, _ in table.rows)
     return Codebook.parse({"columns": list(rows)})

@@ -8,12 +8,13 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import chain
+from itertools import chain, zip_longest
 
 from dpsurvey.errors import InvalidInput
 from dpsurvey.service.results.exports.tables import Cell, CellRun, Chunks, ExportTable, in_chunks
 
 MAX_ROWS, MAX_COLUMNS = 2**20 - 1, 2**14
+MAX_CELL_UNITS = 2**15 - 1  # Excel counts in UTF-16, where an emoji is two
 # A larger sheet would need ZIP64, which not every spreadsheet program reads.
 MAX_BYTES = 2_000_000_000
 
@@ -24,6 +25,9 @@ _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 MEDIA_TYPE = f"{_TYPES}.sheet"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# A spreadsheet reads _x0041_ as the letter A. This matches after the first underscore.
+_INSIDE_ESCAPE = re.compile("(?<=_)(?=x[0-9A-Fa-f]{1,4}_)")
+_EMPTY_ROW = b"<row></row>"
 _STYLES = (
     f'<styleSheet {_MAIN}><fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>'
     '<fills count="2"><fill><patternFill patternType="none"/></fill>'
@@ -39,13 +43,21 @@ _SHEET_START = (
 ).encode()
 
 
+def _text(text: str) -> str:
+    space = ' xml:space="preserve"' if text != text.strip() else ""
+    encoded = _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", escape(text, quote=False))
+    return f"<t{space}>{encoded}</t>"
+
+
 def _cell(cell: Cell) -> str:
     if cell is None:
         return "<c/>"
     if isinstance(cell, str):
+        # Text that looks like an escape is cut into runs, which readers join as they are.
+        parts = list(map(_text, _INSIDE_ESCAPE.split(cell)))
+        text = "".join(f"<r>{part}</r>" for part in parts) if parts[1:] else parts[0]
         # An inline string is never taken for a formula.
-        text = escape(_NOT_XML.sub("", cell), quote=False)
-        return f'<c t="inlineStr"><is><t>{text}</t></is></c>'
+        return f'<c t="inlineStr"><is>{text}</is></c>'
     return f"<c><v>{cell}</v></c>"
 
 
@@ -55,9 +67,49 @@ def _cells(run: CellRun) -> bytes:
 
 def check_size(rows: int, runs: Sequence[Sequence[CellRun]]) -> None:
     """Refuse a table that no sheet can hold. `runs` lists the possible runs at each place."""
-    columns = sum(len(possible[0]) for possible in runs)
-    longest = len(b"<row></row>") + sum(max(len(_cells(run)) for run in own) for own in runs)
-    if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * longest > MAX_BYTES:
+    longest = len(_EMPTY_ROW) + sum(max(len(_cells(run)) for run in own) for own in runs)
+    _check_limits(rows, sum(len(possible[0]) for possible in runs), rows * longest)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Cut text into pieces that each fit a cell, after a space where there is one."""
+    start = 0
+    while start < len(text):
+        units = text[start : start + MAX_CELL_UNITS].encode("utf-16-le")[: 2 * MAX_CELL_UNITS]
+        piece = units.decode("utf-16-le", "ignore")  # This drops half an emoji at the end.
+        if start + len(piece) < len(text):
+            piece = piece[: piece.rfind(" ") + 1] or piece
+        yield piece
+        start += len(piece)
+
+
+def _continued(row: CellRun) -> Iterator[CellRun]:
+    """Continue text that is too long in rows below, which repeat the row's other cells."""
+    cut = {
+        place: pieces
+        for place, cell in enumerate(row)
+        if isinstance(cell, str)
+        and 2 * len(cell) > MAX_CELL_UNITS
+        and len(pieces := list(_pieces(cell))) > 1
+    }
+    if not cut:
+        yield row
+    for parts in zip_longest(*cut.values()):
+        replaced = dict(zip(cut, parts, strict=True))
+        yield tuple(replaced.get(place, cell) for place, cell in enumerate(row))
+
+
+def fitted(table: ExportTable) -> ExportTable:
+    """Fit a table that is in memory to the limits of a sheet and its cells, or refuse it."""
+    whole = (tuple(chain(*runs)) for runs, times in table.rows for _ in range(times))
+    rows = [part for row in whole for part in _continued(row)]
+    _check_limits(len(rows), len(table.header), 0)  # quickly, before the bytes are counted
+    _check_limits(len(rows), len(table.header), sum(len(_EMPTY_ROW + _cells(r)) for r in rows))
+    return ExportTable.of(table.title, table.header, rows)
+
+
+def _check_limits(rows: int, columns: int, size: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS or size > MAX_BYTES:
         raise InvalidInput.at(
             "format",
             f"this table has {rows:,} rows and {columns:,} columns; the limits for xlsx are "
