@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from dpsurvey import sqlite_version
 from dpsurvey.errors import Refusal
 
 # Each is a module of this package, which has a `command`.
@@ -55,3 +56,4 @@ class _Commands(click.Group):
 @click.version_option(package_name="dpsurvey")
 def main() -> None:
     """Surveys for sensitive questions."""
+    sqlite_version.refuse_if_unsuitable()

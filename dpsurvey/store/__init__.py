@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dpsurvey import sqlite_version
 from dpsurvey.errors import NotFound
 from dpsurvey.store.interface import Arrival, Receipt, Restored, Store, Transaction
 from dpsurvey.store.sqlite import database
@@ -17,6 +18,7 @@ def open_store(folder: Path, create: bool = True, as_is: bool = False) -> Store:
     Without `create`, a mistyped folder is refused, so that it cannot pass for an empty store.
     With `as_is`, nothing is created or migrated, which is what `back_up` and `restore` need.
     """
+    sqlite_version.refuse_if_unsuitable()
     store = database.Store(folder)
     if not create and not store.path.is_file():
         raise NotFound.at("data", f"{folder} is not a dpsurvey data folder")
