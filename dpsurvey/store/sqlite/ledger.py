@@ -1,6 +1,7 @@
 """The tables of releases and their charges. Triggers keep the ledger append-only."""
 
 import json
+import secrets
 from collections import defaultdict
 from fractions import Fraction
 
@@ -30,8 +31,8 @@ class Ledger(Tables):
         self._run("INSERT INTO releases VALUES (?, ?, ?, ?, ?)", survey, number, body, request, key)
         costs = json.dumps({level: str(cost) for level, cost in entry.costs.items()})
         details = map(json.dumps, (entry.noise, entry.items, entry.credits))
-        sql = "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?)"
-        self._run(sql, survey, number, costs, entry.mechanism, *details)
+        sql = "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        self._run(sql, survey, number, costs, entry.mechanism, *details, secrets.token_bytes(16))
 
     def made_with(self, survey: int, key: str, start: int = 1) -> list[tuple[str, Release]]:
         sql = """SELECT request, body FROM releases

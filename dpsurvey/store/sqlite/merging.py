@@ -1,28 +1,31 @@
 """Merging a file attached as `backup` into the live one, whose tables have no prefix here."""
 
 import json
-from collections import Counter
 
 from sqlite_utils import Database
 
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.store.interface import Outcome
 from dpsurvey.store.sqlite.ledger import WRITTEN_OFF
-from dpsurvey.store.sqlite.tables import Tables
+from dpsurvey.store.sqlite.tables import Tables, fingerprint
 from dpsurvey.store.sqlite.transaction import Transaction
 
 _WRITE_OFF_NUMBER = 2**31 - 1  # after every release, so that `spent` counts it from any start
+_LOG_COLUMNS = "at, actor, action, subject"
+_NEW_IN_LOG = f"""FROM backup.actions
+    WHERE ({_LOG_COLUMNS}) NOT IN (SELECT {_LOG_COLUMNS} FROM main.actions)"""
+# What the log of format 1 calls publishing. Each such entry stands for at least one release.
+_PUBLISHING = "('publish results', 'create release', 'create batch')"
 
 
 def merge(
     db: Database, surveys: list[StoredSurvey], trust_ledger: bool
 ) -> list[tuple[str, Outcome]]:
-    columns = "at, actor, action, subject"
+    outcomes = [_SurveyMerge(db, saved).merge(trust_ledger) for saved in surveys]
     db.execute(
-        f"INSERT INTO actions ({columns}) SELECT {columns} FROM backup.actions"
-        f" WHERE ({columns}) NOT IN (SELECT {columns} FROM main.actions) ORDER BY id"
+        f"INSERT INTO actions ({_LOG_COLUMNS}) SELECT {_LOG_COLUMNS} {_NEW_IN_LOG} ORDER BY id"
     )
-    return [_SurveyMerge(db, saved).merge(trust_ledger) for saved in surveys]
+    return outcomes
 
 
 class _SurveyMerge(Tables):
@@ -44,10 +47,13 @@ class _SurveyMerge(Tables):
             self._copy(table, key)
         self._copy("invitations", key, "ON CONFLICT DO UPDATE SET spent = spent OR excluded.spent")
         # A ledger that lacks a release of the backup is not the newer one, and may lack others.
-        is_newer, ledger = not self._add_missing_releases(key) and known, self._live.ledger
+        added, ledger = self._add_missing_releases(key), self._live.ledger
+        is_newer = known and not added
         # If both copies used one item's credit, their charges add up to less than was lost.
         credits = ledger.credits(key)
         is_known = len(set(credits)) == len(credits) and (is_newer or trust_ledger)
+        if known and self._log_shows_more_releases(added):
+            is_known = False
         if ledger.is_written_off(self._saved.key, "backup") or not is_known:
             self._write_off(key)
         if ledger.is_written_off(key):
@@ -83,32 +89,51 @@ class _SurveyMerge(Tables):
         sql = f"INSERT INTO {table} SELECT ?, {rest} FROM backup.{table} WHERE survey = ?"
         self._run(f"{sql} {on_conflict}", key, self._saved.key)
 
-    def _charged(self, schema: str, key: int) -> list[tuple[int, str]]:
-        """List each release's number, with what it published and the credits that it used."""
-        sql = f"""SELECT number, json_remove(body, '$.id') || credits FROM {schema}.releases
-            JOIN {schema}.ledger USING (survey) WHERE survey = ? AND release = number ORDER BY 1"""
-        return self._run(sql, key).fetchall()
+    def _marks(self, schema: str, key: int) -> dict[bytes, int]:
+        """Map each charge's mark to the number of its release.
+
+        Two releases can be equal by chance, and each was paid for, so content cannot identify one.
+        A charge of format 1 has no mark. It gets one made of itself and all before it, and so
+        matches only in a ledger that is the same up to there.
+        """
+        sql = f"""SELECT number, mark, json_array(json(body), request, idempotency_key)
+            FROM {schema}.releases JOIN {schema}.ledger USING (survey)
+            WHERE survey = ? AND release = number ORDER BY number"""
+        marks, latest = {}, b""
+        for number, mark, content in self._run(sql, key):
+            latest = mark or fingerprint(latest.hex() + content)
+            marks[latest] = number
+        return marks
 
     def _add_missing_releases(self, key: int) -> int:
         """Append the releases that only the backup has, with their charges. Return how many."""
-        here, missing = Counter(content for _, content in self._charged("main", key)), []
-        for number, content in self._charged("backup", self._saved.key):
-            # Two releases can be equal by chance, and each of them was paid for.
-            here[content] -= 1
-            if here[content] < 0:
-                missing.append(number)
+        here, saved = self._marks("main", key), self._saved.key
+        missing = [pair for pair in self._marks("backup", saved).items() if pair[0] not in here]
+        first = self._live.ledger.next_number(key)
+        # An idempotency key that both copies used goes on naming the releases made here.
         add_release = """INSERT INTO releases SELECT ?1, ?2, json_set(body, '$.id', ?2), request,
-            idempotency_key FROM backup.releases WHERE survey = ?3 AND number = ?4"""
-        add_charge = """INSERT INTO ledger SELECT ?1, ?2, costs, mechanism, noise, items, credits
-            FROM backup.ledger WHERE survey = ?3 AND release = ?4"""
-        for new_number, number in enumerate(missing, self._live.ledger.next_number(key)):
-            for sql in (add_release, add_charge):
-                self._run(sql, key, new_number, self._saved.key, number)
+            iif(idempotency_key IN (SELECT idempotency_key FROM main.releases
+                WHERE survey = ?1 AND number < ?5), NULL, idempotency_key)
+            FROM backup.releases WHERE survey = ?3 AND number = ?4"""
+        add_charge = """INSERT INTO ledger SELECT ?1, ?2, costs, mechanism, noise, items, credits,
+            ?5 FROM backup.ledger WHERE survey = ?3 AND release = ?4"""
+        for new_number, (mark, number) in enumerate(missing, first):
+            self._run(add_release, key, new_number, saved, number, first)
+            self._run(add_charge, key, new_number, saved, number, mark)
         return len(missing)
+
+    def _log_shows_more_releases(self, added: int) -> bool:
+        """Return whether the backup's log shows that charges with no mark were wrongly matched."""
+        unmarked = """SELECT 1 FROM backup.ledger
+            WHERE survey = ? AND mark IS NULL AND mechanism != ?"""
+        if not self._value(unmarked, self._saved.key, WRITTEN_OFF):
+            return False
+        logged = f"SELECT count(*) {_NEW_IN_LOG} AND subject = ? AND action IN {_PUBLISHING}"
+        return bool(self._value(logged, self._saved.survey.slug) > added)
 
     def _write_off(self, key: int) -> None:
         """Charge all the budget that is left, for whatever was published after the backup."""
         spent, levels = self._live.ledger.spent(key), range(len(self._saved.survey.levels))
         costs = json.dumps({level: str(max(1 - spent[level], 0)) for level in levels})
-        sql = "INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?, '{}', '[]', '[]')"
+        sql = "INSERT OR IGNORE INTO ledger VALUES (?, ?, ?, ?, '{}', '[]', '[]', NULL)"
         self._run(sql, key, _WRITE_OFF_NUMBER, costs, WRITTEN_OFF)

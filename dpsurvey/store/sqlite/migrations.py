@@ -120,9 +120,13 @@ def first_format(db: Database) -> None:
 
 
 @migrations()
-def credits_in_the_ledger(db: Database) -> None:
-    """Record whose credit each charge used. No release of format 1 used any."""
+def credits_and_marks_in_the_ledger(db: Database) -> None:
+    """Record whose credit each charge used, and a random mark by which a restore knows it.
+
+    No release of format 1 used any credit, and its charges stay without a mark.
+    """
     db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
+    db.execute("ALTER TABLE ledger ADD COLUMN mark BLOB")
     db.execute("PRAGMA user_version = 2")
 
 
