@@ -106,7 +106,21 @@ def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--yes", multiple=True, metavar="TEXT", help="A report that means yes. Repeatable.")
 @click.option("--no", multiple=True, metavar="TEXT", help="A report that means no. Repeatable.")
-@click.option("--missing", multiple=True, metavar="TEXT", help="A cell with no value. Repeatable.")
+@click.option(
+    "--missing",
+    multiple=True,
+    metavar="[COLUMN=]CODE",
+    help="A cell with no value, in every column or in one. Repeatable.",
+)
+@click.option(
+    "--not-missing", multiple=True, metavar="TEXT", help="A word such as NA that is a value."
+)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="COLUMN=VALUE",
+    help="Use only these rows; with != use all others. Repeatable.",
+)
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark.")
 @click.option("--delimiter", metavar="SIGN", help="What separates the columns: a sign, or 'tab'.")
 @click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1251.")
@@ -115,11 +129,13 @@ def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
 @click.option("--first-row", type=_ROW, metavar="N", help="The first row of data.")
 @click.option("--last-row", type=_ROW, metavar="N", help="The last row of data.")
 def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
-    """Estimate from a CSV, TSV or xlsx file of reports.
+    """Estimate from a CSV, TSV, xlsx, SPSS or Stata file of reports.
 
     Say how the yes/no answers were randomized with --p-yes-if-yes and --p-yes-if-no, with
     --epsilon, or with --design. Each VALUE is a number, a fraction such as 5/6, or a column's
     name. A file of reports exported by dpsurvey needs none of these.
+
+    For a COLUMN, words that are in no other name are enough.
     """
     # Imported here so that `dpsurvey --help` does not wait for SciPy.
     from dpsurvey.cli.analyse_text import describe
@@ -139,7 +155,7 @@ def command(file: BinaryIO, as_json: bool, **given: Any) -> None:
         path = click.format_filename(getattr(file, "name", "file"))
         said = (p.worded(lambda f: path if f == "file" else _flag(f)) for p in refusal.problems)
         raise click.ClickException(printable("; ".join(said))) from None
-    notes = [note.worded(_flag) for note in result.notes]
+    notes = [printable(note.worded(_flag)) for note in result.notes]
     if as_json:
         click.echo(json.dumps(result.as_json(), indent=2, allow_nan=False))
         for note in notes:

@@ -6,7 +6,7 @@ from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
 from dpsurvey.analysis.p_values import format_p
 from dpsurvey.analysis.regression import Regression
 from dpsurvey.analysis.tally import Estimate
-from dpsurvey.cli.tables import text_table
+from dpsurvey.cli.tables import printable, text_table
 from dpsurvey.datafiles.analyse import NO, YES, AnalysisRequest, FileAnalysis, Subgroups
 
 _SHARE_HEADS = ["Share", "SE", "95% interval"]
@@ -45,8 +45,10 @@ def _overall(request: AnalysisRequest, result: FileAnalysis, notes: list[str]) -
     counted = f"{request.answer}: {summary.responses:,} responses."
     if summary.missing:
         counted += f" Rows left out for having no {lacking}: {summary.missing:,}."
+    meanings = f"Read as yes: {result.yes or 'nothing'}. Read as no: {result.no or 'nothing'}."
+    lines = [counted, printable(meanings), *notes, _design(result)]
     blocks = [
-        "\n".join(map(_prose, [counted, *notes, _design(result)])),
+        "\n".join(map(_prose, lines)),
         _table([["True answer", *_SHARE_HEADS], ["yes", *_share(yes)], ["no", *_share(no)]]),
     ]
     if min(yes.estimate, no.estimate) < 1e-12:

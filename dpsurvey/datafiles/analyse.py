@@ -13,10 +13,15 @@ from dpsurvey.analysis.rows import Integers, Mask, Rows
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.summary import Summary
 from dpsurvey.analysis.tally import Estimate
+from dpsurvey.datafiles.answers import read_reports
+from dpsurvey.datafiles.bookkeeping import Bookkeeping
 from dpsurvey.datafiles.column import Column
-from dpsurvey.datafiles.formats import ReadOptions, unreadable
+from dpsurvey.datafiles.formats import Heading, ReadOptions, unreadable
+from dpsurvey.datafiles.groups import read_groups
+from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.numbers import small_number
-from dpsurvey.datafiles.reader import ColumnReader, Progress, open_file
+from dpsurvey.datafiles.reader import Progress, open_file
+from dpsurvey.datafiles.selection import Selection, keep
 from dpsurvey.datafiles.terms import FileTerm
 from dpsurvey.datafiles.text import quoted
 from dpsurvey.errors import InvalidInput, Problem
@@ -56,8 +61,14 @@ class Subgroups:
 
 @dataclass(frozen=True)
 class FileAnalysis:
-    """A file's results. `designs` counts its distinct pairs (a, b); a lone one is in `pair`."""
+    """A file's results. `designs` counts its distinct pairs (a, b); a lone one is in `pair`.
 
+    `answer` is the heading of the column of reports; `yes` and `no` list the cells read as those.
+    """
+
+    answer: Heading
+    yes: str
+    no: str
     summary: Summary
     epsilon: float | None
     designs: int
@@ -100,19 +111,21 @@ def _shares_json(shares: list[Estimate]) -> list[dict[str, Any]]:
 
 
 def _parameters(
-    request: AnalysisRequest, reader: ColumnReader
+    request: AnalysisRequest, header: Header, answer: str
 ) -> tuple[dict[str, float], dict[str, int]]:
     """Return the design's parameters that are numbers, and the places of those that are columns."""
     given = dict(request.parameters)
-    exported = {"p_yes_if_yes": f"{request.answer}_a", "p_yes_if_no": f"{request.answer}_b"}
+    exported = {"p_yes_if_yes": f"{answer}_a", "p_yes_if_no": f"{answer}_b"}
     if not given and request.design is None:
-        if any(reader.find(name) is None for name in exported.values()):
+        if any(header.find(name) is None for name in exported.values()):
             remedy = "Name a design, or give {epsilon}, or give {p_yes_if_yes} and {p_yes_if_no}"
-            raise InvalidInput.at("design", "the file does not state its design", remedy=remedy)
+            raise InvalidInput.at(
+                "design", "the file does not state its design", "no_design", remedy
+            )
         given = exported
     check_names(request.design, list(given))
     numbers = {name: n for name, text in given.items() if (n := small_number(text)) is not None}
-    places = {n: reader.require(text, n) for n, text in given.items() if n not in numbers}
+    places = {n: header.require(text, n) for n, text in given.items() if n not in numbers}
     if not places:
         # A wrong number is refused before a long file is read.
         scheme_of(request.design, numbers)
@@ -137,14 +150,17 @@ def _scheme(
 
 
 def _subgroups(column: Column, used: Mask, rows: Rows) -> Subgroups:
-    labels, codes = column.groups()
+    labels, codes = read_groups(column)
     codes = codes[used]
     present = np.unique(codes[codes >= 0])
-    named = f"column {quoted(column.name)}"
     if not len(present):
-        raise InvalidInput.at("by", f"{named} is empty in every row that has a report")
+        message = f"{column.named} has no value in any row that has a report"
+        remedy = "If the file has several rows for each person, join them into one"
+        raise InvalidInput.at("by", message, remedy=remedy)
     if len(present) > MAX_SUBGROUPS:
-        message = f"{named} has {len(present):,} different values; the limit is {MAX_SUBGROUPS}"
+        message = (
+            f"{column.named} has {len(present):,} different values; the limit is {MAX_SUBGROUPS}"
+        )
         raise InvalidInput.at("by", message)
     group = np.where(codes < 0, -1, np.searchsorted(present, codes))
     return Subgroups(
@@ -155,26 +171,20 @@ def _subgroups(column: Column, used: Mask, rows: Rows) -> Subgroups:
 
 
 def _references(
-    request: AnalysisRequest, reader: ColumnReader, predictors: list[int]
+    request: AnalysisRequest, header: Header, predictors: list[int]
 ) -> dict[int, str | None]:
     """Map the place of each column that was said to hold groups to its reference group, if any."""
     if not all("=" in pair for pair in request.reference):
         raise InvalidInput.at("reference", "must be COLUMN=GROUP")
-    named = dict(pair.split("=", 1) for pair in request.reference)
+    named = dict(map(header.split, request.reference))
     references: dict[int, str | None] = {}
     for name in [*request.categorical, *named]:
         option = "reference" if name in named else "categorical"
-        if (place := reader.require(name, option)) not in predictors:
+        if (place := header.require(name, option)) not in predictors:
             message = f"{quoted(name)} is not a term of the regression"
             raise InvalidInput.at(option, message, remedy="Add it to {regress}")
         references[place] = named.get(name)
     return references
-
-
-def column_names(stream: BinaryIO, reading: ReadOptions, answer: str | None = None) -> list[str]:
-    """Return the distinct names in the file's header."""
-    with open_file(stream, reading, answer) as reader:
-        return list(dict.fromkeys(filter(None, reader.header)))
 
 
 def analyse(
@@ -182,37 +192,51 @@ def analyse(
 ) -> FileAnalysis:
     """Read the file and estimate what was asked. Raise `InvalidInput`, or its subclass `NoFit`."""
     with open_file(stream, request.reading, request.answer) as reader:
-        answer = reader.require(request.answer, "answer")
-        numbers, places = _parameters(request, reader)
-        by = [] if request.by is None else [reader.require(request.by, "by")]
-        terms = [FileTerm.parse(text, reader) for text in request.regress]
+        header = reader.header
+        answer = header.require(request.answer, "answer")
+        numbers, places = _parameters(request, header, header.headings[answer].name)
+        by = [] if request.by is None else [header.require(request.by, "by")]
+        terms = [FileTerm.parse(text, header) for text in request.regress]
         predictors = [term.place for term in terms]
-        references = _references(request, reader, predictors)
+        references = _references(request, header, predictors)
         for option, chosen in (("by", by), ("regress", predictors)):
             if answer in chosen:
                 raise InvalidInput.at(option, "the answer cannot be explained by itself")
-        read = reader.read([answer, *places.values(), *by, *predictors], progress)
+        selection, bookkeeping = Selection(header, request.reading), Bookkeeping(header, answer)
+        no_box = header.headings[answer].no_box
+        wanted = [answer, *places.values(), *by, *predictors] + ([] if no_box is None else [no_box])
+        read = reader.read([*wanted, *selection.places, *bookkeeping.places], progress)
 
-    columns = read.columns
-    reports, count = columns[answer].yes_no(request.yes, request.no), columns[answer].count
+    read = selection.apply(read)
+    opposite = None if no_box is None else read.columns[no_box]
+    said = read_reports(read.columns[answer], request.yes, request.no, opposite)
+    reports = said.values
+    if (reports >= 0).any() and not (asked := bookkeeping.asked(read, reports >= 0)).all():
+        read, reports = keep(read, asked), reports[asked]
+    columns, count = read.columns, read.columns[answer].count
     chances = {parameter: columns[place] for parameter, place in places.items()}
     scheme, used = _scheme(request.design, numbers, chances, reports)
     if not used.any():
         lacking = "a yes or a no" if (reports < 0).all() else "both a design and a report"
-        raise unreadable(f"no row has {lacking} in column {quoted(request.answer)}", "empty")
+        raise unreadable(f"no row has {lacking} in {columns[answer].named}", "empty")
+    bookkeeping.remark(read, used)
     rows = Rows.of_scheme(reports[used], scheme, count[used])
     tally, missing = rows.tally(), round(float(count[~used].sum())) + read.unanswered
 
     made = [term.predictor(columns[term.place], used, references) for term in terms]
     regression = fit_logistic(rows, made, yes=YES, no=NO) if terms else None
+    groups = _subgroups(columns[by[0]], used, rows) if by else None
     same = np.ptp(scheme.a) == np.ptp(scheme.b) == 0
     return FileAnalysis(
+        answer=header.headings[answer],
+        yes=said.yes,
+        no=said.no,
         summary=Summary(tally.people, missing, estimate_shares(tally), tally),
         epsilon=scheme.epsilon,
         designs=len(tally.counts),
         pair=(float(scheme.a.flat[0]), float(scheme.b.flat[0])) if same else None,
-        groups=_subgroups(columns[by[0]], used, rows) if by else None,
+        groups=groups,
         regression=regression,
         empty_rows=read.empty_rows,
-        notes=read.notes,
+        notes=list(dict.fromkeys(read.notes)),
     )

@@ -1,9 +1,8 @@
-"""What a column's cells mean: yes or no, a number, or a group. Nothing unclear is guessed."""
+"""One column's cells: which of them have no value, and what numbers the others are."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
@@ -11,36 +10,17 @@ import numpy as np
 
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
-from dpsurvey.datafiles.formats import ReadOptions, unreadable
-from dpsurvey.datafiles.numbers import FULL_WIDTH, readings, small_number
-from dpsurvey.datafiles.text import fold, quoted
-from dpsurvey.errors import InvalidInput
+from dpsurvey.datafiles.cells import MISSING, NO, YES, key
+from dpsurvey.datafiles.formats import Heading, note, unreadable
+from dpsurvey.datafiles.numbers import readings, small_number
+from dpsurvey.datafiles.text import listed, quoted, rows_of
+from dpsurvey.errors import InvalidInput, Problem
 
-_MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "#null!", ".", "\\n"}
-_MISSING |= {"-", "--", "\u2013", "\u2014"}
 # "None" means no value as a report or a chance. Elsewhere it may be a group, or a count of 0.
-_NO_VALUE = {"none"}
-_YES = {"1", "yes", "y", "true", "t", "ja", "oui", "sí", "si", "sì", "sim"}
-_YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
-_NO = {"0", "no", "n", "false", "f", "nein", "nee", "non", "não"}
-_NO |= {"falsch", "faux", "falso", "onwaar"}
-_DECIMAL = re.compile(r"([+-]?\d+)[.,](\d+)")
+NO_REPORT = MISSING | {"none"}
+_ENGLISH = {"1", "0", "yes", "no", "y", "n", "true", "false"}
 _NAME_MISSING = "If it means no value, name it in {missing}"
-
-
-def _key(text: str) -> str:
-    """Return a key that is equal for two spellings of one value: Yes and yes, or 1 and 1,0."""
-    if not text.isascii():
-        text = text.translate(FULL_WIDTH)
-    if number := _DECIMAL.fullmatch(text):
-        return number[1] if number[2] in ("0", "00") else f"{number[1]}.{number[2]}"
-    return text.casefold()
-
-
-def _natural(label: str) -> list[tuple[int, float, str]]:
-    """Return a key that sorts 2 before 10, and "Year 2" before "Year 10"."""
-    parts = re.split(r"(^-?\d+(?:\.\d+)?|\d+)", label.casefold())
-    return [(0, float(p), p) if i % 2 else (1, 0, p) for i, p in enumerate(parts) if p]
+_LIKELY_CODE = re.compile(r"-(9|[6-9]{2,4})|9{1,3}[789]")
 
 
 @dataclass(frozen=True)
@@ -48,61 +28,96 @@ class Column:
     """One column of a file. Rows that agree in all the columns read may share one entry.
 
     Entry i holds `texts[codes[i]]`, stands for `count[i]` rows, and first occurs on `rows[i]`.
+    `missing` and `not_missing` hold the keys that the user named as having no value, or a value.
+    Whatever is assumed about the cells is added to `notes`.
     """
 
-    name: str
+    heading: Heading
     texts: list[str]
     codes: Integers
     count: Floats
     rows: Integers
-    options: ReadOptions
+    decimal: str | None
     delimiter: str | None
+    notes: list[Problem]
+    missing: frozenset[str] = frozenset()
+    not_missing: frozenset[str] = frozenset()
 
-    def locate(self, entry: int) -> str:
-        return f"row {self.rows[entry]:,}, column {quoted(self.name)}"
-
-    def _refusal(self, text: int, message: str, code: str, remedy: str) -> InvalidInput:
-        """Make a refusal that points to the first row holding `texts[text]`."""
-        where = self.locate(int((self.codes == text).argmax()))
-        return unreadable(f"{where}: {quoted(self.texts[text])} {message}", code, remedy)
+    @property
+    def named(self) -> str:
+        return f"column {quoted(self.heading.name)}"
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return [_key(text) for text in self.texts]
+    def keys(self) -> list[str]:
+        return [key(text) for text in self.texts]
 
-    def _has_value(self, also_missing: set[str], never_missing: Sequence[str] = ()) -> Mask:
-        named = {_key(fold(word)) for word in self.options.missing}
-        missing = (_MISSING | also_missing | named) - set(never_missing)
-        return np.array([key not in missing for key in self._keys])
+    @cached_property
+    def people(self) -> Floats:
+        """The number of rows that hold each text."""
+        return np.bincount(self.codes, self.count).astype(float)
 
-    def yes_no(self, yes: Sequence[str] = (), no: Sequence[str] = ()) -> Integers:
-        """Read each entry as 1 for yes, 0 for no, or -1 for no value."""
-        yeses, noes = ({_key(fold(word)) for word in side} for side in (yes, no))
-        if yeses & noes:
-            raise InvalidInput.at("no", "the same value cannot mean both yes and no")
-        given = self._has_value(_NO_VALUE, [*yeses, *noes])
-        present = set(compress(self._keys, given))
-        others = present - yeses - noes
-        # If the user named one side and just one other value occurs, that is the other side.
-        if bool(yeses) != bool(noes) and len(others) == 1 and others != present:
-            yeses, noes = yeses or others, noes or others
-        meaning = dict.fromkeys(() if noes else _NO, 0) | dict.fromkeys(() if yeses else _YES, 1)
-        meaning |= dict.fromkeys(yeses, 1) | dict.fromkeys(noes, 0)
-        values = np.where(given, [meaning.get(key, -1) for key in self._keys], -1)
-        if unknown := np.flatnonzero(given & (values < 0)).tolist():
-            remedy = (
-                "Say which is which: {yes} 1 {no} 2, or {yes} 2 {no} 1"
-                if present <= {"1", "2"}
-                else "Name the codes in {yes}, {no} and {missing}, or leave rows out with "
-                "{first_row} or {last_row}"
-            )
-            raise self._refusal(unknown[0], "is neither yes nor no", "not_yes_no", remedy)
-        return np.asarray(values[self.codes], dtype=np.intp)
+    def only(self, entries: Mask) -> "Column":
+        """Return the column without the other entries, and without texts that only they hold."""
+        present, codes = np.unique(self.codes[entries], return_inverse=True)
+        texts, count = [self.texts[text] for text in present.tolist()], self.count[entries]
+        return replace(self, texts=texts, codes=codes, count=count, rows=self.rows[entries])
+
+    def holds(self, keys: Collection[str]) -> Mask:
+        """Mark the texts that have one of these keys, or whose label has."""
+        found = np.array([own in keys for own in self.keys])
+        if labels := self.heading.labels:
+            found |= [text in labels and key(labels[text]) in keys for text in self.texts]
+        return found
+
+    def shown(self, text: int) -> str:
+        cell = self.texts[text]
+        label = self.heading.labels.get(cell)
+        return f"{cell} ({quoted(label)})" if label else quoted(cell) if cell else "an empty cell"
+
+    def show_all(self, texts: Mask, most: int = 4) -> str:
+        """List the marked texts for a message, the commonest first."""
+        order = np.flatnonzero(texts)[np.argsort(-self.people[texts], kind="stable")]
+        first = [self.shown(text) for text in order[:most].tolist()]
+        return listed(first + [""] * (len(order) - len(first)), most)
+
+    def remark(self, texts: Mask, reading: str, remedy: str = "") -> None:
+        """Add a note that counts the rows with the marked texts, and says how they were read."""
+        if texts.any():
+            found = f"{self.show_all(texts)} in {rows_of(self.people[texts].sum())}"
+            self.notes.append(note(f"C{self.named[1:]} has {found}, {reading}", remedy))
+
+    def locate(self, entry: int) -> str:
+        return f"row {self.rows[entry]:,}, {self.named}"
+
+    def place_of(self, text: int) -> str:
+        """Point to the first row that holds `texts[text]`, and show that text."""
+        return f"{self.locate(int((self.codes == text).argmax()))}: {self.shown(text)}"
+
+    def _refusal(self, text: int, message: str, code: str, remedy: str) -> InvalidInput:
+        return unreadable(f"{self.place_of(text)} {message}", code, remedy)
+
+    def has_value(self, words: set[str], kept: Mask | None = None, quiet: bool = False) -> Mask:
+        """Mark the texts that are a value, and note the others. `words` mean no value."""
+        nothing = np.zeros(len(self.texts), bool)
+        kept = nothing if kept is None else kept
+        named = self.holds(self.missing) & ~kept if self.missing else nothing
+        assumed = np.array([own in words for own in self.keys])
+        if self.heading.is_missing:
+            assumed |= list(map(self.heading.is_missing, self.texts))
+        assumed &= ~kept & ~named
+        if self.not_missing:
+            assumed &= ~self.holds(self.not_missing)
+        if not quiet and (named | assumed).any():
+            filled = np.array(list(map(bool, self.texts)))
+            self.remark(named & filled, "read as no value, as you asked")
+            remedy = "If that is a value, name it in {not_missing}"
+            self.remark(assumed & filled, "read as no value", remedy)
+        return np.asarray(~(named | assumed))
 
     def small_numbers(self) -> Floats:
         """Read each entry as a chance or an epsilon, with NaN for no value."""
         values = np.full(len(self.texts), np.nan)
-        for text in np.flatnonzero(self._has_value(_NO_VALUE)).tolist():
+        for text in np.flatnonzero(self.has_value(NO_REPORT)).tolist():
             if (value := small_number(self.texts[text])) is None:
                 raise self._refusal(text, "is not a number", "number", _NAME_MISSING)
             values[text] = value
@@ -110,26 +125,41 @@ class Column:
 
     def numbers(self, or_groups: bool) -> Floats | None:
         """Read numbers, or yes and no as 1 and 0. With `or_groups`, mostly words give None."""
-        given = self._has_value(set())
-        if set(compress(self._keys, given)) <= _YES | _NO:
-            return np.where(given, [key in _YES for key in self._keys], np.nan)[self.codes]
+        given, labels = self.has_value(MISSING, quiet=True), self.heading.labels
+        if or_groups and labels and all(text in labels for text in compress(self.texts, given)):
+            remedy = "For one slope on its codes, write /1 after its name in {regress}"
+            said = note(f"The labelled codes of {self.named} were read as groups", remedy)
+            self.notes.append(replace(said, code="labelled"))
+            return None
+        is_whole = not self.heading.verbatim or all(given | (np.array(self.texts) == ""))
+        if is_whole and _is_yes_and_no(compress(self.keys, given)):
+            is_yes = np.array([own in YES for own in self.keys])
+            if not set(compress(self.keys, given)) <= {"0", "1"}:
+                self.remark(
+                    given & is_yes, "read as 1 in the regression, and its other values as 0"
+                )
+            return np.where(self.has_value(MISSING), is_yes, np.nan)[self.codes]
         point, comma = np.array([readings(text) for text in self.texts]).T
         words = given & np.isnan(point) & np.isnan(comma)
-        if words.any():
-            rows = np.bincount(self.codes, self.count)
-            if or_groups and rows[words].sum() > rows[given].sum() / 2:
+        if words.any() or not given.any():
+            is_words = 2 * self.people[words].sum() > self.people[given].sum()
+            if or_groups and (is_words or self.heading.verbatim):
                 return None
+        if words.any():
             remedy = _NAME_MISSING + "; if the column holds groups, name it in {categorical}"
             raise self._refusal(int(words.argmax()), "is not a number", "number", remedy)
         point[~given] = comma[~given] = np.nan
-        return self._choose_reading(point, comma)[self.codes]
+        values = self._choose_reading(point, comma)
+        self.has_value(MISSING)
+        self._remark_on_codes(values)
+        return values[self.codes]
 
     def _choose_reading(self, point: Floats, comma: Floats) -> Floats:
         """Choose between the two readings of a cell such as 1,234 by the rest of its column."""
         needs_point = (~np.isnan(point) & np.isnan(comma)).any()
         needs_comma = (np.isnan(point) & ~np.isnan(comma)).any()
         unclear = ~np.isnan(point + comma) & (point != comma)
-        mark = self.options.decimal
+        mark = self.decimal
         if mark is None and needs_point != needs_comma:
             mark = "point" if needs_point else "comma"
         # A point is a decimal point, unless the file shows signs of another convention.
@@ -141,28 +171,27 @@ class Column:
             remedy = "Choose {decimal} point for the first, or {decimal} comma for the second"
             raise self._refusal(text, message, "decimal", remedy)
         preferred, other = (comma, point) if mark == "comma" else (point, comma)
-        return np.where(np.isnan(preferred), other, preferred)
+        values = np.where(np.isnan(preferred), other, preferred)
+        if needs_comma and self.decimal != "comma":
+            remedy = "If such cells list several choices, name the column in {categorical}"
+            self.remark((values == comma) & (point != comma), "read with a decimal comma", remedy)
+        return values
 
-    def groups(self) -> tuple[list[str], Integers]:
-        """Return sorted labels, in their commonest spellings, and each entry's index or -1."""
-        keys, given = self._keys, self._has_value(set())
-        if set(compress(keys, given)) <= _YES | _NO:
-            keys = [str(int(key in _YES)) for key in keys]
-        spellings: dict[str, Counter[str]] = {}
-        rows = np.bincount(self.codes, self.count).tolist()
-        for text, key, seen in compress(zip(self.texts, keys, rows, strict=True), given):
-            spelling = _key(text) if _DECIMAL.fullmatch(text) else text
-            spellings.setdefault(key, Counter())[spelling] += int(seen)
-        order = sorted(spellings, key=_natural)
-        index = {key: code for code, key in enumerate(order)}
-        codes = np.where(given, [index.get(key, -1) for key in keys], -1)
-        labels = [spellings[key].most_common(1)[0][0] for key in order]
-        return labels, np.asarray(codes[self.codes], dtype=np.intp)
+    def _remark_on_codes(self, values: Floats) -> None:
+        """Point out a number such as -99 or 999 that lies far outside all the others."""
+        known = np.unique(values[~np.isnan(values)])
+        if len(known) < 3:
+            return
+        is_low, is_high = known[0] < 0 <= known[1], known[-1] > 2 * known[-2]
+        for end in compress(known[[0, -1]].tolist(), [is_low, is_high]):
+            if _LIKELY_CODE.fullmatch(code := f"{end:g}") and code not in self.not_missing:
+                self.remark(values == end, "read as a number", _NAME_MISSING)
 
 
-def reference_group(labels: Sequence[str], name: str) -> int:
-    for code, label in enumerate(labels):
-        if _key(label) == _key(fold(name)):
-            return code
-    shown = ", ".join(map(quoted, labels[:12]))
-    raise InvalidInput.at("reference", f"there is no group {quoted(name)}; there are {shown}")
+def _is_yes_and_no(keys: Iterable[str]) -> bool:
+    """Return whether these are words for yes and for no, and not groups such as F and N."""
+    words = set(keys)
+    if not (words <= YES | NO and words & YES and words & NO):
+        return False
+    is_pair = len(words) == 2 and all(len(word) > 1 or not word.isascii() for word in words)
+    return is_pair or words <= _ENGLISH or words == {"t", "f"}

@@ -68,16 +68,20 @@ def _blocks(text: io.TextIOWrapper) -> Iterator[list[str]]:
 
 
 def _delimiter(lines: list[str], column: str | None) -> str:
-    """Choose the delimiter that sets `column` apart in a header, and gives the most even rows."""
+    """Choose the delimiter that gives the most even rows, and sets `column` apart in a header."""
 
-    def merit(delimiter: str) -> tuple[int, bool, int]:
+    def merit(delimiter: str) -> tuple[bool, int, bool, int]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+        if len(lines) == SAMPLE_ROWS and len(rows) > 1:
+            rows.pop()  # The sample may end inside this row.
         widths = Counter(len(row) for row in rows if count_filled(row))
         width, agreeing = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
         named = max((count_filled(row) for row in rows if has_name(row, column)), default=0)
-        return min(named, 2), width > 1, agreeing
+        # A list of ticked choices can hold the name between semicolons, but not in every row.
+        is_even = width > 1 and len(widths) == 1
+        return is_even, min(named, 2), width > 1, agreeing
 
     return max(_DELIMITERS, key=merit)
 

@@ -1,5 +1,6 @@
 """Reading numbers as they are written in different countries."""
 
+import datetime
 import math
 import re
 
@@ -16,6 +17,19 @@ _FORMS = {
     )
     for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
 }
+
+
+def cell_text(value: object) -> str:
+    """Write a cell of a format that has types as text that `readings` cannot misread."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float):
+        text = f"{value:.15g}"
+        # The point in 1.234 could be taken for a thousands separator; that in 1.2340 cannot.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)
 
 
 def readings(text: str) -> tuple[float, float]:

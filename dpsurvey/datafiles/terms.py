@@ -7,8 +7,9 @@ import numpy as np
 
 from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
 from dpsurvey.analysis.rows import Mask
-from dpsurvey.datafiles.column import Column, reference_group
-from dpsurvey.datafiles.reader import ColumnReader
+from dpsurvey.datafiles.column import Column
+from dpsurvey.datafiles.groups import read_groups, reference_group
+from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.text import quoted
 from dpsurvey.errors import InvalidInput
 
@@ -24,35 +25,35 @@ class FileTerm:
     place: int
     divisor: float = 1
     power: int = 1
+    bare: bool = True  # No arithmetic was asked for, so the column may hold groups.
 
     @classmethod
-    def parse(cls, text: str, reader: ColumnReader) -> "FileTerm":
-        """Parse `age`, `age/10`, `age^2` or `(age/10)^2`, unless a column has that very name."""
+    def parse(cls, text: str, header: Header) -> "FileTerm":
+        """Parse `age`, `age/10`, `age^2` or `(age/10)^2`, unless that is a column's name."""
         name = rest = text.strip()
         divisor, power, bare_power = 1.0, 1, False
-        if reader.find(rest) is None and (match := _POWER.fullmatch(rest)):
+        if not header.candidates(rest) and (match := _POWER.fullmatch(rest)):
             rest, power, bare_power = match[1], int(match[2]), True
-            if reader.find(rest) is None and rest.startswith("(") and rest.endswith(")"):
+            if not header.candidates(rest) and rest.startswith("(") and rest.endswith(")"):
                 rest, bare_power = rest[1:-1].strip(), False
-        if reader.find(rest) is None and (match := _DIVIDED.fullmatch(rest)):
+        if not header.candidates(rest) and (match := _DIVIDED.fullmatch(rest)):
             if bare_power:
                 raise InvalidInput.at("regress", f"write {quoted(name)} as ({rest})^{power}")
             rest, divisor = match[1], float(match[2])
             if not divisor:
                 raise InvalidInput.at("regress", f"{quoted(name)} divides by zero")
-        return cls(name, reader.require(rest, "regress"), divisor, power)
+        return cls(name, header.require(rest, "regress"), divisor, power, rest == name)
 
     def predictor(self, column: Column, used: Mask, references: dict[int, str | None]) -> Predictor:
         """Read the term's values. `references` has the columns that were said to hold groups."""
         categorical, reference = self.place in references, references.get(self.place)
-        bare = (self.divisor, self.power) == (1, 1)
-        if categorical and not bare:
+        if categorical and (self.divisor, self.power) != (1, 1):
             raise InvalidInput.at("regress", f"{quoted(self.name)} does arithmetic on groups")
-        values = None if categorical else column.numbers(or_groups=bare)
+        values = None if categorical else column.numbers(or_groups=self.bare)
         if values is not None:
             # An overflow gives infinity, and the fit then refuses this term.
             with np.errstate(over="ignore"):
                 return Numeric(self.name, (values[used] / self.divisor) ** self.power)
-        labels, codes = column.groups()
-        first = None if reference is None else reference_group(labels, reference)
+        labels, codes = read_groups(column)
+        first = None if reference is None else reference_group(column, labels, reference)
         return Categorical(self.name, codes[used], labels, first)

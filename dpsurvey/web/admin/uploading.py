@@ -1,18 +1,23 @@
 """Analysing a file of reports that were collected elsewhere. The file is not kept."""
 
+import hashlib
 from typing import Any, BinaryIO, cast
 
 from flask import render_template, request
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
+from werkzeug.datastructures import ImmutableMultiDict
 
 from dpsurvey.analysis.designs import CLASSICS
 from dpsurvey.datafiles import analyse
 from dpsurvey.datafiles.formats import MAX_BYTES, ReadOptions
+from dpsurvey.datafiles.reader import outline
+from dpsurvey.datafiles.text import shortened
 from dpsurvey.errors import InvalidInput
-from dpsurvey.web.admin import fields
+from dpsurvey.web.admin import fields, upload_words
 
 _FORM_BYTES = 512 << 10
+_TITLE_LENGTH = 100
 # What the form's list of designs offers, with the parameters of each.
 DESIGNS = {
     "": (),
@@ -20,6 +25,8 @@ DESIGNS = {
     "epsilon": ("epsilon",),
     "a-and-b": ("p_yes_if_yes", "p_yes_if_no"),
 }
+_PARAMETERS = [name for own in DESIGNS.values() for name in own]
+_DESIGN_FIELDS = ["design", *_PARAMETERS]
 
 
 def allow_large_file(endpoint: str | None, _: Any) -> None:
@@ -58,6 +65,8 @@ def _reading() -> ReadOptions:
         first_row=_row("first_row"),
         last_row=_row("last_row"),
         missing=_lines("missing"),
+        not_missing=_lines("not_missing"),
+        where=_lines("where"),
     )
 
 
@@ -71,7 +80,7 @@ def _request(reading: ReadOptions) -> analyse.AnalysisRequest:
         if not _text(name):
             raise InvalidInput.at(name, "is required")
     # With no design chosen, pass on every parameter typed, so that none is silently ignored.
-    names = DESIGNS[design] or [name for own in DESIGNS.values() for name in own]
+    names = DESIGNS[design] or _PARAMETERS
     return analyse.AnalysisRequest(
         answer=answer,
         design=design if design in CLASSICS else None,
@@ -86,19 +95,52 @@ def _request(reading: ReadOptions) -> analyse.AnalysisRequest:
     )
 
 
+def _fingerprint(stream: BinaryIO) -> str:
+    stream.seek(0)
+    return hashlib.file_digest(cast(Any, stream), "sha256").hexdigest()[:16]
+
+
+def _read_upload(shown: dict[str, Any]) -> None:
+    """Add to `shown` whatever can be learned from the file, as far as the first refusal."""
+    if not (file := request.files.get("file")):
+        raise InvalidInput("Please choose a file again: it is not kept between two tries")
+    stream = cast(BinaryIO, file.stream)
+    shown["fingerprint"] = _fingerprint(stream)
+    if _text("fingerprint") not in (None, shown["fingerprint"]):
+        # What was chosen for one file, such as the code for yes, could misread another.
+        request.form = ImmutableMultiDict({"action": "columns"})
+        shown |= {"is_new_file": True, "columns": {}, "sheets": ()}
+    elif _text("sheet_read") not in (None, _text("sheet")):
+        # Another sheet has its own rows and codes, but is likely to be of the same study.
+        kept = {name: request.form.get(name, "") for name in ("sheet", *_DESIGN_FIELDS)}
+        request.form = ImmutableMultiDict(kept | {"action": "columns"})
+    reading = _reading()
+    found = outline(stream, reading, _text("answer"), _TITLE_LENGTH)
+    shown |= {"columns": found.titles, "sheets": found.sheets, "sheet": found.sheet}
+    if found.problems:
+        raise InvalidInput(*found.problems)
+    if request.form.get("action") != "columns":
+        shown["asked"] = _request(reading)
+        result = analyse.analyse(stream, shown["asked"])
+        shown |= {"result": result, "found": result.as_json(), "file_name": file.filename}
+
+
 def analyse_file() -> ResponseReturnValue:
-    shown: dict[str, Any] = {"columns": _lines("columns"), "designs": DESIGNS, "problems": ()}
+    # Without JavaScript a form may come back with no file, and must not lose its choices.
+    shown: dict[str, Any] = {
+        "columns": {name: shortened(name, _TITLE_LENGTH) for name in _lines("columns")},
+        "fingerprint": _text("fingerprint"),
+        "sheets": _lines("sheet_read"),
+        "sheet": _text("sheet_read"),
+        "problems": (),
+    }
     if request.method == "POST":
         try:
-            if not (file := request.files.get("file")):
-                raise InvalidInput.at("file", "choose a file; it is not kept between two tries")
-            stream, reading = cast(BinaryIO, file.stream), _reading()
-            shown["columns"] = analyse.column_names(stream, reading, _text("answer"))
-            if request.form.get("action") != "columns":
-                shown["asked"] = _request(reading)
-                result = analyse.analyse(stream, shown["asked"])
-                shown |= {"result": result, "found": result.as_json()}
+            _read_upload(shown)
         except InvalidInput as refusal:
             shown["problems"] = refusal.problems
-    page = render_template("admin/analyse.html", limit=MAX_BYTES >> 20, **shown)
+    words = {"labels": upload_words.LABELS, "worded": upload_words.sentences, "typed": _lines}
+    page = render_template(
+        "admin/analyse.html", limit=MAX_BYTES >> 20, designs=DESIGNS, **words, **shown
+    )
     return page, 422 if shown["problems"] else 200

@@ -40,10 +40,13 @@ def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
     coded = CLEAN.replace("yes", "1").replace("no", "2")
     assert upload(organiser, coded, **WARNER).status == 422
     assert "row 4, column 'q'" in organiser.text
-    assert "“Means yes” 1 “Means no” 2" in organiser.text
-    assert organiser.page.select_one("details[open] label[for=yes]").text == "Means yes"
+    buttons = organiser.page.select("[role=alert] button[name=yes]")
+    assert {own.text: own["value"] for own in buttons} == {"1 means yes": "1", "2 means yes": "2"}
     assert organiser.value("p") == ["3/4"]
     assert "About 30%" in upload(organiser, coded, yes="1", **WARNER).text
+    assert upload(organiser, coded + "3,Åbo,20\n", **WARNER).status == 422
+    assert "type each answer into “Means yes”, “Means no” or" in organiser.text
+    assert organiser.page.select_one("details[open] label[for=yes]").text == "Means yes"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +60,7 @@ def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
         ({"header_row": "x"}, "“Row of names”: must be"),
         ({"decimal": "x"}, "“Decimal mark”: must be"),
         ({"reference": "town"}, "COLUMN=GROUP"),
-        ({"design": "", "p": ""}, "“Epsilon”, or give “Chance of a yes if the truth is yes”"),
+        ({"design": "", "p": ""}, "Choose the one that was used from the list."),
         ({"categorical": "age"}, "Add it to “Predictors”"),
         ({"terms": "age\nage/2"}, "“Regression”: these terms are collinear"),
         ({"by": "x"}, "set “Row of names” or “Between columns”"),
