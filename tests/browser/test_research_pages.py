@@ -2,6 +2,7 @@ import pytest
 
 from dpsurvey.store import open_store
 from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
+from tests.support.files import workbook
 from tests.support.studies import open_study
 
 
@@ -80,3 +81,34 @@ def test_upload_keeps_its_file_while_a_message_is_settled(server, page, tmp_path
     check_page(page, "analyse-refused")
     press(page, "1 means yes")
     page.get_by_text("Share of yes: 0.300000").wait_for()
+
+
+def test_result_goes_with_its_inputs_and_a_new_file_starts_afresh(server, page, tmp_path):
+    question = "Throw the die, and answer as it tells you. " * 12
+    rows = [["Survey Preview", 1]] * 5 + [["IP Address", 1]] * 3 + [["IP Address", 2]] * 7
+    content = workbook(
+        about=[["Read me"]], spring=[["Status", question], *rows], autumn=[["q"], [1]]
+    )
+    (first := tmp_path / "first.xlsx").write_bytes(content)
+    (second := tmp_path / "second.csv").write_text("q\n2\n1\n")
+    page.goto(f"{server.url}/admin/analyse")
+    page.get_by_label("File", exact=True).set_input_files(first)
+    page.get_by_label("Sheet").select_option("autumn")
+    page.locator("#answer option[value=q]").wait_for(state="attached")
+    page.get_by_label("Sheet").select_option("spring")
+    page.get_by_label("Column of yes/no reports").select_option(question.strip())
+    page.get_by_label("How the answers were randomized").select_option("direct")
+    for button in ("Analyse", "1 means yes", "Leave them out"):
+        press(page, button)
+    page.get_by_text("Share of yes: 0.300000").wait_for()
+    assert "From first.xlsx, sheet spring. Read as yes: '1'" in page.inner_text("#result")
+    check_page(page, "analysed-workbook")
+    page.get_by_label("Compare the subgroups of").select_option("Status")
+    assert not page.locator("#result").count()
+
+    page.get_by_label("File", exact=True).set_input_files(second)
+    page.get_by_text("This is a different file").wait_for()
+    assert page.input_value("#yes") == page.input_value("#where") == ""
+    page.context.clear_cookies()
+    press(page, "Analyse")
+    page.get_by_text("You are no longer signed in").wait_for()

@@ -45,6 +45,15 @@ def test_numbers_can_be_groups_with_a_chosen_reference():
     assert names == ["intercept", "year=1", "year=3"]
 
 
+def test_rows_and_codes_are_chosen_by_flags_and_the_notes_spare_the_json():
+    content = "copied,area,wave\n1,NA,9\n0,NA,9\n9,NA,9\n0,EU,9\n1,EU,8\n"
+    flags = "--design direct --by area --where wave=9 --missing copied=9 --not-missing NA --json"
+    result = run(flags, content)
+    found = json.loads(result.stdout)
+    assert {own["value"]: own["responses"] for own in found["by"]} == {"EU": 1, "NA": 2}
+    assert found["missing"] == 1 and "which left out 1 row" in result.stderr
+
+
 def test_text_says_in_words_whether_groups_differ_and_what_the_privacy_is():
     assert "marked * can be told apart" in run("--epsilon 1 --by région").stdout
     assert "cannot be told apart" in run("--epsilon 1 --by year").stdout

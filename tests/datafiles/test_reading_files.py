@@ -1,18 +1,15 @@
 import csv
 import io
 import json
-import re
 import zipfile
-from contextlib import contextmanager
 
 import numpy as np
-import openpyxl
 import pytest
 
 from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
 from dpsurvey.datafiles.formats import MAX_BYTES, ReadOptions
 from dpsurvey.datafiles.reader import open_file
-from dpsurvey.errors import InvalidInput
+from tests.support.files import refused, workbook
 
 HEADER = ["copied", "city", "hours", "copied_a", "copied_b"]
 _rng = np.random.default_rng(0)
@@ -29,16 +26,6 @@ def text(rows=(HEADER, *ROWS), **dialect):
     return out.getvalue()
 
 
-def workbook(*sheets):
-    book = openpyxl.Workbook(write_only=True)
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(out := io.BytesIO())
-    return out.getvalue()
-
-
 def changed(change):
     return [HEADER, *([change(n, i, c) for i, c in enumerate(row)] for n, row in enumerate(ROWS))]
 
@@ -46,16 +33,6 @@ def changed(change):
 def run(content, **options):
     stream = io.BytesIO(content.encode() if isinstance(content, str) else content)
     return analyse(stream, AnalysisRequest("copied", **options))
-
-
-@contextmanager
-def refused(pattern):
-    """Expect a refusal that matches when each field that it names is written as a flag."""
-    with pytest.raises(InvalidInput) as caught:
-        yield
-    (problem,) = caught.value.problems
-    assert "--" not in problem.message + problem.remedy
-    assert re.search(pattern, problem.worded(lambda field: "--" + field.replace("_", "-")))
 
 
 def results(content, **options):

@@ -41,7 +41,7 @@ _REMEDIES = {
     "no_design": "Choose the one that was used from the list",
     "needs_extra": "Save the file as CSV, or ask whoever runs this server to install pyreadstat",
     "decimal": "Under {decimal}, choose Point for the first or Comma for the second",
-    "not_yes_no": "Under “Advanced”, type each answer into {yes}, {no} or {missing}. If the row "
+    "not_yes_no": "Type each answer into {yes}, {no} or {missing}. If the row "
     "is not a person’s, leave it out with {first_row} or {last_row}",
     "labelled": "For one slope on its codes, type its name and /1 into {terms} instead",
 }

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
+from tests.support.files import workbook
 
 CLEAN = "q,town,age\n" + "".join(
     f"{'yes' if n % 5 < 2 else 'no'},{'Åbo' if n % 3 else '<b>Lund'},{20 + n % 7}\n"
@@ -15,16 +16,66 @@ WARNER = {"answer": "q", "design": "warner", "p": "3/4"}
 
 def upload(organiser, text=CLEAN, saved_as="utf-8", **fields):
     token = organiser.visit("/admin/analyse").value("csrf_token")[0]
-    data = {
-        "csrf_token": token,
-        "file": (io.BytesIO(text.encode(saved_as)), "reports.csv"),
-    } | fields
+    content = text.encode(saved_as) if isinstance(text, str) else text
+    data = {"csrf_token": token, "file": (io.BytesIO(content), "reports.csv")} | fields
     return organiser._arrive(organiser.client.post("/admin/analyse", data=data))
 
 
 def test_columns_are_offered_once_a_file_is_chosen(organiser):
     page = upload(organiser, "My study\n" + CLEAN, action="columns").page
     assert [option["value"] for option in page.select("#answer option")] == ["", "q", "town", "age"]
+
+
+def offered(organiser, name):
+    return [option.text for option in organiser.page.select(f"#{name} option")]
+
+
+def test_questions_are_offered_and_long_ones_can_be_told_apart(organiser):
+    long = "Roll the die first. " * 30
+    content = f"Respondent ID,Lied?,{long},\n,Response,At home,At work\n1,No,Yes,No\n"
+    upload(organiser, content, action="columns")
+    *_, lied, home, work = offered(organiser, "answer")
+    assert (lied, home[-9:], work[-9:]) == ("Lied?", "[At home]", "[At work]") and len(home) <= 100
+    upload(organiser, f"{long}A {long},{long}B {long}\n1,0\n", action="columns")
+    assert len(set(offered(organiser, "answer"))) == 3
+
+
+def test_file_without_a_header_offers_no_columns(organiser):
+    assert upload(organiser, "0\n1\n0\n0\n", action="columns").status == 422
+    assert "This file seems to have no row of column names" in organiser.text
+    assert offered(organiser, "answer") == []
+
+
+def test_choices_for_one_file_are_not_applied_to_another(organiser):
+    upload(organiser, "q\n1\n2\n2\n2\n", yes="1", first_row="2", answer="q", design="direct")
+    assert "From reports.csv. Read as yes: '1'. Read as no: '2'." in organiser.text
+    sent = {"fingerprint": organiser.value("fingerprint")[0], "yes": "1", "first_row": "3"}
+    assert upload(organiser, "q\n2\n1\n1\n", **sent, **WARNER).status == 200
+    assert "different file" in organiser.text and not organiser.page.select("#result")
+    assert organiser.page.select_one("#yes").text == organiser.value("first_row")[0] == ""
+
+
+@pytest.mark.parametrize("first", [[["Please read me"], ["The answers follow."]], [], [[1], [0]]])
+def test_every_sheet_is_offered_even_if_the_chosen_one_cannot_be_read(organiser, first):
+    content = workbook(about=first, spring=[["q"], [1], [0]], autumn=[["r"], [1]])
+    upload(organiser, content, action="columns")
+    assert offered(organiser, "sheet") == ["about", "spring", "autumn"]
+    assert offered(organiser, "answer")[1:] == ["q"]
+    upload(organiser, content, sheet="autumn", sheet_read="spring", **WARNER)
+    assert offered(organiser, "answer")[1:] == ["r"]
+    upload(organiser, content, sheet="about", action="columns")
+    assert len(offered(organiser, "sheet")) == 3
+
+
+def test_rows_and_codes_are_chosen_in_the_pages_own_words(organiser):
+    content = "q,area,Status\n1,NA,Spam\n1,NA,Fine\n0,EU,Fine\n9,EU,Fine\n"
+    fields = {"answer": "q", "design": "direct", "by": "area", "missing": "q=9"}
+    upload(organiser, content, **fields)
+    assert "name it in “Is a real value”" in organiser.text and "--" not in organiser.text
+    where = organiser.page.select_one("button[name=where]")["value"]
+    upload(organiser, content, where=where, not_missing="NA", **fields)
+    found = json.loads(organiser.page.select_one("#json").text)
+    assert {own["value"]: own["responses"] for own in found["by"]} == {"EU": 1, "NA": 1}
 
 
 def test_page_gives_the_numbers_of_the_command(organiser):
@@ -45,7 +96,7 @@ def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
     assert organiser.value("p") == ["3/4"]
     assert "About 30%" in upload(organiser, coded, yes="1", **WARNER).text
     assert upload(organiser, coded + "3,Åbo,20\n", **WARNER).status == 422
-    assert "type each answer into “Means yes”, “Means no” or" in organiser.text
+    assert "Type each answer into “Means yes”, “Means no” or" in organiser.text
     assert organiser.page.select_one("details[open] label[for=yes]").text == "Means yes"
 
 

@@ -67,6 +67,23 @@ def test_analyse_reads_every_share_back(api, store, kind):
     assert [term.estimate for term in ours.terms] == pytest.approx([t["estimate"] for t in theirs])
 
 
+@TABLES
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["NA", "None", "null", "N/A", "-", ".", "EU", "eu", "EU;"],
+        ["1", "1.0", "1,0", "Y", "F", "N"],
+    ],
+)
+def test_every_option_reads_back_as_a_subgroup_of_its_own(api, store, kind, options):
+    api.open(COPIED, SCHOOL | {"options": options})
+    store_reports(store, "campus", {(1, n % 2, n): n + 1 for n in range(len(options))})
+    content = api.get("/reports", format=kind).content
+    found = analyse(io.BytesIO(content), AnalysisRequest("copied", by="school")).as_json()
+    sizes = {group["value"]: group["responses"] for group in found["by"]}
+    assert sizes == {option: n for n, option in enumerate(options, 1)}
+
+
 def test_codebook_explains_every_column(api, store):
     open_study(api, store, 3)
     header = table(api.get("/reports", format="csv"))[0]
