@@ -16,7 +16,7 @@ from dpsurvey.analysis.tally import Estimate
 from dpsurvey.datafiles.answers import read_reports
 from dpsurvey.datafiles.bookkeeping import Bookkeeping
 from dpsurvey.datafiles.column import Column
-from dpsurvey.datafiles.formats import Heading, ReadOptions, unreadable
+from dpsurvey.datafiles.formats import Heading, ReadOptions, note, unreadable
 from dpsurvey.datafiles.groups import read_groups
 from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.numbers import small_number
@@ -110,6 +110,18 @@ def _shares_json(shares: list[Estimate]) -> list[dict[str, Any]]:
     return [{"value": "yes"} | asdict(shares[YES]), {"value": "no"} | asdict(shares[NO])]
 
 
+def _answer(request: AnalysisRequest, header: Header) -> tuple[int, tuple[str, ...]]:
+    """Return the place of the column of reports, and the cells that mean yes in it."""
+    place = header.require(request.answer, "answer")
+    if len(request.yes) == 1 and not request.no:
+        # Kobo lists ticked choices with mere spaces between them, but gives each its own column.
+        name = f"{header.headings[place].name}/{request.yes[0]}"
+        if (own := header.find(name)) is not None:
+            header.notes.append(note(f"The choice was read from its own column, {quoted(name)}"))
+            return own, ()
+    return place, request.yes
+
+
 def _parameters(
     request: AnalysisRequest, header: Header, answer: str
 ) -> tuple[dict[str, float], dict[str, int]]:
@@ -193,7 +205,7 @@ def analyse(
     """Read the file and estimate what was asked. Raise `InvalidInput`, or its subclass `NoFit`."""
     with open_file(stream, request.reading, request.answer) as reader:
         header = reader.header
-        answer = header.require(request.answer, "answer")
+        answer, yes = _answer(request, header)
         numbers, places = _parameters(request, header, header.headings[answer].name)
         by = [] if request.by is None else [header.require(request.by, "by")]
         terms = [FileTerm.parse(text, header) for text in request.regress]
@@ -209,7 +221,7 @@ def analyse(
 
     read = selection.apply(read)
     opposite = None if no_box is None else read.columns[no_box]
-    said = read_reports(read.columns[answer], request.yes, request.no, opposite)
+    said = read_reports(read.columns[answer], yes, request.no, opposite)
     reports = said.values
     if (reports >= 0).any() and not (asked := bookkeeping.asked(read, reports >= 0)).all():
         read, reports = keep(read, asked), reports[asked]

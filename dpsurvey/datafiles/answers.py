@@ -116,6 +116,9 @@ def _refusal(
     """Refuse the first unknown cell. With `ask`, offer each of two values as the one for yes."""
     message = f"{column.place_of(int(unknown.argmax()))} is neither yes nor no"
     pair = dict(zip(compress(keys, given), compress(column.texts, given), strict=True))
+    if ask and any(";" in own for own in pair):
+        remedy = "If the cells list ticked choices, name the one that you ask about in {yes}"
+        return unreadable(message, "lists", remedy)
     if not ask or len(pair) != 2:
         if (given & ~unknown).any() or len(pair) > 1:
             message += f". The column has {column.show_all(given, 6)}"

@@ -19,18 +19,22 @@ def _row(sample: Sequence[Row], index: int) -> Row:
 
 def _tool_header(sample: Sequence[Row], index: int) -> Header | None:
     """Return the header of Qualtrics or SurveyMonkey, if one of several rows starts here."""
-    names, second, third = (_row(sample, index + n) for n in range(3))
+    # A file that passed between systems may have a blank line after each row.
+    filled = [n for n in range(index + 1, index + 5) if count_filled(_row(sample, n))]
+    places = [index, *filled, len(sample), len(sample)][:3]
+    names, second, third = (_row(sample, place) for place in places)
     if tools.is_surveymonkey(names, second):
-        return tools.surveymonkey(names, second, index + 1, sample[index + 2 :])
-    if 2 * count_filled(names) <= count_filled(second):
+        header = tools.surveymonkey(names, second, index + 1, sample[places[1] + 1 :])
+    elif 2 * count_filled(names) <= count_filled(second):
         return None
-    if tools.is_import_ids(third):
-        rows = [names, second, third]
+    elif tools.is_import_ids(third):
+        header = tools.qualtrics([names, second, third], index + 1, sample[places[2] + 1 :])
     elif tools.is_import_ids(second) or tools.is_qualtrics_questions(names, second):
-        rows = [names, second]
+        header = tools.qualtrics([names, second], index + 1, sample[places[1] + 1 :])
     else:
         return None
-    return tools.qualtrics(rows, index + 1, sample[index + len(rows) :])
+    header.end = places[len(header.rows) - 1] + 1
+    return header
 
 
 def _plain_header(sample: Sequence[Row], index: int, options: ReadOptions) -> Header:
@@ -108,8 +112,8 @@ def find_header(sample: Sequence[Row], options: ReadOptions, column: str | None)
     if header.row > 1:
         header.notes.append(note(f"The header is on row {header.row:,}"))
     if extra := header.end - header.row:
-        second = header.row + 1
-        rows = f"row {second:,}" if extra == 1 else f"rows {second:,} and {header.end:,}"
+        joined = f"rows {header.row + 1:,} {'and' if extra == 2 else 'to'} {header.end:,}"
+        rows = f"row {header.end:,}" if extra == 1 else joined
         if header.tool:
             said = note(f"Rows left out as part of {header.tool}'s header: {extra} ({rows})")
         else:

@@ -102,6 +102,8 @@ def is_labels(row: Row, below: Sequence[Row]) -> bool:
     """Return whether a row under the header holds questions, units or tags, and no answers."""
     cells = list(_cells(row, below))
     filled = [cell for cell in cells if cell.kind != "missing"]
+    if len(cells) > 1 and {cell.text for cell in cells} == {"", "-"}:
+        return True  # A dash says that a column has no unit.
     if len(cells) < 2 or not filled or any(c.kind != "text" or c.recurs for c in filled):
         return False
     if all(cell.text.startswith("#") or _BRACKETED.fullmatch(cell.text) for cell in filled):

@@ -19,6 +19,7 @@ _QUALTRICS_DATES = {"startdate", "enddate"}
 _QUALTRICS_NAMES = {"responseid", "responseset", "responsetype", "recordeddate", "userlanguage"}
 _QUALTRICS_NAMES |= {"distributionchannel", "durationinseconds", "locationlatitude"}
 _ONE_ANSWER = {"", "response", "open-ended response"}
+_NO_WORDS = NO - {"0", "f", "n"}  # These three also number or letter the options of a list.
 _SUBQUESTION = re.compile(r"(\w+)\[\w+\]")
 # pandas gives this name to a column that has none.
 _UNNAMED = re.compile(r"Unnamed: \d+")
@@ -93,11 +94,6 @@ def is_surveymonkey(top: Row, second: Row) -> bool:
     return count_filled(top) > 1 and bool(parts & _ONE_ANSWER - {""})
 
 
-def _is_no_of(row: str, part: str) -> bool:
-    own, _, word = key(part).rpartition(" - ")
-    return own == row and word in NO
-
-
 def surveymonkey(top: Row, second: Row, number: int, below: Sequence[Row]) -> Header:
     """Name each column by its question, which stands over the first of them only, and its part."""
     pairs = [(tidy(q), tidy(part)) for q, part in zip_longest(top, second, fillvalue="")]
@@ -108,8 +104,11 @@ def surveymonkey(top: Row, second: Row, number: int, below: Sequence[Row]) -> He
     for start, span in groupby(range(len(pairs)), starts.__getitem__):
         question, values = pairs[start][0], {place: _values(below, place) for place in span}
         # Exported as numbers, a ticked box holds its position. The last column may be free text.
-        numbered = [p for p, own in values.items() if own <= {str(p - start + 1)}]
+        numbered = {p for p, own in values.items() if own <= {str(p - start + 1)}}
         is_numbered = len(numbered) >= max(len(values) - 1, 2)
+        # With expanded columns, the yes and the no of a question or of a grid's row are apart.
+        choices = {place: key(pairs[place][1]).rpartition(" - ") for place in values}
+        noes = {row: place for place, (row, _, word) in choices.items() if word in _NO_WORDS}
         for place, own in values.items():
             part = pairs[place][1]
             if part.casefold() in _ONE_ANSWER:
@@ -117,10 +116,8 @@ def surveymonkey(top: Row, second: Row, number: int, below: Sequence[Row]) -> He
                 continue
             aliases = (part, question) if place == start else (part,)
             is_box = not own or _is_box(part, own) or (is_numbered and place in numbered)
-            # With expanded columns, the yes and the no of one question each have their own.
-            row, _, word = key(part).rpartition(" - ")
-            noes = (p for p in values if word in YES and _is_no_of(row, pairs[p][1]))
-            no_box = next(noes, None) if is_box and word != "1" else None
+            row, _, word = choices[place]
+            no_box = noes.get(row) if is_box and word in YES else None
             headings.append(Heading(f"{question} [{part}]", "", aliases, is_box, no_box))
     return Header(headings, number, [top, second], SURVEYMONKEY)
 

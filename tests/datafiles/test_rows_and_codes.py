@@ -19,6 +19,7 @@ TABLE = "id,q,age\n1,1,31\n2,0,44\n3,0,27\n"
         (TABLE.replace("age\n", "age\n,,years\n"), "labels or units: 1 (row 2"),
         (TABLE.replace("age\n", "age\nCase,Did you lie?,Your age\n"), "labels or units: 1"),
         (TABLE.replace("age\n", "age\n,(0 or 1),\n"), "labels or units: 1"),
+        (TABLE.replace("age\n", "age\n,-,-\n"), "labels or units: 1"),
         (TABLE + "Total,1,102\n", "totals or remarks: 1 ('Total 1 102' on row 5)"),
         (TABLE + "Total,,102\nMean,0.33,34\n" + ",,\n" * 50, "totals or remarks: 2"),
         (TABLE + "\nExported on 1 March\n", "totals or remarks: 1"),

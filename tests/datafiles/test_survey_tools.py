@@ -59,6 +59,7 @@ QUALTRICS = {
     "legacy": text([*LEGACY, *NUMBERS]),
     "utf-16 tsv": text([NAMES, WORDING, IDS, *PEOPLE], delimiter="\t").encode("utf-16"),
     "xlsx": workbook([NAMES, WORDING, *PEOPLE]),
+    "blank lines": text([NAMES, WORDING, IDS, *PEOPLE], lineterminator="\r\r\n"),
     "joined": text([NAMES, WORDING, IDS, *PEOPLE[:3], NAMES, WORDING, IDS, *PEOPLE[3:]]),
 }
 
@@ -163,6 +164,11 @@ def test_google_forms_list_is_a_yes_if_it_has_the_choice(cells, answer):
     assert found.counts == (2, 4, 1) and "in 2 rows, read as no because" in found.notes
 
 
+def test_lists_with_no_choice_named_say_what_to_name():
+    with refused("list ticked choices, name the one .* --yes"):
+        Counted("id,q\n1,Lie;Steal;\n2,Lie;\n")
+
+
 def test_comma_inside_one_answer_does_not_make_a_list():
     with refused("'Agree, mostly' is neither"):
         Counted('q,x\nAgree,1\n"Agree, mostly",2\nAgree,3\n', yes=["Agree"])
@@ -235,6 +241,7 @@ def test_kobo_question_is_found_without_its_group():
     content = text(KOBO, delimiter=";", quoting=csv.QUOTE_ALL)
     found = Counted(content, "bribe", by="who")
     assert (found.counts, len(found.groups)) == ((2, 3, 0), 3)
+    assert Counted(content, "who", yes=["police"]).counts == (2, 3, 0)
     assert Counted(content, "police", where=advice(found, "not approved: 1")).counts == (1, 2, 0)
 
 
