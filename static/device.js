@@ -35,76 +35,19 @@ const dpsurvey = (() => {
   if (!page) return;
   const config = JSON.parse(page.dataset.config);
   const button = document.getElementById("send");
-  const INVALID = Symbol();
+  const { questions, inputs, checked } = questionnaire; // from form.js
   // The reports are drawn only once. A second draw would tell the server more about the same answers.
   let body = null;
 
-  const inputs = (name) => [...document.getElementsByName(name)];
-  const ticked = (name) => inputs(name).filter((i) => i.checked).map((i) => i.value);
-
-  // An answer is a number within `bounds`, some of the `boxes`, or else one choice.
-  function answerTo(question) {
-    const name = `q.${question.id}`;
-    if (question.bounds) {
-      const typed = inputs(name)[0].value.normalize("NFKC").trim();
-      if (!typed) return null;
-      const number = /^-?\d{1,12}([.,]\d{1,2})?$/.test(typed) ? +typed.replace(",", ".") : NaN;
-      return number >= question.bounds.low && number <= question.bounds.high ? number : INVALID;
-    }
-    const chosen = ticked(name);
-    if (!question.boxes) return chosen[0] || null;
-    const instead = ticked(`instead.${question.id}`);
-    if (instead.length + Math.sign(chosen.length) > 1) return INVALID;
-    return chosen.length || instead[0] === "none" ? chosen : null;
-  }
-
-  // Add up the points of the true answers. A source with no answer gives none.
-  function workedOut({ points, threshold }, answers) {
-    let sum = 0;
-    for (const [source, own] of Object.entries(points)) {
-      const given = [answers.get(source)].flat();
-      sum += Math.max(0, ...Object.entries(own).map(([option, n]) => (given.includes(option) ? n : 0)));
-    }
-    return threshold ? (sum >= threshold ? "yes" : "no") : sum;
-  }
-
-  // Return a Map from each question that applies to its answer.
-  function readAnswers() {
-    const answers = new Map();
-    for (const question of config.questions) {
-      const rule = question.show_if;
-      if (!rule || [answers.get(rule.question)].flat().some((a) => rule.answers.includes(a))) {
-        answers.set(question.id, question.points ? workedOut(question, answers) : answerTo(question));
-      }
-    }
-    return answers;
-  }
-
-  function showFaults(answers) {
-    let first = null;
-    for (const question of config.questions.filter((q) => !q.points)) {
-      const answer = answers.get(question.id);
-      const fault = answer === INVALID ? "invalid" : answer === null && !question.optional ? "required" : "";
-      const box = document.getElementById(`question-${question.id}`);
-      box.classList.toggle("faulty", Boolean(fault));
-      const message = box.querySelector(".fault");
-      message.textContent = fault && message.dataset[fault];
-      message.hidden = !fault;
-      if (fault) first ||= box;
-    }
-    first?.querySelector("input").focus();
-    return Boolean(first);
-  }
-
   function reportOn(question, answers) {
     const answer = answers.has(question.id) ? answers.get(question.id) : "not_asked";
-    if (!question.randomized) return answer;
     const { values } = question;
+    if (!values) return answer; // The question is plain.
     const silent = question.silences.includes(answer);
     const report = (truth) => values[dpsurvey.randomize(values.indexOf(truth), values.length, config.epsilon)];
-    if (question.boxes) {
+    if (question.instead) {
       const truth = (option) => (silent ? answer : answer.includes(option) ? "yes" : "no");
-      return Object.fromEntries(question.boxes.map((box) => [box, report(truth(box))]));
+      return Object.fromEntries(inputs(question.name).map(({ value }) => [value, report(truth(value))]));
     }
     if (question.bounds) {
       const steps = (number) => Math.round((number - question.bounds.low) * 100);
@@ -120,11 +63,13 @@ const dpsurvey = (() => {
 
   async function send() {
     if (!body) {
-      const answers = readAnswers();
-      if (showFaults(answers)) return;
-      const stored = config.questions.filter((q) => q.stored);
+      const answers = checked();
+      if (!answers) return;
+      const stored = questions.filter((q) => q.stored);
       const reports = Object.fromEntries(stored.map((q) => [q.id, reportOn(q, answers)]));
       body = JSON.stringify({ ...config.submission, reports });
+      // Encryption does not hide a length, so every submission is padded to the same one.
+      body += "".padEnd(config.length - new Blob([body]).size);
       for (const input of page.querySelectorAll("input")) input.disabled = true;
     }
     tell("");
@@ -132,7 +77,8 @@ const dpsurvey = (() => {
     if (!next) {
       const response = await fetch(config.url, {
         method: "POST", body, headers: { "Content-Type": "application/json" },
-        credentials: "omit", referrerPolicy: "no-referrer", signal: AbortSignal.timeout?.(30000),
+        credentials: "omit", referrerPolicy: "no-referrer",
+        signal: AbortSignal.timeout?.(30000 + (config.length >> 2)), // Allow for 4 KB a second.
       });
       if (!response.ok) return tell({ 403: "uninvited", 404: "closed", 409: "closed" }[response.status] || "retry");
       next = (await response.json()).next;

@@ -13,6 +13,7 @@ from dpsurvey.model.questions import Question, Unacceptable
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.randomized_response import randomizer, report_each
 
+# Any survey takes a body of this size. One whose answers can need more takes what they need.
 MAX_RESPONSE_BYTES = 64 << 10
 
 SubmissionId = Annotated[

@@ -11,7 +11,7 @@ from werkzeug.exceptions import ClientDisconnected, RequestTimeout
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
-PIECE_BYTES = MAX_RESPONSE_BYTES  # so that a respondent's body is always one piece
+PIECE_BYTES = MAX_RESPONSE_BYTES  # so that a response to all but a huge survey is one piece
 PIECE_WAIT_SECONDS = 15
 _MOMENT_SECONDS = 0.5
 

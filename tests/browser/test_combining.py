@@ -26,7 +26,7 @@ def fill_in(page, link, answers):
     press(page, AGREE)
     for name, answer in answers.items():
         for value in answer if isinstance(answer, list) else [answer]:
-            page.locator(f"[name='q.{name}'][value='{value}']").check()
+            page.locator(f"#question-{name}").get_by_label(value.title(), exact=True).check()
 
 
 def send(page):

@@ -10,13 +10,13 @@ from contextlib import suppress
 from tests.support.needs import ROOT, skip_unless
 from tests.support.server import free_port
 
-# Both logs are on, as in a distribution's own nginx.conf. `spool` is removed once nginx has
-# started, so a request that nginx would put in a temporary file fails instead.
+# Both logs and compression are on, as in a distribution's own nginx.conf. `spool` is removed once
+# nginx has started, so a request that nginx would put in a temporary file fails instead.
 _MAIN = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log {folder}/error.log;
 events {{}}
 http {{
-    access_log {folder}/access.log;
+    access_log {folder}/access.log; gzip on;
     client_body_temp_path {folder}/spool; proxy_temp_path {folder}/spool;
     fastcgi_temp_path {folder}/spool; uwsgi_temp_path {folder}/spool; scgi_temp_path {folder}/spool;
     include {folder}/site.conf;

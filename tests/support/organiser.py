@@ -58,6 +58,10 @@ class Visitor:
     def value(self, name):
         return _filled_in(self.page).getlist(name)
 
+    def ticked(self, name):
+        """The labels of the ticked options."""
+        return [own.parent.text for own in self.page.select(f"[name='{name}'][checked]")]
+
 
 class Organiser(Visitor):
     @classmethod

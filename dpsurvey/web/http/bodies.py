@@ -1,10 +1,11 @@
 """Read a request's body whole or refuse it, so that part of a form never passes for all of it."""
 
 import io
+import json
 from typing import IO, Any, cast
 
 from flask import Request
-from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 from werkzeug.utils import cached_property
 from werkzeug.wsgi import LimitedStream, get_input_stream
 
@@ -37,3 +38,11 @@ class WholeBodyRequest(Request):
         if limit is not None and "wsgi.input_terminated" in self.environ:
             return cast(IO[bytes], _Capped(raw, limit))
         return get_input_stream(self.environ)
+
+    def get_data(self, *options: Any, **named: Any) -> Any:
+        """Return a JSON body as UTF-8, without the byte-order mark that some editors write."""
+        raw = super().get_data(*options, **named)
+        try:
+            return raw.decode(json.detect_encoding(raw)).encode()
+        except UnicodeDecodeError:
+            raise BadRequest("body: is not valid JSON (it is not Unicode text)") from None

@@ -16,7 +16,8 @@ _HEADERS = {
 def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
     if request.endpoint != "static":
-        response.headers["Cache-Control"] = "no-store"
+        as_it_is = "no-transform" in response.headers.get("Cache-Control", "")
+        response.headers["Cache-Control"] = "no-store, no-transform" if as_it_is else "no-store"
     return response
 
 

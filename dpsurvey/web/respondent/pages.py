@@ -3,21 +3,28 @@
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from flask import render_template, request
+from flask import Response, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import force_locale, gettext
+from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import TooManyRequests
 
 from dpsurvey.errors import InvalidInput, Unavailable
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
 from dpsurvey.model.responses import applicable_answers
-from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
+from dpsurvey.web.respondent import sizes
+from dpsurvey.web.respondent.fields import Field, fields_of, script_rules
+
+Faults = dict[str | int, str]  # from a question's id to "required" or "invalid"
 
 PRACTICE_DRAWS = 20
+_BYTES_FOR_A_LEVEL = 4096  # for its label, and the warnings that only some levels get
 _DEFAULT_LABELS = {level.label for level in DEFAULT_LEVELS}
 
 
@@ -34,22 +41,16 @@ def level_label(level: Level) -> str:
     return str(labels[level.label])
 
 
-def _read_answers(survey: Survey) -> dict[str, Any]:
-    """Read the answers that apply. Without JavaScript, those that do not were on show too."""
-    sent = request.form.getlist
-    given = {
-        q.id: q.answer_from_form(sent(f"q.{q.id}"), sent(f"instead.{q.id}"))
-        for q in survey.asked_questions
-    }
-    return {name: given[name] for name in applicable_answers(survey, given) if name in given}
-
-
 @dataclass(frozen=True)
 class Pages:
     stored: StoredSurvey
     action: str  # where the forms go
     declined: str  # where "No, thanks" goes
     preview_end: str | None = None  # in a preview, the last page
+
+    @cached_property
+    def fields(self) -> dict[str, Field]:
+        return fields_of(self.stored.survey)
 
     def render(self, name: str, **values: Any) -> str:
         survey = self.stored.survey
@@ -81,12 +82,12 @@ class Pages:
             draws = [practice.report(truth) == 0 for _ in range(PRACTICE_DRAWS)]
             return self.start(practice=draws)
         if "send" not in form or survey.randomize_on == "device":
-            return self.render("questions", level=level, faults={})
+            return self._questions(level, MultiDict(), {})
         submission = {
             "submission_id": form.get("submission_id"),
             "level": level.id,
             "invitation": form.get("invitation") or None,
-            "answers": _read_answers(survey),
+            "answers": self._read_answers(),
         }
         try:
             return send(submission)
@@ -94,13 +95,43 @@ class Pages:
             if not all(problem.path[0] == "answers" for problem in refusal.problems):
                 raise
             faults = {p.path[-1]: p.code for p in refusal.problems}
-            return self.render("questions", level=level, faults=faults), 422
+            return self._filled_in_again(level, faults), 422
         except Unavailable:
             return self._send_again(level, 503, RETRY_AFTER_SECONDS)
         except TooManyRequests as refusal:
             return self._send_again(level, 429, refusal.retry_after)
 
+    def _read_answers(self) -> dict[str, Any]:
+        """Read the answers that apply. Without JavaScript, those that do not were on show too."""
+        survey = self.stored.survey
+        given = {
+            question.id: question.answer_from_form(*self.fields[question.id].sent(request.form))
+            for question in survey.asked_questions
+        }
+        return {name: given[name] for name in applicable_answers(survey, given) if name in given}
+
+    def _questions(
+        self, level: Level, filled: MultiDict[str, str], faults: Faults, unavailable: bool = False
+    ) -> str:
+        survey = self.stored.survey
+        needs_padding = survey.randomize_on == "server" and not self.preview_end
+        return self.render(
+            "questions",
+            level=level,
+            filled=filled,
+            faults=faults,
+            unavailable=unavailable,
+            rules=script_rules(self.fields),
+            length=sizes.padded_length(survey),
+            padding=sizes.Padding.draw(sizes.padding_range(survey) if needs_padding else 0),
+        )
+
+    def _filled_in_again(self, level: Level, faults: Faults) -> Response:
+        """Show the form as it was filled in, at a length that is the same for everybody."""
+        # Ticks, numbers and messages are shorter than what the empty form has for each question.
+        empty = self._questions(self.stored.survey.levels[0], MultiDict(), {})
+        page = self._questions(level, request.form, faults, unavailable=not faults)
+        return sizes.of_one_length(page, 2 * len(empty.encode()) + _BYTES_FOR_A_LEVEL)
+
     def _send_again(self, level: Level, status: int, seconds: object) -> ResponseReturnValue:
-        """Show the form as it was filled in, so that it can be sent again."""
-        page = self.render("questions", level=level, faults={}, unavailable=True)
-        return page, status, {"Retry-After": str(seconds)}
+        return self._filled_in_again(level, {}), status, {"Retry-After": str(seconds)}

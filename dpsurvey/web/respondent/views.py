@@ -6,17 +6,15 @@ from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, Forbidden
-from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from dpsurvey.service.surveys import collect, invitations, life_cycle
 from dpsurvey.web.context import store
 from dpsurvey.web.http import rate_limits
-from dpsurvey.web.respondent import completion
+from dpsurvey.web.respondent import completion, sizes
 from dpsurvey.web.respondent.pages import Pages
 
 
 def _limit_size() -> None:
-    # This also keeps Werkzeug from spooling an upload to a temporary file.
-    request.max_content_length = MAX_RESPONSE_BYTES
+    sizes.limit_body((request.view_args or {})["slug"])
 
 
 def _pages(slug: str) -> Pages:

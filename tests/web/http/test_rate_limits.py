@@ -87,7 +87,7 @@ def test_the_form_keeps_the_answers_through_a_429(app, api, clock):
     person.press("I agree, show the questions", {"level": "strong"})
     person.press("Send my answers", {"q.copied": "yes"})
     assert (person.status, person.response.headers["Retry-After"]) == (429, "1")
-    assert person.value("q.copied") == ["yes"]
+    assert person.ticked("q.copied") == ["Yes"]
     assert "Your answers are still here" in person.text
     clock.now += 1
     assert person.press("Send my answers").status == 200

@@ -88,7 +88,7 @@ def test_without_scripts_a_follow_up_of_a_combined_answer_is_required_only_if_it
     typed = {"q.hit": "no", "q.abuse": ["Insults"], "q.sad": "Never"}
     person = at_questions().press(SEND, typed)
     assert [link["href"] for link in person.page.select(".bad a")] == ["#question-told"]
-    assert person.value("q.abuse") == ["Insults"]
+    assert person.ticked("q.abuse") == ["Insults"]
     assert "has been counted" in person.press(SEND, {"q.abuse": ["Teasing"]}).text
     (report,) = api.read("/reports")["reports"]
     assert list(report["values"]) == ["harmed", "told", "mood", "low"]

@@ -13,6 +13,7 @@ FILLED = {
     "q.hours": "7,5",
     "q.school": "arts",
 }
+LABELS = {"yes": "Yes", "no": "No", "arts": "Arts and Letters", "none": "None of these"}
 
 
 @pytest.fixture
@@ -105,7 +106,9 @@ def test_validation_error_loses_no_answer(api, at_questions, wrong, message):
     assert person.status == 422
     assert message in person.text
     for name, value in (FILLED | wrong).items():
-        assert person.value(name) == (value if isinstance(value, list) else [value])
+        values = value if isinstance(value, list) else [value]
+        shown = person.value(name) if name == "q.hours" else person.ticked(name)
+        assert shown == [LABELS.get(own, own) for own in values]
     assert api.read("/count")["responses"] == 0
     assert "has been counted" in person.press(SEND, FILLED | {"instead.used": []}).text
 
@@ -147,7 +150,7 @@ def test_database_trouble_keeps_the_answers_in_the_form(api, at_questions, monke
     with monkeypatch.context() as patch:
         patch.setattr(connections, "begin_write", lambda db, *_: db.execute("BEGIN NONSENSE"))
         person.press(SEND, {"q.copied": "yes"})
-    assert (person.status, person.value("q.copied")) == (503, ["yes"])
+    assert (person.status, person.ticked("q.copied")) == (503, ["Yes"])
     assert "has been counted" in person.press(SEND).text
 
 
@@ -179,11 +182,12 @@ def test_completion_code_is_shown_only_after_a_response(api, at_questions, stran
 
 
 @pytest.mark.parametrize("language", ["en", "es", "zh"])
-def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language):
-    """Uncompressed, in the heaviest mode: on the device, with the slider and twelve questions."""
+@pytest.mark.parametrize(("mode", "scripts"), [("server", 1), ("device", 2)])
+def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language, mode, scripts):
+    """Uncompressed and with their padding, for the slider and twelve questions."""
     levels = [level.model_dump() for level in PRESETS["slider"]]
     more = [COPIED | {"id": f"q{n}"} for n in range(6)]
-    api.open(*EVERY_TYPE, *more, randomize_on="device", levels=levels, language=language)
+    api.open(*EVERY_TYPE, *more, randomize_on=mode, levels=levels, language=language)
     pages = [
         stranger.get("/s/campus"),
         stranger.post("/s/campus", data={"level": "keep80"}),
@@ -194,5 +198,5 @@ def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language):
         for page in pages
         for tag in Visitor(stranger.application)._arrive(page).page.select("link, [src]")
     }
-    assert len(files) == 4
+    assert len(files) == 2 + scripts
     assert sum(len(r.data) for r in [*pages, *map(stranger.get, files)]) < 60_000
