@@ -11,7 +11,7 @@ from dpsurvey.web.respondent.completion import last_page_url
 
 def submit_response(slug: str) -> ResponseReturnValue:
     """Send a response. The reply is 201 once it is on disk, or 200 if it was counted before."""
-    sizes.limit_body(slug)
+    sizes.limit_body(slug, is_form=False)
     stored, is_new = collect.submit_to(store(), slug, json_body())
     return {"next": last_page_url(stored)}, 201 if is_new else 200
 

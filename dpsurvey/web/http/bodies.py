@@ -40,9 +40,9 @@ class WholeBodyRequest(Request):
         return get_input_stream(self.environ)
 
     def get_data(self, *options: Any, **named: Any) -> Any:
-        """Return a JSON body as UTF-8, without the byte-order mark that some editors write."""
+        """Return the body as UTF-8, without the byte-order mark that some editors write."""
         raw = super().get_data(*options, **named)
         try:
             return raw.decode(json.detect_encoding(raw)).encode()
         except UnicodeDecodeError:
-            raise BadRequest("body: is not valid JSON (it is not Unicode text)") from None
+            raise BadRequest("body: is not Unicode text; send JSON as UTF-8") from None

@@ -6,14 +6,15 @@ of a random length, which the server has put in the page.
 
 import gzip
 import json
+import math
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
 from flask import Response, request
 
-from dpsurvey.errors import NotFound
-from dpsurvey.model.questions import Question
+from dpsurvey.errors import InvalidInput, NotFound
+from dpsurvey.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.surveys import life_cycle
@@ -24,6 +25,7 @@ from dpsurvey.web.respondent.fields import fields_of, most_bytes
 # have a length that is equally likely whatever the answers.
 PADDING_RATIO = 50
 _ENVELOPE_BYTES = 256  # for the submission's id, the level, the invitation and their names
+_MOST_FIELDS = MAX_QUESTIONS * (MAX_OPTIONS + 3)  # Reading millions of tiny ones would be slow.
 _LONGEST_NUMBER = -999_999_999.99
 _SPARE_BYTES = 48  # for each value that a program sends: its punctuation, indentation and report
 # One of these letters takes two bytes in the page and six in a request, which keeps the page light.
@@ -97,21 +99,24 @@ def _sent_by_a_program(question: Question) -> int:
     return sum(len(question.id) + value + _SPARE_BYTES for value in values)
 
 
-def body_limit(survey: Survey) -> int:
+def _body_limit(survey: Survey, is_form: bool) -> int:
     """Return the most that a submission to this survey can need, in whole steps of 64 KiB."""
     from_page = padded_length(survey)
-    if survey.randomize_on == "server":
+    if is_form and survey.randomize_on == "server":
         from_page += padding_range(survey)
     from_program = 4 * _ENVELOPE_BYTES + sum(map(_sent_by_a_program, survey.questions))
-    return -(-max(from_page, from_program) // MAX_RESPONSE_BYTES) * MAX_RESPONSE_BYTES
+    return math.ceil(max(from_page, from_program) / MAX_RESPONSE_BYTES) * MAX_RESPONSE_BYTES
 
 
-def limit_body(slug: str) -> None:
+def limit_body(slug: str, is_form: bool) -> None:
     """Let this request's body be as large as its survey can need, and no larger."""
-    limit = MAX_RESPONSE_BYTES
-    is_large = "Transfer-Encoding" in request.headers or (request.content_length or 0) > limit
-    # The form is never sent in parts, of which Werkzeug would put a large one in a temporary file.
-    if is_large and request.mimetype != "multipart/form-data":
-        with suppress(NotFound):
-            limit = body_limit(life_cycle.get_public(store(), slug).survey)
-    request.max_content_length = request.max_form_memory_size = limit
+    request.max_content_length = MAX_RESPONSE_BYTES
+    length = math.inf if "Transfer-Encoding" in request.headers else request.content_length or 0
+    # Our form is never sent in parts, of which Werkzeug would put a large one in a temporary file.
+    if length <= MAX_RESPONSE_BYTES or request.mimetype == "multipart/form-data":
+        return
+    with suppress(NotFound):
+        survey = life_cycle.get_public(store(), slug).survey
+        request.max_content_length = request.max_form_memory_size = _body_limit(survey, is_form)
+        if is_form and request.get_data().count(b"&") > _MOST_FIELDS:
+            raise InvalidInput.at("body", "has more fields than any form")

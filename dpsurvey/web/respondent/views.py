@@ -14,7 +14,7 @@ from dpsurvey.web.respondent.pages import Pages
 
 
 def _limit_size() -> None:
-    sizes.limit_body((request.view_args or {})["slug"])
+    sizes.limit_body((request.view_args or {})["slug"], is_form=True)
 
 
 def _pages(slug: str) -> Pages:

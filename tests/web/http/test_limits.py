@@ -8,6 +8,8 @@ import pytest
 from tests.support import site
 from tests.support.api import COPIED, DRINKS, SCHOOL, assert_refused, definition
 
+IDS = [f"{n:040}" for n in range(300)]
+
 
 def options(question, count):
     return definition(question | {"options": list(map(str, range(count)))})
@@ -59,7 +61,7 @@ def test_a_survey_may_have_one_mebibyte(api):
     assert create(2**20).status_code == 201
 
 
-def test_a_response_may_have_64_kibibytes(api):
+def test_a_response_to_a_small_survey_may_have_64_kibibytes(api):
     api.open()
     body = {"submission_id": "x" * 16, "level": "strong", "answers": {"copied": "no"}}
     form = f"submission_id={'y' * 16}&level=strong&send=1&q.copied=no&pad="
@@ -70,6 +72,29 @@ def test_a_response_may_have_64_kibibytes(api):
         assert (as_json.status_code, as_page.status_code) == statuses
         assert size == 2**16 or ("64 KiB" in as_json.text and "64 KiB" in as_page.text)
     assert api.read("/count")["responses"] == 2
+
+
+def test_a_large_survey_takes_no_large_file_and_no_flood_of_fields(api):
+    api.open(*[SCHOOL | {"id": f"q{n}", "type": "multi_choice", "options": IDS} for n in range(9)])
+    fields = {"level": "strong", "more": "x" * 600_000}
+    assert api.public.post("/s/campus", data=fields).status_code == 200
+    assert api.public.post("/s/campus", files={"more": bytes(600_000)}).status_code == 413
+    flood = api.public.post("/s/campus", data={"level": "strong", "a": [""] * 100_000})
+    assert (flood.status_code, "more fields than any form" in flood.text) == (422, True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_may_start_with_a_byte_order_mark(api, encoding):
+    def post(path, body):
+        return api.http.post(path, content=json.dumps(body, ensure_ascii=False).encode(encoding))
+
+    assert post("/api/v1/surveys", definition(title="Año 调查")).json()["title"] == "Año 调查"
+    api.slug = "campus"
+    assert post(api.path("/plan"), {"people": 500}).status_code == 200
+    api.post("/open")
+    body = {"submission_id": "x" * 16, "level": "strong", "answers": {"copied": "no"}}
+    assert post(api.path("/responses"), body).status_code == 201
+    assert_refused(api.http.post(api.path("/responses"), content=b'{"a": "\xf1"}'), 400, "JSON")
 
 
 @pytest.mark.slow
