@@ -14,11 +14,13 @@ from dpsurvey.privacy.randomized_response import keep_rate, other_rate
 # Past odds of 1,000 to 1 a bound is true but says next to nothing, and pages say so.
 WEAK_EPSILON = math.log(1000)
 _LARGEST_ODDS = 10**6
+# Only up to these do pages say that results "say little" about a person.
+_SMALL_ODDS, _SMALL_DELTA = 3, 1e-5
 
 
 def _round_up(number: float, decimals: int) -> float:
     # The allowance is for floating-point error only: e ** ln(3) must stay 3.
-    return float(math.ceil(number * 10**decimals - 1e-7) / 10**decimals)
+    return float(math.ceil(number * 10**decimals * (1 - 1e-14)) / 10**decimals)
 
 
 def odds_bound(epsilon: float) -> float | None:
@@ -31,6 +33,12 @@ def odds_bound(epsilon: float) -> float | None:
 
 def epsilon_bound(epsilon: float) -> float:
     return _round_up(epsilon, 2)
+
+
+def suspicion_bound(epsilon: float) -> float:
+    """Return how many in 100 a suspicion of 1 in 10 can grow to, rounded up."""
+    in_100 = 100 / (1 + 9 * math.exp(-epsilon))
+    return _round_up(in_100, 0 if in_100 < 99 else 1)
 
 
 def times_in_100(chance: float) -> float:
@@ -70,6 +78,17 @@ class Promise:
     def failure_odds(self) -> int:
         """Return delta as "1 in so many", rounded so that failure never looks less likely."""
         return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)
+
+    @property
+    def releases_say_little(self) -> bool:
+        odds = odds_bound(self.level.budget) or math.inf
+        return odds <= _SMALL_ODDS and self.survey.delta <= _SMALL_DELTA
+
+    @cached_property
+    def has_costlier_questions(self) -> bool:
+        """Return whether one question's answer can change several randomized items."""
+        protected = (own for own in self.survey.questions if not own.plain)
+        return any(self.question_epsilon(own) > self.level.epsilon for own in protected)
 
     def keep_rate(self, question: Question) -> float:
         return times_in_100(keep_rate(self.level.epsilon, question.items[0].outcomes))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from decimal import ROUND_UP, Context
 
 from flask import Flask
 from flask_babel import format_decimal
@@ -10,6 +11,7 @@ from dpsurvey.analysis.planning import USELESS_MARGIN
 from dpsurvey.model import promise
 from dpsurvey.model.estimates import Interval
 from dpsurvey.service.planning.wording import points
+from dpsurvey.web.respondent.sizes import PADDING_RATIO
 from dpsurvey.web.type_templates import type_words
 
 
@@ -35,9 +37,15 @@ def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str,
     )
 
 
-def figure(value: float) -> str:
-    """Write an epsilon or a budget to three significant figures."""
-    return f"{float(f'{value:.3g}'):,.10f}".rstrip("0").rstrip(".")
+def figure(value: float, digits: int = 3) -> str:
+    """Write an epsilon, a budget or a margin to so many significant figures, rounded up."""
+    # The first rounding drops floating-point error, so that 0.1 + 0.2 stays 0.3.
+    rounded = Context(digits, ROUND_UP).create_decimal(f"{value:.14g}")
+    return f"{rounded:,.10f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    return f"{figure(float(f'{100 * share:.3g}'))}%"
 
 
 def install(app: Flask) -> None:
@@ -46,11 +54,12 @@ def install(app: Flask) -> None:
         interval=interval,
         points=points,
         figure=figure,
-        percent=lambda share: f"{figure(100 * share)}%",
+        percent=percent,
         odds_bound=promise.odds_bound,
         epsilon_bound=promise.epsilon_bound,
+        suspicion_bound=promise.suspicion_bound,
     )
-    app.jinja_env.globals.update(type_words=type_words)
+    app.jinja_env.globals.update(type_words=type_words, PADDING_RATIO=PADDING_RATIO)
     app.jinja_env.globals.update(
         Promise=promise.Promise, WEAK_EPSILON=promise.WEAK_EPSILON, USELESS_MARGIN=USELESS_MARGIN
     )

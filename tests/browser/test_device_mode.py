@@ -1,5 +1,7 @@
 import json
 import math
+from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -166,6 +168,27 @@ def test_browsers_randomizer_passes_the_servers_distribution_test(live, new_page
         "Array.from({length: 20000}, () => dpsurvey.roundAtRandom(3, 10)).filter(Boolean).length"
     )
     assert_frequencies([up, 20000 - up], [0.3, 0.7])
+
+
+def test_browsers_thresholds_keep_the_ratio_within_the_stated_odds(live, new_page):
+    page = new_page()
+    to_questions(page, live(randomize_on="device")[1])
+    first_draw_past = """([outcomes, epsilon, report]) => {
+        let [low, high] = [0, 2 ** 48];
+        while (low < high) {
+            const draw = Math.floor((low + high) / 2);
+            crypto.getRandomValues = () => [Math.floor(draw / 2 ** 32), draw % 2 ** 32];
+            const own = dpsurvey.randomize(0, outcomes, epsilon);
+            if (own && own <= report) low = draw + 1; else high = draw;
+        }
+        return low;
+    }"""
+    for epsilon in (0.01, 1.1000000005, 10, *map(math.log, ODDS.values())):
+        for k in (2, 3, 5):
+            ends = [page.evaluate(first_draw_past, [k, epsilon, n]) for n in range(k)] + [2**48]
+            draws = [end - start for start, end in pairwise(ends)]
+            ratio = Decimal(max(draws)) / min(draws) / Decimal(epsilon).exp()
+            assert Decimal("0.999999") < ratio <= 1
 
 
 def test_page_randomizes_at_the_level_that_was_chosen(live, new_page):

@@ -51,6 +51,8 @@ def send(shared_server, nginx, new_page, request):
                 for label in given if isinstance(given, list) else ():
                     box.get_by_label(label, exact=True).check()
             padding = "" if script else page.locator("[name=padding]").input_value()
+            if mode == "device":  # Its request takes a connection of its own, so open that first.
+                page.evaluate("fetch('/healthz', {credentials: 'omit'}).then(r => r.text())")
             page.wait_for_load_state("networkidle")
             seen = relay.watch()
             press(page, SEND)
@@ -64,7 +66,8 @@ def send(shared_server, nginx, new_page, request):
 @pytest.mark.parametrize("send", ["server", "device"], indirect=True)
 def test_with_scripts_the_submission_its_reply_and_the_last_page_have_one_size(send):
     (sizes,) = {send(*person)[0][:4] for person in PEOPLE}
-    assert len(sizes) == 4
+    submission, _, plain_request, _ = sizes
+    assert submission > plain_request + 400
 
 
 @pytest.mark.parametrize("send", ["server", "device"], indirect=True)

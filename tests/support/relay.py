@@ -12,7 +12,7 @@ class Relay:
     def __init__(self, port):
         self._port, self._listener = port, socket.create_server(("127.0.0.1", 0))
         self.url = f"https://127.0.0.1:{self._listener.getsockname()[1]}"
-        self._connections, self._sockets = [], [self._listener]
+        self._records, self._sockets = [], [self._listener]
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -28,31 +28,30 @@ class Relay:
         with suppress(OSError):
             while True:
                 client, _ = self._listener.accept()
-                server, records = socket.create_connection(("127.0.0.1", self._port)), []
+                server = socket.create_connection(("127.0.0.1", self._port))
                 self._sockets += [client, server]
-                self._connections.append(records)
-                for way in (("up", client, server), ("down", server, client)):
-                    threading.Thread(target=self._copy, args=[records, *way], daemon=True).start()
+                for way in ((client, server), (server, client)):
+                    threading.Thread(target=self._copy, args=way, daemon=True).start()
 
-    def _copy(self, records, direction, source, target):
+    def _copy(self, source, target):
         with suppress(OSError), source.makefile("rb") as stream:
             while len(head := stream.read(5)) == 5:
                 record = head + stream.read(int.from_bytes(head[3:]))
                 if head[0] == _APPLICATION_DATA:
-                    records.append((direction, len(record)))
+                    self._records.append((source, len(record)))
                 target.sendall(record)
             target.shutdown(socket.SHUT_WR)
 
     def watch(self):
         """Return a function that gives the bytes of each request and reply from now on.
 
-        They are those of the busiest open connection, which a browser uses for its next request.
+        Only connections that are open already count, so that no handshake is among them.
         """
-        marks = [(records, len(records)) for records in self._connections]
+        start, known = len(self._records), set(self._sockets)
 
         def seen():
-            busiest = max((records[start:] for records, start in marks), key=len)
-            turns = groupby(busiest, key=lambda record: record[0])
+            records = [record for record in self._records[start:] if record[0] in known]
+            turns = groupby(records, key=lambda record: record[0])
             return tuple(sum(size for _, size in turn) for _, turn in turns)
 
         return seen

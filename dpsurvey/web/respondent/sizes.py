@@ -7,11 +7,14 @@ of a random length, which the server has put in the page.
 import gzip
 import json
 import math
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import parse_qsl
 
 from flask import Response, request
+from werkzeug.datastructures import ImmutableMultiDict
 
 from dpsurvey.errors import InvalidInput, NotFound
 from dpsurvey.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
@@ -108,6 +111,14 @@ def _body_limit(survey: Survey, is_form: bool) -> int:
     return math.ceil(max(from_page, from_program) / MAX_RESPONSE_BYTES) * MAX_RESPONSE_BYTES
 
 
+def _large_form() -> ImmutableMultiDict[str, str]:
+    """Read a large form without its padding, whose decoding would take 30 times its size."""
+    text = re.sub("&padding=[^&]*", "", request.get_data().decode())
+    if text.count("&") > _MOST_FIELDS:
+        raise InvalidInput.at("body", "has more fields than any form")
+    return ImmutableMultiDict(parse_qsl(text, keep_blank_values=True))
+
+
 def limit_body(slug: str, is_form: bool) -> None:
     """Let this request's body be as large as its survey can need, and no larger."""
     request.max_content_length = MAX_RESPONSE_BYTES
@@ -117,6 +128,6 @@ def limit_body(slug: str, is_form: bool) -> None:
         return
     with suppress(NotFound):
         survey = life_cycle.get_public(store(), slug).survey
-        request.max_content_length = request.max_form_memory_size = _body_limit(survey, is_form)
-        if is_form and request.get_data().count(b"&") > _MOST_FIELDS:
-            raise InvalidInput.at("body", "has more fields than any form")
+        request.max_content_length = _body_limit(survey, is_form)
+        if is_form:
+            request.form = _large_form()

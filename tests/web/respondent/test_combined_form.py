@@ -162,3 +162,19 @@ def test_text_that_is_quoted_in_a_combined_question_stays_text(api, organiser, a
     for page in ("", "/ethics", "/report"):
         assert f"answered “{mark}” to “{mark}”" in organiser.visit(f"/admin/s/campus{page}").text
         assert not organiser.page.select("blink")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words", "shown"),
+    [
+        ({}, "the estimates for everybody are shown however few answer", True),
+        ({"smallest_group": 5}, "If fewer answer in all, nothing is shown or published", False),
+    ],
+)
+def test_ethics_pack_says_what_a_seal_does_to_one_response(api, organiser, settings, words, shown):
+    api.open(SCHOOL, sealed=True, **settings)
+    api.respond({"school": "arts"})
+    api.post("/close")
+    assert words in organiser.visit("/admin/s/campus/ethics").text
+    assert ("Withheld" not in organiser.visit("/admin/s/campus").text) == shown
+    assert api.release("school").is_success == shown

@@ -1,0 +1,176 @@
+"""Check every number on the respondent's pages against the worst case. None may be left over."""
+
+import math
+import re
+from fractions import Fraction
+from functools import cached_property
+from urllib.parse import quote
+
+from tests.support.stated import Statements, take_part
+from tests.support.worst_case import WorstCase
+
+KEPT = "Keeps your answer %(rate)s times in 100."
+_RATES = [
+    KEPT,
+    "Each box is randomized by itself, and kept %(rate)s times in 100.",
+    "Your number is not stored. It is rounded at random to %(low)s or %(high)s, and that is kept "
+    "%(rate)s times in 100.",
+    "The sum is not stored. It is rounded at random to 0 or %(high)s, and that is kept %(rate)s "
+    "times in 100.",
+]
+_SHIFT = "can shift the odds about you %(shift)s."
+_QUESTION_ODDS = [
+    f"With the answers that are linked to it, this answer {_SHIFT}",
+    f"With its follow-up questions, this answer {_SHIFT}",
+    f"Together the boxes {_SHIFT}",
+    f"Through what is stored, it {_SHIFT}",
+]
+_TOTAL = (
+    f"In total, %(count)s randomized answer is stored. It {_SHIFT}",
+    f"In total, %(count)s randomized answers are stored. Together they {_SHIFT}",
+)
+_STRAY_YES = (
+    "At this level most records hold some yeses by chance, even those of people who answer no to "
+    "everything."
+)
+_EXAMPLE = (
+    "“Shift the odds by 3 times” means: someone who thought an answer had a chance of 1 in 10 "
+    "could at most come to think 1 in 4."
+)
+_WITHOUT_SCRIPTS = (
+    "JavaScript is off. The form works, but in at most 1 case in %(many)s the size of what you "
+    "send can tell someone who watches your network something about your answers. They can also "
+    "see if the form comes back with a mistake."
+)
+_SMALLEST_GROUP = (
+    "The organiser is shown no results about a group of fewer than %(count)s people, even if that "
+    "is everybody who answers."
+)
+_NO_BOUNDS = [
+    "Only if you answered “%(answers)s” to question %(number)s.",
+    "Only if number %(number)s comes to “%(answers)s” for you.",
+    "It counts towards %(names)s.",
+    "It adds up these questions: %(numbers)s. The first option counts 0, the next 1, and so on.",
+    "It is “Yes” if the sum is %(least)s or more, and otherwise “No”.",
+]
+# A level's epsilon is a float, so even an exact bound may be off in its last digits.
+_FLOAT_ERROR = 1e-13
+
+
+def at_least(stated, truth):
+    assert stated >= truth - _FLOAT_ERROR * abs(truth), f"{float(stated)} understates {truth}"
+
+
+def check_shift(found, ratio):
+    """A page gives no odds where they pass a million, but always an epsilon."""
+    if "odds" in found:
+        at_least(found["odds"], ratio)
+    else:
+        assert found["epsilon"] > math.log(10**6)
+    at_least(found["epsilon"], math.log(ratio))
+
+
+def check_rate(stated, chance):
+    assert abs(stated - 100 * chance) <= (0.501 if stated.denominator == 1 else 0.05)
+    assert stated < 100
+
+
+class FormBounds:
+    """`gaps` collects how far each question's stated epsilon is above its worst case."""
+
+    def __init__(self, survey):
+        self.survey, self.language, self.gaps = survey, survey.language, []
+
+    @cached_property
+    def worst(self):
+        return [WorstCase(self.survey, number) for number in range(len(self.survey.levels))]
+
+    def _published(self, said, level):
+        (found,) = said.take(f"All results published here, together, {_SHIFT}")
+        check_shift(found, math.exp(self.survey.levels[level].budget))
+        failing = said.take("That limit may fail with a chance of at most 1 in %(many)s.")
+        at_least(sum(1 / own["many"] for own in failing), self.survey.delta)
+
+    def _level(self, option, level):
+        worst, said = self.worst[level], Statements(option, self.language)
+        if not (rates := worst.keep_rates()):
+            self._published(said, level)
+            return said.assert_no_more()
+        (rate,) = said.take(KEPT)
+        check_rate(rate["rate"], max(rates.values()))
+        if spoken := option.select_one("[data-spoken]"):
+            assert " ".join(spoken["data-spoken"].split()) in " ".join(option.text.split())
+        (one,) = said.take(f"One randomized answer {_SHIFT}")
+        check_shift(one, worst.of_item)
+        for together in said.take("All %(count)s together: %(shift)s.") or [one | {"count": 1}]:
+            check_shift(together, worst.of_all)
+            assert together["count"] == len(worst.people[0].items)
+        return said.assert_no_more()
+
+    def levels(self, page):
+        """Check the first page, or the same part of the printed form."""
+        options = page.select(".option:has(strong), form > div.card")
+        for option in options:
+            self._level(option.extract(), self.survey.level_number(option.strong.text))
+        assert len(options) == len(self.survey.levels)
+        (said,) = take_part(page, "dl.card", self.language)
+        for found in said.take(_SMALLEST_GROUP):
+            assert self.survey.withholds_everything(found["count"] - 1)
+        said.strike(r"\d+ (questions?|preguntas?|combined answers?|respuestas? combinada|[道个])")
+        said.assert_no_more()
+
+    def _question(self, box, question, level):
+        worst = self.worst[level]
+        for part in box.select("legend, p.typed, label, li"):  # its number, options and sources
+            part.extract()
+        said = Statements(box, self.language)
+        rates = [found["rate"] for message in _RATES for found in said.take(message)]
+        assert len(rates) == (question.stored and question.randomized)
+        for rate in rates:
+            check_rate(rate, worst.keep_rates()[question.id])
+        odds = [found for message in _QUESTION_ODDS for found in said.take(message)]
+        for found in odds:
+            check_shift(found, worst.of_question[question.id])
+            self.gaps.append(found["epsilon"] - math.log(worst.of_question[question.id]))
+        if not odds:  # Then the level's odds for one answer are all that the respondent has seen.
+            at_least(math.exp(self.survey.levels[level].epsilon), worst.of_question[question.id])
+        for message in _NO_BOUNDS:
+            said.take(message)
+        said.assert_no_more()
+
+    def questions(self, page, level):
+        """Check the page of questions, or the rest of the printed form."""
+        worst = self.worst[level]
+        for question in self.survey.questions:
+            self._question(page.find(id=f"question-{question.id}").extract(), question, level)
+        said = Statements(page, self.language)
+        totals = said.take(_TOTAL)
+        assert len(totals) == bool(worst.people[0].items)
+        for found in totals:
+            check_shift(found, worst.of_all)
+            assert found["count"] == len(worst.people[0].items)
+        if said.take(_STRAY_YES):
+            assert min(worst.chances_of_a_stray_yes(), default=1) > 0.5
+        self._published(said, level)
+        self.rest(said)
+
+    def rest(self, said):
+        if said.take(_EXAMPLE):
+            text = said.translated(_EXAMPLE).replace("十分之一", "1/10").replace("四分之一", "1/4")
+            odds, a, of_a, b, of_b = map(int, re.findall(r"\d+", text))
+            assert odds * Fraction(a, of_a - a) <= Fraction(b, of_b - b)
+        said.take(("There is %(count)s question.", "There are %(count)s questions."))
+        said.assert_no_more()
+
+    def padding(self, start, questions):
+        """A length tells something only if it is so near an end that others cannot give it."""
+        said = Statements(start.noscript.extract(), self.language)
+        for found in said.take(_WITHOUT_SCRIPTS):
+            padding, longest = questions.select_one("[name=padding]"), {}
+            for own in questions.select("fieldset input"):
+                value = own["value"] or "７" * int(own["maxlength"])
+                key = own["name"], own["type"] == "checkbox" and value
+                longest[key] = len(f"&{own['name']}={quote(value, safe=' ')}")
+            spread = len(quote(padding["value"] + padding["data-rest"])) - 6
+            assert found["many"] * sum(longest.values()) <= spread + 5
+        said.assert_no_more()

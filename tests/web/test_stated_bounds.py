@@ -1,0 +1,254 @@
+"""Every number that a page states as a bound, read from the page, for small random surveys."""
+
+import itertools
+import math
+import random
+from decimal import ROUND_HALF_UP
+
+import pytest
+from bs4 import BeautifulSoup
+from jinja2 import ChoiceLoader, DictLoader
+
+from dpsurvey.model import links, promise, responses
+from dpsurvey.model.survey import Survey
+from dpsurvey.privacy.randomized_response import randomizer
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.web import formatting
+from tests.support.api import CAUGHT, COPIED, definition
+from tests.support.form_bounds import FormBounds, at_least, check_rate, check_shift
+from tests.support.stated import NUMBER, Statements, take_part
+from tests.support.worst_case import ANSWERS, random_survey
+
+pytestmark = pytest.mark.slow
+# These pages also have estimates, so only a number beside one of these words must be a known bound.
+_CLUES = r"ε|δ|[Oo]dds|[Ss]uspicion|[Bb]udget|chance|times(?! in 100,)"
+UNKNOWN_BOUND = rf"(?:{_CLUES})[^.:]{{0,40}}\d|\d[^.:]{{0,40}}(?:{_CLUES})"
+
+
+def main_of(reply):
+    assert reply.status_code == 200
+    return BeautifulSoup(reply.text, "html.parser").main
+
+
+def open_survey(api, survey):
+    api.slug = api.create(survey.definition()).raise_for_status().json()["slug"]
+    api.post("/open").raise_for_status()
+    return FormBounds(survey)
+
+
+def check_form(api, form):
+    start = main_of(api.public.get(f"/s/{api.slug}"))
+    for number, level in enumerate(form.survey.levels):
+        page = main_of(api.public.post(f"/s/{api.slug}", data={"level": level.id}))
+        if number == 0:
+            form.padding(start, page)
+        form.questions(page, number)
+    form.levels(start)
+    form.rest(Statements(start, form.language))
+    Statements(main_of(api.public.get(f"/s/{api.slug}/thanks"))).assert_no_more()
+
+
+def rows_of(page, heading):
+    """Cut out the tables with this heading, and list each row's level and cells."""
+    tables = [own.extract() for own in page.select("table") if heading in own.text]
+    rows = [row for table in tables for row in table.select("tr:has(td)")]
+    return [(row.th.text, [Statements(cell) for cell in row.select("td")]) for row in rows]
+
+
+def first_number(cell):
+    return cell.take("%(n)s")[0]["n"]
+
+
+def check_words(said, form):
+    """Check the sentences that the ethics pack, the results and the reports share."""
+    survey = form.survey
+    budgets = [level.budget for level in survey.levels]
+    odds, items = math.exp(max(budgets)), [math.log(worst.of_item) for worst in form.worst]
+    bounds = {
+        "shift the odds about one person by at most %(a)s times": [odds],
+        "A suspicion of 1 in 10 could grow to at most %(a)s in 100.": [100 * odds / (odds + 9)],
+        "is so large (ε = %(a)s)": [max(budgets)],
+        "may fail with a chance of %(a)s (δ)": [survey.delta],
+        "with δ = %(a)s": [survey.delta],
+        "with ε from %(a)s to %(b)s": [min(items), max(items)],
+        "Everybody had ε = %(a)s": [max(items)],
+        "ε at most %(a)s": [max(budgets)],
+        "ε at most the budget of their level (%(a)s to %(b)s)": [min(budgets), max(budgets)],
+    }
+    for message, truths in bounds.items():
+        for found in said.take(message):
+            for stated, truth in zip(found.values(), truths, strict=True):
+                at_least(stated, truth)
+    for found in said.take("the survey had %(count)s of these"):
+        assert found["count"] == len(form.worst[0].people[0].items)
+    said.strike(rf"Privacy budget|\(e ε \+ k − 1\)|chose one of {NUMBER} privacy levels")
+    said.assert_no_more(UNKNOWN_BOUND)
+
+
+def check_ethics_pack(page, form):
+    survey, printed = form.survey, page.select("div[lang]")[-1].extract()
+    form.levels(printed)
+    form.questions(printed, survey.levels.index(max(survey.levels, key=lambda own: own.epsilon)))
+    rows = rows_of(page, "The most that the odds")
+    for (_, cells), level, worst in zip(rows, survey.levels, form.worst, strict=True):
+        ratios = [worst.of_item, worst.of_all, math.exp(level.budget)][-len(cells) :]
+        for cell, ratio in zip(cells, ratios, strict=True):
+            (found,) = cell.take("ε = %(epsilon)s")
+            check_shift(found | (cell.take("%(odds)s times") or [{}])[0], ratio)
+    take_part(page, "code")
+    for advice in take_part(page, ".note.warn"):  # It gives epsilons to the nearest tenth.
+        for found in advice.take("add up to ε = %(a)s"):
+            at_least(found["a"] + 0.05, math.log(max(worst.of_all for worst in form.worst)))
+        for found in advice.take("is ε = %(a)s"):
+            at_least(found["a"] + 0.05, max(level.budget for level in survey.levels))
+        advice.assert_no_more("ε")
+    said = Statements(page)
+    for found in said.take("in at most 1 case in %(many)s"):
+        assert found["many"] <= 50
+    for found in said.take("group of fewer than %(count)s people"):
+        assert found["count"] == (survey.smallest_group or 20)
+    check_words(said, form)
+
+
+def check_levels_table(page, form):
+    for name, cells in rows_of(page, "Privacy levels"):
+        level = form.survey.level_number(name)
+        if form.worst[level].people[0].items:
+            at_least(first_number(cells.pop(0)), math.log(form.worst[level].of_item))
+        at_least(first_number(cells[0]), form.survey.levels[level].budget)
+
+
+def check_published(page, form, spent, releases):
+    """`spent` is the ledger's exact part of each level's budget."""
+    check_levels_table(page, form)
+    rows = rows_of(page, "Share left")
+    for (_, cells), level, part in zip(rows, form.survey.levels, spent, strict=True):
+        budget, used, left, share = map(first_number, cells)
+        assert part <= 1
+        at_least(budget, level.budget)
+        at_least(used + 1e-10, part * level.budget)
+        at_least(left + 1e-10, (1 - part) * level.budget)
+        assert share == pytest.approx(100 * (1 - part), rel=0.005, abs=1e-9)
+    charges = page.select("details:has(p:-soup-contains('Charged, in ε'))")
+    for details, release in zip(charges, releases, strict=True):
+        groups = rows_of(details, "Runs at ε")
+        for (_, cells), group in zip(groups, release.get("groups") or (), strict=True):
+            at_least(first_number(cells[1]), group["epsilon"])
+        (said,) = take_part(details, "p:-soup-contains('Charged, in ε')")
+        for found, level in zip(said.take("%(n)s"), form.survey.levels, strict=True):
+            at_least(found["n"] + 1e-10, release["charged"][level.id])
+    check_words(Statements(page), form)
+
+
+def check_internal_report(page, form):
+    check_levels_table(page, form)
+    rates = take_part(page, "p:-soup-contains('the true outcome was kept')")
+    for said, name in zip(rates, form.worst[0].keep_rates(), strict=False):
+        (found,) = said.take("kept %(a)s to %(b)s times") or said.take("kept %(a)s times")
+        chances = [worst.keep_rates()[name] for worst in form.worst]
+        check_rate(found["a"], min(chances))
+        check_rate(found.get("b", found["a"]), max(chances))
+    check_words(Statements(page), form)
+
+
+def check_documents(api, organiser, store, form, rng):
+    """Collect responses, publish until the budget refuses, and check what then stands written."""
+    survey = form.survey
+    check_ethics_pack(main_of(organiser.client.get(f"/admin/s/{api.slug}/ethics")), form)
+    for number, level in enumerate(survey.levels * 6):
+        given = rng.choice(form.worst[0].people).given
+        if survey.randomize_on == "server":
+            api.respond(given, level.id).raise_for_status()
+        else:
+            report = responses.Answers(survey, given).randomize(number % len(survey.levels))
+            reports = report.values(survey)
+            reports |= {q.id: given[q.id] for q in survey.asked_questions if q.plain}
+            api.respond(None, level.id, reports=reports).raise_for_status()
+    api.post("/close")
+    api.post("/releases/joint", {"share": 0.3137})
+    for question in rng.choices(survey.stored_questions, k=3):
+        api.release(question.id, "laplace" if question.rows else "mean", 0.2871)
+    key, releases = life_cycle.get(store, api.slug).key, api.results()["releases"]
+    assert releases
+    with store.read() as transaction:
+        spent = list(map(transaction.ledger.spent(key).__getitem__, range(len(survey.levels))))
+    for name in ("results", "report"):
+        check_published(main_of(api.public.get(f"/s/{api.slug}/{name}")), form, spent, releases)
+    check_internal_report(main_of(organiser.client.get(f"/admin/s/{api.slug}/report")), form)
+
+
+def test_the_form_states_no_bound_below_the_worst_case_and_most_are_reached(api):
+    rng, gaps, kinds = random.Random(10), [], set()
+    for number in range(100):
+        form = open_survey(api, random_survey(rng, slug=f"s{number}"))
+        check_form(api, form)
+        gaps += form.gaps
+        kinds |= {(own.type, own.stored, bool(own.show_if)) for own in form.survey.questions}
+    both = (True, False)
+    assert kinds >= set(itertools.product([*ANSWERS.keys() - {"number"}, "any_of"], both, both))
+    assert kinds >= set(itertools.product(["number", "score"], [True], both))
+    assert sum(gap < 0.0101 for gap in gaps) > 0.7 * len(gaps)
+
+
+def test_the_ethics_pack_and_reports_state_no_bound_below_the_worst_case(api, organiser, store):
+    rng = random.Random(11)
+    for number in range(9):
+        settings = [{}, {"sealed": True, "smallest_group": 5}, {"plan": {"people": 300}}][
+            number % 3
+        ]
+        form = open_survey(api, random_survey(rng, slug=f"s{number}", **settings))
+        check_documents(api, organiser, store, form, rng)
+
+
+def reword(template, old, new):
+    def plant(app, _):
+        env = app.jinja_env
+        source = env.loader.get_source(env, template)[0]
+        assert old in source
+        env.loader = ChoiceLoader([DictLoader({template: source.replace(old, new)}), env.loader])
+
+    return plant
+
+
+def replace(owner, name, value):
+    return lambda _, monkeypatch: monkeypatch.setattr(owner, name, value)
+
+
+_FORM, _MORE = "respondent/promises.html", "It shifts the odds by 2 at most."
+FAULTS = {
+    "earlier answers left out": replace(
+        links, "changing_with", lambda questions, own: links.affected_by(questions, [own.id])
+    ),
+    "odds rounded to the nearest": replace(promise, "_round_up", round),
+    "budgets rounded to the nearest": replace(formatting, "ROUND_UP", ROUND_HALF_UP),
+    "too little randomizing": replace(
+        responses, "randomizer", lambda e, k: randomizer(1.02 * e, k)
+    ),
+    "delta halved": replace(promise.Promise, "failure_odds", 2_000_000),
+    "a stray yes claimed": replace(promise.Promise, "chance_of_a_stray_yes", 1),
+    "the wrong number": reword(
+        _FORM, "shift(promise.level.budget)", "shift(promise.level.epsilon)"
+    ),
+    "a new bound on the form": reword(
+        _FORM, "{% macro consent() %}", "{% macro consent() %}" + _MORE
+    ),
+    "a new bound in the ethics pack": reword("admin/ethics.html", "<h2>3.", _MORE + "<h2>3."),
+    "a new bound in the report": reword("report.html", "<h2>Methods", _MORE + "<h2>Methods"),
+}
+
+
+@pytest.mark.parametrize("fault", [None, *FAULTS])
+def test_a_planted_fault_is_caught(app, api, organiser, store, monkeypatch, fault):
+    levels = [{"id": "u", "epsilon": 2.001, "budget": 69.71}]
+    survey = Survey.parse(definition(COPIED, CAUGHT, levels=levels, delta=1e-6))
+
+    def check():
+        form = open_survey(api, survey)
+        check_form(api, form)
+        check_documents(api, organiser, store, form, random.Random(0))
+
+    if fault is None:
+        return check()
+    FAULTS[fault](app, monkeypatch)
+    with pytest.raises(AssertionError):
+        check()
