@@ -26,7 +26,8 @@ PEOPLE = [("Light", TERSE), ("Strongest", WORDY), ("Strong", SILENT)]
 
 @pytest.fixture(scope="module")
 def nginx(shared_server, tmp_path_factory):
-    with Nginx(tmp_path_factory.mktemp("wire") / "nginx", shared_server.port) as running:
+    folder = tmp_path_factory.mktemp("wire") / "nginx"
+    with Nginx(folder, shared_server.port, gzip="on") as running:
         yield running
 
 

@@ -10,13 +10,13 @@ from contextlib import suppress
 from tests.support.needs import ROOT, skip_unless
 from tests.support.server import free_port
 
-# Both logs and compression are on, as in a distribution's own nginx.conf. `spool` is removed once
-# nginx has started, so a request that nginx would put in a temporary file fails instead.
+# Both logs are on, as in a distribution's own nginx.conf. `spool` is removed once nginx has
+# started, so a request that nginx would put in a temporary file fails instead.
 _MAIN = """
 daemon off; master_process off; pid {folder}/nginx.pid; error_log {folder}/error.log;
 events {{}}
 http {{
-    access_log {folder}/access.log; gzip on;
+    access_log {folder}/access.log; gzip {gzip};
     client_body_temp_path {folder}/spool; proxy_temp_path {folder}/spool;
     fastcgi_temp_path {folder}/spool; uwsgi_temp_path {folder}/spool; scgi_temp_path {folder}/spool;
     include {folder}/site.conf;
@@ -25,7 +25,7 @@ http {{
 
 
 class Nginx:
-    def __init__(self, folder, app_port, path="", leave_out=()):
+    def __init__(self, folder, app_port, path="", leave_out=(), gzip="off"):
         self._program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
         skip_unless(self._program and shutil.which("openssl"), "nginx or openssl is missing")
         self.folder, self.port, self.plain_port = folder, free_port(), free_port()
@@ -48,7 +48,7 @@ class Nginx:
             assert shipped in site
             site = site.replace(shipped, ours)
         (folder / "site.conf").write_text(site)
-        (folder / "nginx.conf").write_text(_MAIN.format(folder=folder))
+        (folder / "nginx.conf").write_text(_MAIN.format(folder=folder, gzip=gzip))
 
     def __enter__(self):
         options = ["-e", self.folder / "error.log", "-c", self.folder / "nginx.conf"]

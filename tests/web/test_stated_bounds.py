@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+from contextlib import nullcontext
 from decimal import ROUND_HALF_UP
 
 import pytest
@@ -242,13 +243,13 @@ def test_a_planted_fault_is_caught(app, api, organiser, store, monkeypatch, faul
     levels = [{"id": "u", "epsilon": 2.001, "budget": 69.71}]
     survey = Survey.parse(definition(COPIED, CAUGHT, levels=levels, delta=1e-6))
 
+    if fault:
+        FAULTS[fault](app, monkeypatch)
+    form = open_survey(api, survey)
+
     def check():
-        form = open_survey(api, survey)
         check_form(api, form)
         check_documents(api, organiser, store, form, random.Random(0))
 
-    if fault is None:
-        return check()
-    FAULTS[fault](app, monkeypatch)
-    with pytest.raises(AssertionError):
+    with pytest.raises(AssertionError) if fault else nullcontext():
         check()

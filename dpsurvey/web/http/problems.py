@@ -86,7 +86,7 @@ def _refused(refusal: Refusal) -> Response:
 
 
 def _size(limit: int) -> str:
-    return f"{limit >> 10:,} KiB" if limit % (1 << 20) else f"{limit >> 20} MiB"
+    return f"{limit >> 20} MiB" if limit >= 1 << 20 else f"{limit >> 10} KiB"
 
 
 def _http_error(error: HTTPException) -> Response:
