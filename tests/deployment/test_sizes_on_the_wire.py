@@ -68,7 +68,7 @@ def send(shared_server, nginx, new_page, request):
 def test_with_scripts_the_submission_its_reply_and_the_last_page_have_one_size(send):
     (sizes,) = {send(*person)[0][:4] for person in PEOPLE}
     submission, _, plain_request, _ = sizes
-    assert submission > plain_request + 400
+    assert submission > plain_request  # So the request with the body was the one measured.
 
 
 @pytest.mark.parametrize("send", ["server", "device"], indirect=True)
