@@ -23,14 +23,15 @@ def _tool_header(sample: Sequence[Row], index: int) -> Header | None:
     filled = [n for n in range(index + 1, index + 5) if count_filled(_row(sample, n))]
     places = [index, *filled, len(sample), len(sample)][:3]
     names, second, third = (_row(sample, place) for place in places)
-    if tools.is_surveymonkey(names, second):
-        header = tools.surveymonkey(names, second, index + 1, sample[places[1] + 1 :])
+    below = sample[places[1] + 1 :]
+    if tools.is_surveymonkey(names, second, below):
+        header = tools.surveymonkey(names, second, index + 1, below)
     elif 2 * count_filled(names) <= count_filled(second):
         return None
     elif tools.is_import_ids(third):
         header = tools.qualtrics([names, second, third], index + 1, sample[places[2] + 1 :])
     elif tools.is_import_ids(second) or tools.is_qualtrics_questions(names, second):
-        header = tools.qualtrics([names, second], index + 1, sample[places[1] + 1 :])
+        header = tools.qualtrics([names, second], index + 1, below)
     else:
         return None
     header.end = places[len(header.rows) - 1] + 1

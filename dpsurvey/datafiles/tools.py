@@ -8,6 +8,7 @@ from itertools import groupby, zip_longest
 
 from dpsurvey.datafiles.cells import MISSING, NO, YES, key, kind
 from dpsurvey.datafiles.formats import Heading, Row
+from dpsurvey.datafiles.likeness import is_like_data
 from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.text import count_filled, fold, tidy
 
@@ -81,17 +82,20 @@ def qualtrics(rows: Sequence[Row], number: int, below: Sequence[Row]) -> Header:
     return Header(headings, number, rows, QUALTRICS)
 
 
-def is_surveymonkey(top: Row, second: Row) -> bool:
+def is_surveymonkey(top: Row, second: Row, below: Sequence[Row]) -> bool:
     """Return whether these rows hold SurveyMonkey's questions and, under them, their parts."""
-    if not top or not top[0].strip() or not second:
+    if count_filled(top) < 2 or not top[0].strip() or not second:
         return False
-    parts = set(map(fold, second))
+    pairs = list(zip_longest(map(fold, top), map(fold, second), fillvalue=""))
+    marks = [(p, part) for p, (_, part) in enumerate(pairs) if part and part in _ONE_ANSWER]
+    is_marked = bool(marks) and not any(part in _values(below, p) for p, part in marks)
+    has_span = any(part and not question for question, part in pairs)
     if second[0].strip():
         # The columns about the respondent were deleted.
-        return "response" in parts and (parts <= _ONE_ANSWER or "" in map(fold, top[: len(second)]))
-    if squashed(top[0]) == "respondentid":
-        return True
-    return count_filled(top) > 1 and bool(parts & _ONE_ANSWER - {""})
+        return is_marked and (has_span or len(marks) == count_filled(second))
+    if is_marked or squashed(top[0]) != "respondentid":
+        return is_marked
+    return has_span or not is_like_data(second, below, benefit_of_doubt=False)
 
 
 def surveymonkey(top: Row, second: Row, number: int, below: Sequence[Row]) -> Header:

@@ -84,7 +84,7 @@ def test_upload_keeps_its_file_while_a_message_is_settled(server, page, tmp_path
 
 
 def test_result_goes_with_its_inputs_and_a_new_file_starts_afresh(server, page, tmp_path):
-    question = "Throw the die, and answer as it tells you. " * 12
+    question = "Throw_the_die_and_answer_as_it_tells_you_" * 12
     rows = [["Survey Preview", 1]] * 5 + [["IP Address", 1]] * 3 + [["IP Address", 2]] * 7
     content = workbook(
         about=[["Read me"]], spring=[["Status", question], *rows], autumn=[["q"], [1]]
@@ -96,7 +96,7 @@ def test_result_goes_with_its_inputs_and_a_new_file_starts_afresh(server, page, 
     page.get_by_label("Sheet").select_option("autumn")
     page.locator("#answer option[value=q]").wait_for(state="attached")
     page.get_by_label("Sheet").select_option("spring")
-    page.get_by_label("Column of yes/no reports").select_option(question.strip())
+    page.get_by_label("Column of yes/no reports").select_option(question)
     page.get_by_label("How the answers were randomized").select_option("direct")
     for button in ("Analyse", "1 means yes", "Leave them out"):
         press(page, button)

@@ -42,6 +42,8 @@ def test_row_that_was_left_out_can_be_kept():
     [
         "rating,q\nGood,1\nPoor,0\nAverage,0\n",
         "damage,q\nSmall,1\nSmall,0\nTotal loss,0\n",
+        "Respondent ID,q\n,1\n7,0\n8,0\n",
+        "note,step,q\n,Response,1\n,Cue,0\n,Response,0\n",
         "q,r,s\n1,NA,NA\n0,1,1\n0,1,0\n",
     ],
 )

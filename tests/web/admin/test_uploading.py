@@ -40,6 +40,14 @@ def test_questions_are_offered_and_long_ones_can_be_told_apart(organiser):
     assert len(set(offered(organiser, "answer"))) == 3
 
 
+@pytest.mark.slow
+def test_form_for_a_file_of_very_many_long_names_can_be_sent_back(organiser):
+    content = ",".join(["q", *(f"{'Long question ' * 40}{n}" for n in range(1000))]) + "\n1\n0\n"
+    page = upload(organiser, content, action="columns").page
+    sent = {own["name"]: own.text for own in page.select("#upload textarea")}
+    assert upload(organiser, content, **sent, **WARNER).status == 200
+
+
 def test_file_without_a_header_offers_no_columns(organiser):
     assert upload(organiser, "0\n1\n0\n0\n", action="columns").status == 422
     assert "This file seems to have no row of column names" in organiser.text
