@@ -1,8 +1,14 @@
 """Reading SPSS and Stata files through pyreadstat, with their labels and codes for no value."""
 
+import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from importlib import import_module
+from pathlib import Path
+from string import ascii_lowercase
 from typing import Any, BinaryIO
 
 from dpsurvey.datafiles.formats import MAX_BYTES, FileVariables, Heading, ReadOptions, unreadable
@@ -16,6 +22,7 @@ _STARTS = {
 }
 # The chosen columns are held in memory, and a compressed file can unpack to far more than its size.
 _MAX_UNPACKED, _CELL_BYTES = 5 * MAX_BYTES, 40
+_SCRIPT, _MOST_SECONDS = str(Path(__file__).with_name("run_pyreadstat.py")), 120
 
 
 def program_of(start: bytes) -> str | None:
@@ -23,26 +30,19 @@ def program_of(start: bytes) -> str | None:
     return next((name for name, pattern in _STARTS.items() if pattern.match(start)), None)
 
 
-def _read(stream: BinaryIO, program: str, encoding: str | None, **chosen: Any) -> tuple[Any, Any]:
+def _read(content: bytes, program: str, encoding: str | None, **chosen: Any) -> Any:
+    # With -P the script's folder is not searched, where numbers.py would hide Python's own.
+    command = [sys.executable, "-P", _SCRIPT, program, json.dumps({"encoding": encoding} | chosen)]
     try:
-        import pyreadstat
-    except ImportError:
-        raise unreadable(
-            f"it is in the format of {program}, which needs an extra package",
-            "needs_extra",
-            "Install that with pip install 'dpsurvey[stats]', or save the file as CSV",
-        ) from None
-    readers: dict[str, Callable[..., tuple[Any, Any]]]
-    readers = {"SPSS": pyreadstat.read_sav, "Stata": pyreadstat.read_dta}
-    read = readers[program]
-    stream.seek(0)
-    try:
-        return read(stream, encoding=encoding, user_missing=True, output_format="dict", **chosen)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
+        done = subprocess.run(
+            command, input=content, capture_output=True, check=True, timeout=_MOST_SECONDS
+        )
+    except subprocess.SubprocessError:
         raise unreadable(
             f"it is in the format of {program}, but is damaged or has text in another encoding",
             remedy="Set {encoding}, or save the file as CSV",
         ) from None
+    return json.loads(done.stdout)
 
 
 def _is_missing(ranges: Sequence[dict[str, Any]], letters: Sequence[str], text: str) -> bool:
@@ -54,31 +54,40 @@ def _is_missing(ranges: Sequence[dict[str, Any]], letters: Sequence[str], text: 
     )
 
 
-def _heading(name: str, about: Any) -> Heading:
-    labels = about.variable_value_labels.get(name, {})
-    ranges, letters = about.missing_ranges.get(name, []), []
-    if about.file_format == "dta" and about.readstat_variable_types[name] != "string":
-        letters = list("abcdefghijklmnopqrstuvwxyz")
+def _heading(variable: dict[str, Any], program: str) -> Heading:
+    ranges = variable["ranges"]
+    letters = list(ascii_lowercase) if program == "Stata" and not variable["is_text"] else []
     return Heading(
-        name,
-        tidy(about.column_names_to_labels.get(name) or ""),
-        labels={tidy(cell_text(code)): tidy(label) for code, label in labels.items()},
+        variable["name"] or "",
+        tidy(variable["question"]),
+        labels={tidy(cell_text(code)): tidy(label) for code, label in variable["labels"]},
         is_missing=partial(_is_missing, ranges, letters) if ranges or letters else None,
     )
 
 
 def open_labelled(stream: BinaryIO, program: str, options: ReadOptions) -> FileVariables:
-    read = partial(_read, stream, program, options.encoding)
-    _, about = read(metadataonly=True)
+    try:
+        import_module("pyreadstat")
+    except ImportError:
+        raise unreadable(
+            f"it is in the format of {program}, which needs an extra package",
+            "needs_extra",
+            "Install that with pip install 'dpsurvey[stats]', or save the file as CSV",
+        ) from None
+    read = partial(_read, stream.read(), program, options.encoding)
+    variables = read(metadataonly=True)["variables"]
 
     def cases(places: Sequence[int]) -> Iterator[Sequence[str]]:
-        names = [about.column_names[place] for place in places]
-        most = _MAX_UNPACKED // sum(_CELL_BYTES + about.variable_storage_width[n] for n in names)
-        if (about.number_rows or 0) <= most:
-            values, _ = read(usecols=names, row_limit=most + 1)
-            if len(values[names[0]]) <= most:
-                text = lru_cache(1 << 12)(cell_text)
-                return zip(*(map(text, values[name]) for name in names), strict=True)
-        raise unreadable(f"it is over the limit of {most:,} rows for these columns", "too_large")
+        names = [variables[place]["name"] for place in places]
+        most = _MAX_UNPACKED // sum(_CELL_BYTES + variables[place]["bytes"] for place in places)
+        values = read(usecols=names, row_limit=most + 1)["values"]
+        columns = [values.get(name, []) for name in names]
+        if len(columns[0]) > most:
+            message = f"it is over the limit of {most:,} rows for these columns"
+            raise unreadable(message, "too_large")
+        if len(set(map(len, columns))) > 1:
+            raise unreadable("it is damaged: its columns have different numbers of rows")
+        text = lru_cache(1 << 12)(cell_text)
+        return zip(*(map(text, column) for column in columns), strict=True)
 
-    return FileVariables([_heading(name, about) for name in about.column_names], cases)
+    return FileVariables([_heading(variable, program) for variable in variables], cases)

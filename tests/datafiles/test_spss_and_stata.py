@@ -8,6 +8,7 @@ import pytest
 from tests.support.files import Counted, refused
 from tests.support.needs import ROOT
 
+pytestmark = pytest.mark.slow
 PROGRAMS = {"sav": "SPSS", "dta": "Stata"}
 
 
@@ -63,6 +64,13 @@ def test_cut_off_file_is_refused(content, kind):
     for size in (20, 200, len(content) // 2):
         with refused(f"{PROGRAMS[kind]}, but is damaged"):
             Counted(content[:size], "took")
+
+
+def test_crash_in_pyreadstat_is_a_refusal(content, monkeypatch, tmp_path):
+    (script := tmp_path / "crash.py").write_text("import os; os.kill(os.getpid(), 9)")
+    monkeypatch.setattr("dpsurvey.datafiles.labelled._SCRIPT", str(script))
+    with refused("is damaged"):
+        Counted(content, "took")
 
 
 def test_columns_that_would_not_fit_in_memory_are_refused(content, monkeypatch):
