@@ -14,9 +14,13 @@ LITTLE, NOTHING = "say little about any one person", "promises next to nothing"
     [
         ([math.log(3)], 0, LITTLE),
         ([math.log(3)], 0.1, "at most 3 times. A suspicion of 1 in 10 could grow to at most 25 in"),
-        ([1, math.log(19)], 0, "at most 19 times, or less at a more private level. A suspicion"),
+        ([1, math.log(19)], 0, "at most 19 times, or less at some levels. A suspicion"),
         ([69.71], 0, f"is so large (ε = 69.71) that it {NOTHING}"),
-        ([1, 7], 0, f"of the least private level is so large (ε = 7) that it {NOTHING}"),
+        (
+            [1, 7],
+            0,
+            f"some levels the publication budget is so large (up to ε = 7) that it {NOTHING}",
+        ),
     ],
 )
 def test_words_follow_the_size_of_the_budget(app, api, organiser, budgets, delta, words):

@@ -69,6 +69,7 @@ def check_words(said, form):
         "shift the odds about one person by at most %(a)s times": [odds],
         "A suspicion of 1 in 10 could grow to at most %(a)s in 100.": [100 * odds / (odds + 9)],
         "is so large (ε = %(a)s)": [max(budgets)],
+        "is so large (up to ε = %(a)s)": [max(budgets)],
         "may fail with a chance of %(a)s (δ)": [survey.delta],
         "with δ = %(a)s": [survey.delta],
         "with ε from %(a)s to %(b)s": [min(items), max(items)],

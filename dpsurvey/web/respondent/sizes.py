@@ -88,7 +88,7 @@ def of_one_length(page: str, length: int) -> Response:
     """Pad a page that shows somebody's answers, and keep proxies from compressing it."""
     response = Response(page.encode().ljust(length), mimetype="text/html")
     response.cache_control.no_transform = True
-    # nginx ignores no-transform, but leaves alone what is gzipped already. Level 0 only wraps it.
+    # A proxy that ignores no-transform still leaves alone what is gzipped. Level 0 only wraps it.
     if request.accept_encodings["gzip"]:
         response.set_data(gzip.compress(response.get_data(), compresslevel=0))
         response.content_encoding = "gzip"
