@@ -51,8 +51,8 @@ def test_trouble_gives_503_keeps_the_answers_and_passes_by_itself(server, troubl
         assert api.public.get("/s/campus").status_code == 200
         assert api.read("/count")["responses"] == 1
     form = BeautifulSoup(page.text, "html.parser")
-    assert (page.status_code, page.headers["Cache-Control"]) == (503, "no-store")
-    assert form.select_one("[name='q.copied'][checked]")["value"] == "yes"
+    assert (page.status_code, page.headers["Cache-Control"]) == (503, "no-store, no-transform")
+    assert form.select_one("[name='q.copied'][checked]").parent.text == "Yes"
     assert form.select_one("[name='q.hours']")["value"] == "31.37"
     assert len(server.log.removeprefix(log_before).splitlines()) <= 1  # the organiser's release
 
