@@ -1,10 +1,13 @@
+import math
 import shutil
 from contextlib import closing
 
+import numpy as np
 import pytest
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 
+from dpsurvey.privacy import noise
 from dpsurvey.service.access import accounts, passwords, tokens
 from dpsurvey.web import create_app
 from tests.support import site
@@ -143,3 +146,15 @@ def checkpoint(data, organiser):
     """Ask for it after the fixtures whose work it is to keep."""
     with closing(site.Checkpoint(data, organiser.client)) as made:
         yield made
+
+
+@pytest.fixture
+def seeded_noise(monkeypatch):
+    """Replace Laplace noise with a quick, seeded one, for tests that depend only on its size."""
+    rng = np.random.default_rng(0)
+
+    def laplace(values, scale):
+        up, down = rng.geometric(-math.expm1(-1 / scale), (2, len(values))).tolist()
+        return [value + a - b for value, a, b in zip(values, up, down, strict=True)]
+
+    monkeypatch.setattr(noise, "laplace", laplace)

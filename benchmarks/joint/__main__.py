@@ -1,9 +1,9 @@
 import sys
 from pathlib import Path
 
-from benchmarks.joint import coverage, margins, speed
+from benchmarks.joint import margins, speed
 
-TABLES = {"margins": margins.table, "coverage": coverage.table, "speed": speed.table}
+TABLES = {"margins": margins.table, "speed": speed.table}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or TABLES:

@@ -4,6 +4,7 @@ The two reports are drawn independently, given the answers and the level. So the
 person's two debiased reports is unbiased for their holding both outcomes, at any level.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,14 +14,18 @@ from scipy.special import chdtrc
 from dpsurvey.analysis.shares import (
     PSEUDO_REPORTS,
     estimate_shares,
+    lone_report_variance,
+    multiplier,
     signed_estimate,
     with_intervals,
 )
-from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
+from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
 from dpsurvey.errors import InvalidInput
 
 # This is enough for two items of 30 options, each with a skip and a "not asked".
 MAX_CELLS = 32 * 32
+# A joint share's variance is at least this part of what it is if all choose their levels alike.
+_PART_OF_USUAL = 0.9
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class _PairMoments:
         cells = [[table, rows - table], [columns - table, sizes - rows - columns + table]]
         counts = np.array(cells) + pseudo / 4 * sizes / sizes.sum()
         self.people = float(sizes.sum()) + pseudo
+        self._designs, self._mix = (first, second), sizes.ravel() / sizes.sum()
         self._weights = counts / self.people
         self.x = self._debiased(first)[:, None, :, :, None]
         self.y = self._debiased(second)[None, :, :, None, :]
@@ -61,6 +67,20 @@ class _PairMoments:
 
     def error(self, values: Floats) -> Floats:
         return np.asarray(np.sqrt(self.mean((values - self.mean(values)) ** 2) / self.people))
+
+    def usual_error(self) -> Floats:
+        """Return the joint shares' standard errors if the level does not depend on the answers.
+
+        The observed ones are too small when the few people at a noisy level happen to send no pair.
+        """
+        (a1, b1), (a2, b2) = (design.square_terms() for design in self._designs)
+        x, y, both = (np.clip(self.mean(own), 0, 1) for own in (self.x, self.y, self.x * self.y))
+        terms = ((a1, a2, 1), (b1, a2, x), (a1, b2, y), (b1, b2, both))
+        square = sum(share * ((one.T * self._mix) @ other) for one, other, share in terms)
+        lone = lone_report_variance(self._designs[0].weight * self._designs[1].weight)
+        return np.asarray(
+            np.sqrt(np.maximum(square - both**2, 0) * self.people + lone) / self.people
+        )
 
     def correlation(self) -> tuple[Floats, Floats]:
         """Return phi, and its standard error by the delta method."""
@@ -102,8 +122,20 @@ def _independence_p(table: Floats, first: Design, second: Design) -> float | Non
     return expected if len(table) == 1 else max(expected, p_with(table))
 
 
-def _varies(counts: Floats, design: Design) -> list[bool]:
-    return [share.low > 0 and share.high < 1 for share in estimate_shares(Tally(counts, design))]
+def _doubts(counts: Floats, design: Design) -> list[float | None]:
+    """Say how much each share adds to a correlation's variance, or None if it may be 0 or 1.
+
+    A correlation divides by the share's distance from 0 and 1. Where its interval only just leaves
+    those out, noise has probably inflated that distance, and the correlation's usual error is too
+    small. The doubt fades as the gap beyond the interval grows to be larger than the interval.
+    """
+    return [
+        (max((own.estimate - own.low) / own.low, (own.high - own.estimate) / (1 - own.high)) / 2)
+        ** 2
+        if own.low > 0 and own.high < 1
+        else None
+        for own in estimate_shares(Tally(counts, design))
+    ]
 
 
 def check_size(first_outcomes: int, second_outcomes: int) -> None:
@@ -126,17 +158,24 @@ def estimate_association(counts: ArrayLike, first: Design, second: Design) -> As
 
     both = observed.x * observed.y
     raw, usual, safe = observed.mean(both), observed.error(both), padded.error(both)
+    floor = np.maximum(_PART_OF_USUAL**0.5 * padded.usual_error() / safe, 1)
+    reach = multiplier(observed.people) * floor
     se = np.where((raw > 0) & (raw < 1) & (usual > 1e-9), usual, safe)
-    joint = with_intervals(raw.ravel(), se.ravel(), padded.mean(both).ravel(), Z95 * safe.ravel())
+    joint = with_intervals(
+        raw.ravel(), se.ravel(), padded.mean(both).ravel(), (reach * safe).ravel()
+    )
 
     (phi, _), (centre, error) = observed.correlation(), padded.correlation()
-    numbers = np.stack([phi, error, centre, Z95 * error], axis=-1).tolist()
-    rows, columns = _varies(table.sum(axis=2), first), _varies(table.sum(axis=1), second)
+    rows, columns = _doubts(table.sum(axis=2), first), _doubts(table.sum(axis=1), second)
     width = second.outcomes
-    correlations = [
-        [signed_estimate(*numbers[u][v]) if row and columns[v] else None for v in range(width)]
-        for u, row in enumerate(rows)
-    ]
+
+    def correlation(u: int, v: int) -> Estimate | None:
+        if (one := rows[u]) is None or (other := columns[v]) is None:
+            return None
+        margin = reach[u, v] * error[u, v] * math.sqrt(1 + one + other)
+        return signed_estimate(*map(float, (phi[u, v], error[u, v], centre[u, v], margin)))
+
+    correlations = [[correlation(u, v) for v in range(width)] for u in range(first.outcomes)]
     return Association(
         round(observed.people),
         [joint[start : start + width] for start in range(0, len(joint), width)],

@@ -5,12 +5,16 @@ the subgroup. P-values are adjusted by Holm's method over all the comparisons of
 """
 
 import itertools
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import ndtr, stdtr
 
+from dpsurvey.analysis.holders import NoisyHolders
+from dpsurvey.analysis.means import Sums, estimate_mean
+from dpsurvey.analysis.merged import collapsed, with_rest
 from dpsurvey.analysis.shares import agresti_coull, estimate_shares, moments, signed_estimate
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
@@ -122,8 +126,15 @@ def with_holm(differences: Sequence[Difference]) -> list[Difference]:
     ]
 
 
-def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list[Difference]:
-    """Compare the shares of disjoint subgroups, one tally each. P-values are left unadjusted."""
+def share_differences(
+    tallies: Sequence[Tally], outcomes: Sequence[int], answers: int | None = None
+) -> list[Difference]:
+    """Compare the shares of disjoint subgroups, one tally each. P-values are left unadjusted.
+
+    With `answers`, the shares are among those whose true outcome is below that number.
+    """
+    if answers:
+        return _among_answered(tallies, answers, outcomes, lambda own: own.shares(answers))
     groups = {number: _Subgroup(tally) for number, tally in enumerate(tallies) if tally.people}
     found = []
     for i, j in _compared_pairs({number: group.people for number, group in groups.items()}):
@@ -132,18 +143,80 @@ def share_differences(tallies: Sequence[Tally], outcomes: Sequence[int]) -> list
     return found
 
 
-def mean_differences(means: Sequence[Estimate | None], sizes: Sequence[int]) -> list[Difference]:
-    """Compare means on a scale of 0 to 1 by Welch's test. P-values are left unadjusted."""
-    known = {number: mean for number, mean in enumerate(means) if mean and sizes[number] > 1}
+def merged_differences(
+    tallies: Sequence[Tally], outcomes: Sequence[int], answers: int | None = None
+) -> list[Difference]:
+    """Do as `share_differences` does, for the share of these outcomes together."""
+    if not answers:
+        return share_differences([collapsed(tally, outcomes) for tally in tallies], [0])
+    sets = with_rest(outcomes, answers)
+    return _among_answered(tallies, answers, [0], lambda own: own.merged(sets, answers))
+
+
+def _reaches(found: Estimate) -> tuple[float, float]:
+    """Return how far an interval reaches down and up. An end that was cut off reaches further."""
+    down, up = found.estimate - found.low, found.high - found.estimate
+    return max(down, up) if found.low <= 0 else down, max(down, up) if found.high >= 1 else up
+
+
+def _from_intervals(one: Estimate, other: Estimate) -> Estimate:
+    """Subtract two independent estimates. Each end adds, in squares, the two reaches on its side.
+
+    This is the method of variance estimates recovery, which keeps what is lopsided in either.
+    """
+    gap, (down, up) = one.estimate - other.estimate, _reaches(one)
+    other_down, other_up = _reaches(other)
+    low = max(gap - math.hypot(down, other_up), one.low - other.high)
+    high = min(gap + math.hypot(up, other_down), one.high - other.low)
+    return Estimate(gap, math.hypot(one.se, other.se), low, high)
+
+
+def _among_answered(
+    tallies: Sequence[Tally],
+    answers: int,
+    outcomes: Sequence[int],
+    shares: Callable[[NoisyHolders], list[Estimate] | None],
+) -> list[Difference]:
+    """Compare the subgroups in which enough answered for there to be `shares`."""
+    holders = {n: NoisyHolders.of_tally(tally) for n, tally in enumerate(tallies) if tally.people}
+    known = {number: given for number, own in holders.items() if (given := shares(own))}
+    answered = {number: float(holders[number].counts[:answers].sum()) for number in known}
+    pairs, found = _compared_pairs(answered), []
+    for (i, j), outcome in itertools.product(pairs, outcomes):
+        gap = _from_intervals(known[i][outcome], known[j][outcome])
+        towards_zero = gap.estimate - gap.low if gap.estimate > 0 else gap.high - gap.estimate
+        p = float(2 * ndtr(-Z95 * abs(gap.estimate) / max(towards_zero, 1e-12)))
+        testable = round(min(answered[i], answered[j])) >= LEAST_TO_TEST
+        found.append(Difference(i, j, outcome, gap, p if testable else None))
+    return found
+
+
+def _p_of_means(one: Sums, other: Sums) -> float:
+    """Test two means by Welch's t-test and by Student's, and return the larger p-value.
+
+    A small subgroup often lacks the rare high values of a skewed number. Its own variance is then
+    far too low, and Welch's test alone would call like subgroups different.
+    """
+    gap = abs(one.total / one.people - other.total / other.people)
+    errors = [own.variance / own.people for own in (one, other)]
+    if not any(errors):
+        return 0.0 if gap else 1.0
+    freedoms = [one.people - 1, other.people - 1]
+    welchs = sum(errors) ** 2 / (errors[0] ** 2 / freedoms[0] + errors[1] ** 2 / freedoms[1])
+    pooled = (freedoms[0] * one.variance + freedoms[1] * other.variance) / sum(freedoms)
+    tests = (welchs, sum(errors)), (sum(freedoms), pooled / one.people + pooled / other.people)
+    return max(float(2 * stdtr(freedom, -gap / math.sqrt(variance))) for freedom, variance in tests)
+
+
+def mean_differences(sums: Sequence[Sums], span: int) -> list[Difference]:
+    """Compare the means of a plain number, as shares of `span`. P-values are left unadjusted."""
+    means = (estimate_mean(own, span) if own.people > 1 else None for own in sums)
+    known = {number: mean for number, mean in enumerate(means) if mean}
     found = []
-    for i, j in _compared_pairs({number: sizes[number] for number in known}):
-        gap, se = known[i].estimate - known[j].estimate, float(np.hypot(known[i].se, known[j].se))
-        freedom = 1 / sum((known[n].se / se) ** 4 / (sizes[n] - 1) for n in (i, j))
-        margin = float(stdtrit(freedom, 0.975)) * se
-        difference = Estimate(gap, se, max(gap - margin, -1), min(gap + margin, 1))
-        p = float(2 * stdtr(freedom, -abs(gap) / se))
-        testable = min(sizes[i], sizes[j]) >= LEAST_TO_TEST
-        found.append(Difference(i, j, 0, difference, p if testable else None))
+    for i, j in _compared_pairs({number: sums[number].people for number in known}):
+        testable = min(sums[i].people, sums[j].people) >= LEAST_TO_TEST
+        p = _p_of_means(sums[i], sums[j]) if testable else None
+        found.append(Difference(i, j, 0, _from_intervals(known[i], known[j]), p))
     return found
 
 

@@ -1,8 +1,9 @@
 """Shares and intervals from noisy counts of the people who hold each outcome of one item.
 
-Only a mechanism's output and public facts are read, so this costs no privacy. Every share is a
-ratio: the holders of some outcomes, over those of some more. Its interval is Fieller's, after
-Agresti and Coull's pseudo-reports.
+The noise is the randomizing, a release's noise, or both. For a release only the mechanism's output
+and public facts are read, so this costs no privacy. Every share is a ratio: the holders of some
+outcomes, over those of some more. Its interval is Fieller's, after Agresti and Coull's
+pseudo-reports, and is widened so that it holds given that it is shown.
 
 With u = q w = (w - 1) / k for a person's level, a person who holds x adds a_x to a weighted sum of
 the counts on average. The mean of its square is a_x**2 + k u (a_x - mean a)**2 + u w S, where S is
@@ -14,10 +15,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpsurvey.analysis.ratios import CLEARLY_ABOVE_ZERO
 from dpsurvey.analysis.released import LAPLACE_95
-from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, lone_report_variance
-from dpsurvey.analysis.tally import Z95, Estimate, Floats
+from dpsurvey.analysis.shares import PSEUDO_REPORTS, into_range, lone_report_variance, multiplier
+from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+
+# A ratio is shown only if its denominator is this many standard errors above zero. At 1.96, noise
+# alone would pass now and then, and those intervals are the most likely to miss.
+CLEARLY_ABOVE_ZERO = 3
+# An interval is much widened while its denominator is within this many more of being left out.
+_WIDEN_WITHIN = 3
 
 # The counts do not show which levels the holders chose. Intervals are for holders who chose like
 # everybody else, but never have less than this part of the variance that the worst choice would
@@ -36,6 +42,15 @@ class NoisyHolders:
     variance: float  # of the noise on each count, apart from the noise on their sum
     size_variance: float = 0.0  # of the noise on their sum
     excess_kurtosis: float = 0.0  # of the noise on a count
+    # The people by which a noisy size passed a seal's least size, if it had to do so to be shown.
+    above_seal: float | None = None
+
+    @classmethod
+    def of_tally(cls, tally: Tally) -> "NoisyHolders":
+        """Debias a survey's reports, of which there must be at least one."""
+        own = tally.select(tally.sizes > 0)
+        counts = own.design.weight @ (own.counts - own.sizes[:, None] * own.design.floor)
+        return cls(counts, own.sizes / own.people, own.design.weight, 0.0)
 
     @property
     def size(self) -> float:
@@ -66,7 +81,7 @@ class NoisyHolders:
         return min(float(ratios.intervals()[2][0]), 1.0) if ratios else 1.0
 
     def _ratios(self, sets: Sequence[Collection[int]], among: int) -> "_Ratios | None":
-        if (answered := float(self.counts[:among].sum())) <= 0 or self.size <= 0:
+        if (answered := float(self.counts[:among].sum())) <= 1e-6 or self.size <= 0:
             return None
         tops = [(self.counts[list(own)].sum(), len(own)) for own in sets]
         counts = np.array([(top, answered - top, self.size - answered) for top, _ in tops])
@@ -89,26 +104,27 @@ class _Ratios:
         self._holders = possible * (self._size / possible.sum(axis=1, keepdims=True))
         answered = float(counts[0] @ _BOTTOM)
         self.unbiased = counts[:, 0] / answered
-        self._bottom_variance = np.maximum(np.add(*self._covariances(_BOTTOM, _BOTTOM)), 1e-18)
+        self._bottom_parts = np.array(self._covariances(_BOTTOM, _BOTTOM))
+        self._bottom_variance = np.maximum(np.add(*self._bottom_parts), 1e-18)
         # The denominator stands so many standard errors above what is needed to show the ratios.
         self.clearance = answered / self._bottom_variance.max() ** 0.5 - CLEARLY_ABOVE_ZERO
+        if item.above_seal is not None and item.size_variance:
+            above = max(item.above_seal / item.size_variance**0.5, 1e-3)
+            self.clearance = min(self.clearance, above)
 
     def _mean(self, a: Floats) -> Floats:
         return np.asarray((self._widths * a).sum(axis=1, keepdims=True) / self._outcomes)
 
     def _covariances(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-        """Return the covariance of two weighted sums of the counts: from people, and from noise."""
+        """Return the covariance of two weighted sums of counts: from randomizing, and noise."""
         item, holders, k = self._item, self._holders, self._outcomes
         mean_a, mean_b = self._mean(a), self._mean(b)
         apart = (a - mean_a) * (b - mean_b)
         spread = (self._widths * apart).sum(axis=1)
-        people = (
-            (holders * (a * b + k * self._mean_u * apart)).sum(axis=1)
-            - (holders * a).sum(axis=1) * (holders * b).sum(axis=1) / self._size
-            + self._size * (item.mix @ (self._u * item.weights)) * spread
-        )
+        per_person = item.mix @ (self._u * item.weights) * spread
+        randomizing = k * self._mean_u * (holders * apart).sum(axis=1) + self._size * per_person
         noise = item.variance * k / (k - 1) * spread + item.size_variance * (mean_a * mean_b)[:, 0]
-        return people, noise
+        return randomizing, noise
 
     def _worst_excess(self, a: Floats) -> Floats:
         """Return how much more variance there is if those who count most chose the most noise."""
@@ -125,22 +141,31 @@ class _Ratios:
         """Return each ratio's standard error, and the middle and half the width of its interval.
 
         With little clearance, the ratios may be shown only because noise inflated the denominator.
-        Its error then counts for more, so that the intervals hold given that they are shown.
+        Its error then counts for more. Noise with heavy tails is then large in the other counts
+        too, so that counts for more as well.
         """
         bottom = np.maximum(self._counts @ _BOTTOM, 1e-9)
         centre = np.clip(self._counts @ _TOP / bottom, 0, 1)
         residual = _TOP - centre[:, None] * _BOTTOM
-        people, noise = self._covariances(residual, residual)
-        usual = people + noise + lone_report_variance(self._item.weights)
+        randomizing, noise = self._covariances(residual, residual)
+        sampling = (self._holders * residual**2).sum(axis=1)
+        usual = sampling + randomizing + noise + lone_report_variance(self._item.weights)
         variance = np.maximum(usual, _PART_OF_WORST * (usual + self._worst_excess(residual)))
-        tail = max(self._item.excess_kurtosis, 0) / 3 * (noise / variance) ** 2
-        squared = (Z95 + (LAPLACE_95 - Z95) * tail) ** 2
+        heaviness = max(self._item.excess_kurtosis, 0) / 3
+        tail = (LAPLACE_95 - Z95) * heaviness * (noise / variance) ** 2
+        squared = (multiplier(bottom - 2 * PSEUDO_REPORTS) + tail) ** 2
         both = np.add(*self._covariances(residual, _BOTTOM))
-        own, doubt = self._bottom_variance, (CLEARLY_ABOVE_ZERO / self.clearance) ** 2
+        own, doubt = self._bottom_variance, (_WIDEN_WITHIN / self.clearance) ** 2
+        # The randomizing has heavy tails where a single report is much of its variance.
+        lone = np.minimum(self._item.weights.max() ** 2 / own, 1)
+        by_randomizing, by_noise = self._bottom_parts / own
+        outliers = doubt**2 * (
+            lone * randomizing * by_randomizing + 2 * heaviness * noise * by_noise
+        )
         # A share at a distance d from the centre is in the interval if a d**2 + 2 b d <= c.
         a = bottom**2 - (squared + doubt) * own
         b = (squared + doubt) * both
-        c = squared * variance + doubt * both**2 / own
+        c = squared * variance + doubt * both**2 / own + outliers
         bounded = a > 0
         a = np.where(bounded, a, 1)
         reach = np.where(bounded, np.sqrt(b**2 + a * c) / a, np.inf)

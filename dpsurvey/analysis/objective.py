@@ -68,6 +68,11 @@ class Objective:
         self.answered = float((tally.counts * (z_yes + z_no)).sum() / tally.counts.sum())
         noise = tally.sizes @ design.square_terms()[0] / tally.counts.sum()
         at_0, at_1 = float(noise[yes]), float(noise[no])
+        # The rarer of yes and no stands so many standard errors of the randomizing above zero.
+        self.clearance = min(
+            float((tally.counts * z).sum()) / math.sqrt(max(variance * tally.people, 1e-18))
+            for z, variance in ((z_yes, at_0), (z_no, at_1))
+        )
         # V(0) = at_0 and V(1) = at_1. These forms of V's roots stay exact when either is zero.
         tilt = at_1 - at_0
         root = math.sqrt((1 + tilt) ** 2 + 4 * at_0)

@@ -11,9 +11,15 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtrc, xlogy
 
+from dpsurvey.analysis.rows import Integers
+from dpsurvey.analysis.shares import multiplier
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
 
 _TINY = 1e-100
+# The test between levels needs groups with this many people, and this many expected reports of each
+# outcome. With fewer, the chi-square approximation raises false alarms.
+_LEAST_PEOPLE, _LEAST_EXPECTED = 25, 5
+_MAX_GROUPS = 20
 
 
 def _root(function: Callable[[float], float], low: float, high: float) -> float:
@@ -113,27 +119,66 @@ def _standard_errors(tally: Tally, best: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(inverse - inverse**2 / inverse.sum(), 0)))
 
 
+def _score_intervals(tally: Tally, best: Floats) -> Floats:
+    """Return the lows and the highs that are 1.96 of their own standard errors from the shares."""
+    design = tally.design
+    information = (tally.sizes * design.slope**2)[:, None]
+    inside, outside = np.array([best, best]), np.array([np.zeros_like(best), np.ones_like(best)])
+    # One or two people leave the whole range open.
+    for _ in range(30 if tally.people > 2 else 0):
+        middle = (inside + outside) / 2
+        chance = design.floor + design.slope[:, None] * middle[:, None, :]
+        precision = (information / np.maximum(chance * (1 - chance), _TINY)).sum(axis=1)
+        within = (middle - best) ** 2 * precision <= multiplier(tally.people) ** 2
+        inside, outside = np.where(within, middle, inside), np.where(within, outside, middle)
+    return np.asarray(outside)
+
+
 def estimate_pooled(tally: Tally) -> list[Estimate]:
-    """Estimate shares with profile-likelihood intervals, assuming that all levels have the same."""
+    """Estimate shares on the assumption that all levels have the same.
+
+    Each interval spans the profile-likelihood one and the score one. The first alone is too short
+    where only a few reports of an outcome are expected.
+    """
     likelihood = _Likelihood.of(tally)
     best = likelihood.maximum()
-    estimates = []
+    (lows, highs), estimates = _score_intervals(tally, best).tolist(), []
     for outcome, se in enumerate(_standard_errors(tally, best)):
-        share = float(best[outcome])
         low, high = _profile_interval(likelihood, best, outcome)
+        low, high = min(low, lows[outcome]), max(high, highs[outcome])
         # The information is infinite at the boundary of a plain question.
         error = float(se) if se > 1e-12 else (high - low) / Z95
-        estimates.append(Estimate(share, error, min(low, share), max(high, share)))
+        estimates.append(Estimate(float(best[outcome]), error, low, high))
     return estimates
 
 
+def _testable_groups(tally: Tally, best: Floats) -> list[Integers]:
+    """Join levels of like noise until each group is large enough for the test between them."""
+    design, order = tally.design, np.argsort(tally.design.slope, kind="stable")
+    least = _LEAST_PEOPLE
+    if len(order) > _MAX_GROUPS:
+        least = max(least, tally.people // _MAX_GROUPS)
+    rarest = (design.floor + np.outer(design.slope, best)).min(axis=1)
+    # This is each level's size, as a part of what a group needs.
+    parts = tally.sizes * np.minimum(1 / least, rarest / _LEAST_EXPECTED)
+    reached, cuts = np.r_[0, np.cumsum(parts[order])], [0]
+    while (cut := int(np.searchsorted(reached, reached[cuts[-1]] + 1 - 1e-9))) < len(reached):
+        cuts.append(cut)
+    return np.split(order, cuts[1:-1])
+
+
 def levels_agree_p(tally: Tally) -> float | None:
-    """Test by likelihood ratio that all levels have the same shares. One level gives None."""
+    """Test by likelihood ratio that all levels have the same shares.
+
+    Small levels are joined first. The result is None unless that leaves two groups or more.
+    """
     present = tally.select(tally.sizes > 0)
-    levels = len(present.counts)
-    if levels < 2:
+    if len(present.counts) < 2:
         return None
     pooled = _Likelihood.of(present)
-    apart = (_Likelihood.of(present.select([level])) for level in range(levels))
-    gain = sum(own.at(own.maximum()) for own in apart) - pooled.at(pooled.maximum())
-    return float(chdtrc((levels - 1) * (present.design.outcomes - 1), max(2 * gain, 0)))
+    best = pooled.maximum()
+    if len(groups := _testable_groups(present, best)) < 2:
+        return None
+    apart = (_Likelihood.of(present.select(levels)) for levels in groups)
+    gain = sum(own.at(own.maximum()) for own in apart) - pooled.at(best)
+    return float(chdtrc((len(groups) - 1) * (present.design.outcomes - 1), max(2 * gain, 0)))

@@ -19,6 +19,8 @@ _MAX_STEPS = 200
 # error in every direction. The objective is then close to a parabola, so they cover as they should.
 _WALD_UP_TO = 0.12
 _MAX_PROFILED_TERMS = 30
+# A weak fit's profile allows up to this much more variance, to hold given that there is a fit.
+_MOST_DOUBT = 0.4
 
 
 @dataclass(frozen=True)
@@ -149,8 +151,15 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
     top = _solve(matrix, objective)
     covariance = np.linalg.inv(top.information)
     is_mle = rows.design.outcomes == 2 and np.count_nonzero(tally.sizes) == 1
+    least = ((matrix.to_terms @ covariance) * matrix.to_terms).sum(axis=1)
     if not is_mle:
-        covariance = covariance @ objective.gram(top.place, lambda row: row.score**2) @ covariance
+        scores = objective.gram(top.place, lambda row: row.score**2)
+        covariance = covariance @ scores @ covariance
+        # A sandwich error rests on the few rows that bear on its term, and is then often too small.
+        # So a profile allows at least the model's variance, times the dispersion of all the rows.
+        least *= max(np.trace(scores) / np.trace(top.information), 1)
+    # Where noise could account for every yes, a fit is found only if the noise makes a pattern.
+    least *= 1 + np.interp(objective.clearance, (2, 5), (_MOST_DOUBT, 0))
     variances = ((matrix.to_terms @ covariance) * matrix.to_terms).sum(axis=1)
     if not (np.isfinite(variances) & (variances > 0)).all():
         raise no_fit("too_few", "there are too few responses to give standard errors")
@@ -164,9 +173,11 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
             name,
             float(row @ top.place),
             math.sqrt(variance),
-            Profile(objective, top, row, variance) if profiled else None,
+            Profile(objective, top, row, max(variance, floor)) if profiled else None,
         )
-        for name, row, variance in zip(matrix.names, matrix.to_terms, variances, strict=True)
+        for name, row, variance, floor in zip(
+            matrix.names, matrix.to_terms, variances, least, strict=True
+        )
     ]
     return Regression(
         responses=tally.people,

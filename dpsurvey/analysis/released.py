@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dpsurvey.analysis.ratios import among_answered, mean_and_covariance
-from dpsurvey.analysis.shares import agresti_coull, into_range, lone_report_variance, with_intervals
-from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats, Tally
+from dpsurvey.analysis.shares import agresti_coull, lone_report_variance, with_intervals
+from dpsurvey.analysis.tally import Z95, Design, Estimate, Floats
 
 # 95% of Laplace noise lies within this many standard deviations.
 LAPLACE_95 = math.log(20) / math.sqrt(2)
@@ -60,7 +59,6 @@ class ReleasedShares:
         members = [level for group in groups for level in group.levels]
         people = sizes[members].sum()
         self._raw, square, bounded = np.zeros((3, design.outcomes))
-        likely_counts = []
         for group in groups:
             own, own_sizes = design.select(group.levels), sizes[list(group.levels)]
             holders = np.asarray(group.sums) - (own_sizes * own.weight) @ own.floor
@@ -68,10 +66,7 @@ class ReleasedShares:
             self._raw += holders / people
             bounded += possible / people
             square += _largest_square_sum(possible, own_sizes, own) / people
-            chances = own.floor + np.outer(own.slope, into_range(holders / own_sizes.sum()))
-            likely_counts.append(own_sizes[:, None] * chances)
         everyone = design.select(members)
-        self._likely = Tally(np.vstack(likely_counts), everyone)
         self._centre, _ = agresti_coull(self._raw, square, sizes[members], everyone)
         _, sampling = agresti_coull(bounded, square, sizes[members], everyone)
         noises = [group.variance / people**2 for group in groups]
@@ -83,11 +78,3 @@ class ReleasedShares:
     def shares(self) -> list[Estimate]:
         """Estimate each outcome's share of everybody."""
         return with_intervals(self._raw, self._se, self._centre, self._margin)
-
-    def answered(self, answers: int) -> list[Estimate] | None:
-        """Estimate shares among the first `answers` outcomes, or None if nobody may hold those."""
-        _, covariance = mean_and_covariance(self._likely)
-        # Widen each variance to what the interval of its share implies, central noise included.
-        spread = np.maximum((self._margin / Z95) ** 2, covariance.diagonal())
-        np.fill_diagonal(covariance, spread)
-        return among_answered(self._raw, covariance, [(self._raw, covariance)] * answers)

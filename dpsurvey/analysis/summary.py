@@ -3,13 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
 from dpsurvey.analysis.tally import Estimate, Tally
-
-# The chi-square approximation fails when most levels hold only a few people.
-_MIN_PER_LEVEL = 10
 
 
 @dataclass(frozen=True)
@@ -28,8 +23,5 @@ class Summary:
 
     @cached_property
     def levels_agree_p(self) -> float | None:
-        """The p-value for that assumption, or None with one design or mostly rare ones."""
-        sizes = self._tally.sizes
-        if np.median(sizes[sizes > 0]) < _MIN_PER_LEVEL:
-            return None
+        """The p-value for that assumption, or None with one design or too few people."""
         return levels_agree_p(self._tally)

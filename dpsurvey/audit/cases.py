@@ -125,7 +125,7 @@ def _mean() -> Iterator[Case]:
     yield Case("mean, its sums", float(mean.sum_epsilon), sums, ([{0: 1}], [{32: 1}]))
 
     number = {"type": "number", "randomized": False, "min": 0, "max": 0.32}
-    app = InAppRelease("mean", number, WEIGHTS[:1], epsilon=mean.epsilon)
+    app = InAppRelease("mean", number, WEIGHTS[:1], epsilon=mean.epsilon, people=10**6)
 
     def whole(snapshot: Any) -> Hashable:
         (found,) = app.measure(snapshot)
@@ -133,6 +133,10 @@ def _mean() -> Iterator[Case]:
 
     low, high = [1, *[0] * 31, mean.tolerated], [*[0] * 32, mean.tolerated + 1]
     yield app.case("mean", whole, ([low], [high]))
+
+    few = InAppRelease("mean", number, WEIGHTS[:1])
+    at_ends = [[1, *[0] * 32]], [[*[0] * 32, 1]]
+    yield few.case("mean, with no search", lambda data: corner(few.measure(data)[0], 0), at_ends)
 
 
 def cases() -> list[Case]:

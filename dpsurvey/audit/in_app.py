@@ -54,6 +54,7 @@ class InAppRelease:
         question: dict[str, Any],
         weights: Sequence[int],
         epsilon: Fraction = EPSILON,
+        people: int = 1,
         **options: Any,
     ) -> None:
         budget, delta = float(epsilon / _SHARE), 0.0
@@ -63,9 +64,10 @@ class InAppRelease:
         request = ReleaseRequest.parse(
             {"question": "asked", "mechanism": mechanism, "share": float(_SHARE)} | options
         )
-        # One person stands for each level: with one group, sizes change neither noise nor charge.
+        # With one group, the number of `people` at each level changes neither noise nor charge,
+        # except that a mean searches for a bound only if they are many.
         # These cases start from reports, so they are of releases that get no credit.
-        sizes, used = [1] * len(weights), {item.id for item in self._survey.items}
+        sizes, used = [people] * len(weights), {item.id for item in self._survey.items}
         inputs = ReleaseInputs(self._survey, request, sizes, used_credits=used)
         self.priced = mechanisms.price(inputs)
         self.measure = self.priced.measure

@@ -1,5 +1,7 @@
 """Breakdowns, associations and regressions. Like all estimates, they are private."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from dpsurvey.model.base import Frozen
@@ -30,6 +32,10 @@ class MergedDifference(Interval):
 class Breakdown(WithWarnings):
     question: str
     by: str
+    among: Literal["everybody", "answered"] = Field(
+        description="Whom the differences and `p` are about. It is `answered`, for those who were "
+        "asked and answered, if the question can be skipped or is not put to everybody."
+    )
     subgroups: list[Subgroup]
     differences: list[Difference]
     merged_differences: list[MergedDifference] | None = None

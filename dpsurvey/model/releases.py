@@ -110,6 +110,7 @@ class NoisyCounts(Frozen):
     variance: float
     size_variance: float
     excess_kurtosis: float
+    above_seal: float | None = None
 
 
 class Release(Frozen):
@@ -130,6 +131,11 @@ class Release(Frozen):
     )
     merged_answered: list[MergedShare] | None = None
     mean: Interval | None = None
+    allows_for_clipping: bool | None = Field(
+        default=None,
+        description="For `mean`: true if the interval is for the real mean. An earlier version "
+        "left this out, and its interval is for the mean of the answers as they were clipped.",
+    )
     groups: list[ReleaseGroup] | None = None
     value: Value = None
     margin: float | None = Field(

@@ -19,8 +19,6 @@ Positions = Sequence[Mapping[int, int]]  # for each level: position -> how many 
 # The search accepts a bound with up to this many noise scales of people above it. If it allowed
 # none, it would often run far past the data, and the noise on the sums grows with the bound.
 _SCALES_CLIPPED = 3
-# 95% of Laplace noise lies within this many standard deviations; normal noise needs fewer.
-_SPREAD_95 = math.log(20) / math.sqrt(2)
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class ClippedSum:
     total: int  # the noisy sum of the clipped positions
     answered: float  # the noisy number of people who answered
     scale: float  # the scale of the noise on `total`, and on bound x answered - total
+    most_clipped: float  # see `ClippedMean.most_clipped`
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,13 @@ class ClippedMean:
     those who answered: of the clipped position, and of the bound minus it. Their L1 sensitivity is
     2 x bound, and they add up to bound x the number who answered. All of epsilon is always charged.
 
-    Run one for each group from `partition`, at its least allowance, and pass the results to
-    `clipped_mean`. Keep `min_group` well above `most_clipped`, or most answers may be clipped.
+    Without `searches`, the bound is `span`, nothing is clipped, and the sums get all of epsilon.
+    Run one for each group from `partition`, at its least allowance.
     """
 
     span: int
     epsilon: Fraction
+    searches: bool = True
 
     def __post_init__(self) -> None:
         checks.whole("span", self.span)
@@ -62,12 +62,13 @@ class ClippedMean:
 
     @cached_property
     def sum_epsilon(self) -> Fraction:
-        return Fraction(self.epsilon) - self.search.epsilon
+        return Fraction(self.epsilon) - (self.search.epsilon if self.candidates else 0)
 
     @property
     def candidates(self) -> list[int]:
         """The bounds that are tried before `span`."""
-        return [1 << power for power in range((int(self.span) - 1).bit_length())]
+        powers = (int(self.span) - 1).bit_length() if self.searches else 0
+        return [1 << power for power in range(powers)]
 
     @cached_property
     def tolerated(self) -> int:
@@ -111,53 +112,15 @@ class ClippedMean:
         return [total, bound * sum(people for _, people in numbers) - total]
 
     def find_bound(self, counts: Positions) -> int:
-        """Choose the bound. This first step of `release` spends `search.epsilon`."""
-        hit = self.search.release(self.queries(counts))
+        """Choose the bound. This first step of `release` spends what `sum_epsilon` leaves."""
+        hit = self.search.release(self.queries(counts)) if self.candidates else None
         return self.span if hit is None else self.candidates[hit]
 
     def noisy_sum(self, counts: Positions, bound: int) -> ClippedSum:
         """Add noise to the two sums. This second step of `release` spends `sum_epsilon`."""
         scale = self.scale(bound)
         total, rest = noise.laplace(self.sums(counts, bound), scale)
-        return ClippedSum(bound, total, (total + rest) / bound, scale)
+        return ClippedSum(bound, total, (total + rest) / bound, scale, self.most_clipped)
 
     def release(self, counts: Positions) -> ClippedSum:
         return self.noisy_sum(counts, self.find_bound(counts))
-
-
-@dataclass(frozen=True)
-class MeanInterval:
-    """A mean with its standard error and 95% interval, measured in positions."""
-
-    estimate: float
-    se: float
-    low: float
-    high: float
-
-
-def clipped_mean(groups: Sequence[ClippedSum]) -> MeanInterval | None:
-    """Estimate the mean of all groups' clipped answers, or return None if there may be no answers.
-
-    This reads only noisy values, so it costs no privacy. The 95% interval (Fieller's) covers the
-    noise, and sampling at the largest variance that the bound allows. It is for the *clipped* mean.
-    The real mean is higher by what clipping took off, so show the bounds beside it.
-    """
-    if not groups:
-        raise InvalidInput.at("groups", "must not be empty")
-    total, answered = sum(g.total for g in groups), sum(g.answered for g in groups)
-    top = max(group.bound for group in groups)
-    # The variance of total - m x answered is constant + linear x m + square x m**2.
-    constant = sum(2 * g.scale**2 for g in groups)
-    linear = answered * top - sum(4 * g.scale**2 / g.bound for g in groups)
-    count_variance = sum(4 * (g.scale / g.bound) ** 2 for g in groups)
-    square, spread = count_variance - answered, _SPREAD_95**2
-    if answered <= 0 or answered**2 <= spread * count_variance:
-        return None
-    # Bring the estimate into range first, or the interval could be cut down to a single point.
-    estimate = min(max(total / answered, 0.0), float(top))
-    total_in_range = estimate * answered
-    a = answered**2 - spread * square
-    b = total_in_range * answered + spread * linear / 2
-    half = math.sqrt(max(b**2 - a * (total_in_range**2 - spread * constant), 0))
-    se = math.sqrt(max(constant + linear * estimate + square * estimate**2, 0)) / answered
-    return MeanInterval(estimate, se, max((b - half) / a, 0.0), min((b + half) / a, float(top)))

@@ -6,33 +6,50 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from benchmarks.interval_coverage import ESTIMATORS, Case, cases, measure
+from benchmarks.intervals import estimates
+from benchmarks.intervals.people import NUMBERS, Case, grid
 from dpsurvey.analysis.pooled import estimate_pooled
 from dpsurvey.analysis.shares import estimate_shares, into_range
 from dpsurvey.analysis.tally import Design, Tally
+from tests.support.coverage import assert_covers
 
 RUNS = 1000
 
 
-def assert_covers(found, runs=RUNS):
-    assert found.coverage >= stats.binom.ppf(0.001, runs, 0.93) / runs
-    assert found.narrowest > 0
-    if found.interior:
-        assert found.coverage <= stats.binom.ppf(0.999, runs, 0.975) / runs
+CHOICES = ("alike", "holders more private", "holders less private")
+CASES = grid((50, 300, 2000, 20000), (0, 0.02, 0.1, 0.2, 0.5, 0.8, 0.98, 1), CHOICES, (2, 3, 7))
 
 
 # A stride of 5 shares no factor with the sides of the grid, so it meets every value of each.
-@pytest.mark.parametrize("case", list(cases())[::5], ids=str)
+@pytest.mark.parametrize("case", CASES[::5], ids=str)
 @pytest.mark.slow
 def test_headline_interval_covers(case):
-    assert_covers(measure(case, ESTIMATORS["headline"], RUNS))
+    error = estimate_shares(Tally(case.people * case.chances, case.design))[0].se
+    # Near an end of the range an interval can miss on one side only, and so covers more often.
+    inside = min(case.share, 1 - case.share) > max(0.1, 3 * error)
+
+    def headline(case, rng):
+        return (own for own in estimates.shares(case, rng) if own[0] == "Share of everybody")
+
+    assert_covers(headline, case, RUNS, most=0.975 if inside else 1)
 
 
-@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "headline"])
-@pytest.mark.parametrize("case", list(cases())[::37], ids=str)
-@pytest.mark.slow
-def test_released_interval_covers_also_where_levels_are_merged(case, name):
-    assert_covers(measure(case, ESTIMATORS[name], 600), 600)
+@pytest.mark.parametrize("estimator", [estimate_shares, estimate_pooled])
+@pytest.mark.parametrize("epsilon", [None, math.log(19)])
+@pytest.mark.parametrize("people", [1, 2, 3, 5, 10, 12, 17, 20, 37, 100])
+def test_exact_coverage_is_93_in_100_at_every_share_however_few_answer(estimator, epsilon, people):
+    yes, design = np.arange(people + 1), Design.of_epsilons([epsilon], 2)
+    found = [estimator(Tally(np.array([[n, people - n]], float), design))[0] for n in yes]
+    low, high = np.array([(own.low, own.high) for own in found]).T
+    truth = np.linspace(0, 1, 2001)[:, None]
+    chances = stats.binom.pmf(yes, people, design.floor[0, 0] + design.slope[0] * truth)
+    assert (chances * ((low <= truth) & (truth <= high))).sum(axis=1).min() >= 0.93
+
+
+@pytest.mark.parametrize("people", [5, 100])
+@pytest.mark.parametrize("number", NUMBERS)
+def test_a_plain_mean_covers_however_skewed_the_number(people, number):
+    assert_covers(estimates.plain_mean, Case(people, 0, how=number), 500)
 
 
 @pytest.mark.parametrize(
@@ -54,9 +71,8 @@ def test_interval_covers_when_a_few_pick_a_much_noisier_level(epsilons, sizes, o
 
 
 def test_coverage_check_catches_the_pooled_estimate_when_the_level_depends_on_the_answer():
-    case = Case(0.2, 2000, 2, "more private")
-    with pytest.raises(AssertionError):
-        assert_covers(measure(case, lambda tally, rng: estimate_pooled(tally)[0], 100), 100)
+    with pytest.raises(AssertionError, match="Pooled"):
+        assert_covers(estimates.pooled, Case(2000, 0.2, "holders more private"), 100)
 
 
 def test_headline_weights_each_level_by_its_size():

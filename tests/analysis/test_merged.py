@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 from dpsurvey.analysis import merged
 from dpsurvey.analysis.released import NoisyGroup
-from dpsurvey.analysis.released_subgroups import NoisyCells
+from dpsurvey.analysis.released_counts import holders_of_cells, holders_of_groups
 from dpsurvey.analysis.tally import Design, Tally
 
 # With four outcomes, these keep an answer with p = 1/2 and 3/4, so q = 1/6 and 1/12.
@@ -38,7 +38,7 @@ def test_the_interval_of_a_tally_covers_by_exact_enumeration():
 
 def test_groups_give_the_variance_of_their_independent_noises():
     groups = [NoisyGroup([n], W[n] * COUNTS[n], v) for n, v in enumerate([3e6, 1e6])]
-    found = merged.of_holders(merged.holders_of_groups(groups, SIZES, DESIGN), [0, 1], None)
+    found = merged.of_holders(holders_of_groups(groups, SIZES, DESIGN), [0, 1], None)
     # The number of people is known, so the noise is half that of the set less that of the rest.
     noise = 4 * 0.5**2 * 4e6
     assert found.estimate == pytest.approx(0.3)
@@ -48,7 +48,7 @@ def test_groups_give_the_variance_of_their_independent_noises():
 @pytest.mark.parametrize("among", [None, 3])
 def test_cells_give_the_variance_of_a_ratio_of_their_weighted_sums(among):
     variances = [4e5, 1e5]
-    holders = merged.holders_of_cells(NoisyCells(COUNTS, DESIGN, variances, heavy_tailed=True))
+    holders = holders_of_cells(COUNTS, DESIGN, np.array(variances), heavy_tailed=True)
     bottom = W[:, None] * (np.array([1, 1, 1, 0]) - 3 * Q[:, None]) if among else np.ones((2, 4))
     share, people = (0.5, 6e5) if among else (0.3, 1e6)
     variance = sum(

@@ -8,6 +8,7 @@ between two records is the sensitivity, so none that the code states is taken on
 import itertools
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,6 +23,7 @@ from dpsurvey.privacy.cells import LaplaceCells
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.privacy.sparse_vector import SparseVector
 from dpsurvey.service.publishing import mechanisms, publish
+from dpsurvey.service.publishing.mechanisms import mean
 from dpsurvey.service.surveys import life_cycle
 from tests.support.api import COPIED, DRINKS, HOURS, SCHOOL, USED, definition, store_reports
 
@@ -204,6 +206,13 @@ def test_the_charge_covers_the_loss_that_opendp_states(store, draws, name, delta
     ratios = list(losses_over_charges(store, draws, name, delta))
     # OpenDP rounds its maps up. That the charge is also reached shows that no draw was missed.
     assert 0.99 < max(ratios) <= 1 + 1e-9
+
+
+@pytest.mark.parametrize("delta", [0, 1e-6])
+def test_the_charge_covers_a_mean_that_searches_for_its_bound(store, draws, monkeypatch, delta):
+    monkeypatch.setattr(mean, "_chosen", partial(mean._grouped, searches=True))
+    assert 0.99 < max(losses_over_charges(store, draws, "mean", delta)) <= 1 + 1e-9
+    assert any(draw.kind == "monotone search" for draw in draws)
 
 
 @pytest.mark.parametrize(

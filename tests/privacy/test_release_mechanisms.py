@@ -6,29 +6,17 @@ from itertools import product
 import numpy as np
 import pytest
 
+from dpsurvey.analysis.released_mean import released_mean
 from dpsurvey.errors import InvalidInput
-from dpsurvey.privacy import noise
 from dpsurvey.privacy.accounting import Budget, as_decimal
 from dpsurvey.privacy.cells import GaussianCells, LaplaceCells
-from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum, clipped_mean
+from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
 from dpsurvey.privacy.partition import partition
 from dpsurvey.privacy.sparse_vector import AboveThreshold, Hits, SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums, Median, MostCommon
 
 # At this epsilon or rho, the chance of any noise at all is negligible.
 HUGE = F(10**14)
-
-
-@pytest.fixture
-def seeded_noise(monkeypatch):
-    """Replace Laplace noise with a quick, seeded one, for tests that depend only on its size."""
-    rng = np.random.default_rng(0)
-
-    def laplace(values, scale):
-        up, down = rng.geometric(-math.expm1(-1 / scale), (2, len(values))).tolist()
-        return [value + a - b for value, a, b in zip(values, up, down, strict=True)]
-
-    monkeypatch.setattr(noise, "laplace", laplace)
 
 
 def test_gaussian_sums_cost_their_share_at_the_textbook_sigma():
@@ -117,7 +105,7 @@ def test_mean_is_exact_without_noise_even_beyond_64_bits():
     counts = [{0: 10**8, span: 10**8}, {span // 2: 5}]
     found = ClippedMean(span, HUGE).release(counts)
     assert (found.bound, found.answered) == (span, 2 * 10**8 + 5)
-    assert clipped_mean([found]).estimate == pytest.approx(span / 2, rel=1e-12)
+    assert released_mean([found], span).estimate == pytest.approx(1 / 2, rel=1e-12)
 
 
 @pytest.mark.slow
@@ -136,22 +124,25 @@ def test_few_more_are_clipped_than_promised(seeded_noise):
 
 @pytest.mark.parametrize("chance", [0.02, 0.5, 0.98])
 @pytest.mark.parametrize("epsilon", [F(1, 20), F(5)])
-def test_mean_interval_covers_the_clipped_mean(seeded_noise, chance, epsilon):
+@pytest.mark.parametrize("people", [None, [400, 400]])
+def test_mean_interval_covers_with_several_groups(seeded_noise, chance, epsilon, people):
     rng, covered = np.random.default_rng(1), []
     for _ in range(500):
         groups = [
-            ClippedMean(100, share * epsilon).noisy_sum([{100: high, 0: 400 - high}], 100)
+            ClippedMean(100, share * epsilon, searches=False).release([{100: high, 0: 400 - high}])
             for share, high in zip((1, 3), rng.binomial(400, chance, 2), strict=True)
         ]
-        if found := clipped_mean(groups):
-            covered.append(found.low <= 100 * chance <= found.high)
+        if found := released_mean(groups, 100, people):
+            covered.append(found.low <= chance <= found.high)
     assert len(covered) > 450
     assert np.mean(covered) >= 0.93
 
 
 def test_that_nobody_answered_is_no_error_and_gives_no_mean():
-    assert clipped_mean([ClippedMean(100, HUGE).release([{}, {}])]) is None
-    assert clipped_mean([ClippedSum(bound=10, total=20, answered=3, scale=40)]) is None
+    assert released_mean([ClippedMean(100, HUGE).release([{}, {}])], 100) is None
+    assert (
+        released_mean([ClippedSum(10, total=20, answered=3, scale=40, most_clipped=0)], 10) is None
+    )
 
 
 @pytest.mark.parametrize("bad", [0, -1, math.nan, math.inf, "1", F(1, 10**400)])

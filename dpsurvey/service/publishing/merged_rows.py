@@ -30,17 +30,14 @@ def with_counts(fields: ReleaseFields, holders: Sequence[NoisyHolders]) -> Relea
 
 
 def _as_lists(item: NoisyHolders) -> dict[str, Any]:
-    return {name: np.asarray(value, float).tolist() for name, value in vars(item).items()}
+    return {name: np.asarray(v, float).tolist() for name, v in vars(item).items() if v is not None}
 
 
 # Anybody may load the public results, and each load needs every merged share again.
 @lru_cache(1 << 13)
 def _share(counts: NoisyCounts, outcomes: tuple[int, ...], among: int | None) -> Estimate | None:
-    own, mix, weights = map(np.array, (counts.counts, counts.mix, counts.weights))
-    holders = NoisyHolders(
-        own, mix, weights, counts.variance, counts.size_variance, counts.excess_kurtosis
-    )
-    return merged.of_holders(holders, outcomes, among)
+    fields: dict[str, Any] = {n: np.array(v) if isinstance(v, tuple) else v for n, v in counts}
+    return merged.of_holders(NoisyHolders(**fields), outcomes, among)
 
 
 def with_merges(survey: Survey, release: Release) -> Release:

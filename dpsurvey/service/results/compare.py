@@ -9,10 +9,7 @@ import numpy as np
 
 from dpsurvey.analysis import breakdown as method
 from dpsurvey.analysis.association import estimate_association
-from dpsurvey.analysis.means import estimate_mean
-from dpsurvey.analysis.merged import collapsed
 from dpsurvey.analysis.p_values import bonferroni
-from dpsurvey.analysis.ratios import estimate_answered
 from dpsurvey.analysis.tally import Design, Estimate
 from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.comparisons import Association, Breakdown, Difference, MergedDifference, Pair
@@ -26,17 +23,20 @@ from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
 
-def _mean_differences(question: Question, split: list[SubgroupTallies]) -> list[method.Difference]:
-    if not question.randomized:
-        sums = [own.sums[question.id] for own in split]
-        means = [estimate_mean(own, question.items[0].answers - 1) for own in sums]
-        return method.mean_differences(means, [own.people for own in sums])
-    tallies = [own.snapshot.tallies(question)[0] for own in split]
-    if not question.silences:
-        return method.share_differences(tallies, [0])
-    found = [estimate_answered(tally, 2) if tally.people else None for tally in tallies]
-    means = [shares[0] if shares else None for shares in found]
-    return method.mean_differences(means, [tally.people for tally in tallies])
+def _answers(question: Question) -> int | None:
+    """Return how many outcomes are answers, if subgroups are compared among those who gave one.
+
+    Shares of everybody would differ wherever subgroups differ in who was asked or who skipped.
+    """
+    return question.items[0].answers if question.silences else None
+
+
+def _of_means(question: Question, split: list[SubgroupTallies]) -> list[method.Difference]:
+    if question.randomized:
+        tallies = [own.snapshot.tallies(question)[0] for own in split]
+        return method.share_differences(tallies, [0], _answers(question))
+    sums = [own.sums[question.id] for own in split]
+    return method.mean_differences(sums, question.items[0].answers - 1)
 
 
 def _differences(
@@ -44,20 +44,24 @@ def _differences(
 ) -> list[Difference | MergedDifference]:
     """Compare the subgroups, adjusting all of the question's p-values together by Holm's method."""
     if question.bounds:
-        found, scale = _mean_differences(question, split), question.bounds.width
+        found, scale = _of_means(question, split), question.bounds.width
         named: list[dict[str, Any]] = [{} for _ in found]
     else:
         found, scale, named = [], 1, []
         by_subgroup = [own.snapshot.tallies(question) for own in split]
         for number, item in enumerate(question.items):
             values = {row.outcome: row.value for row in question.rows if row.item == number}
-            outcomes = [0] if item.outcomes == 2 else list(values)
-            of_item = method.share_differences([own[number] for own in by_subgroup], outcomes)
+            outcomes = [0] if item.answers == 2 else range(item.answers)
+            tallies = [own[number] for own in by_subgroup]
+            of_item = method.share_differences(tallies, outcomes, _answers(question))
             found += of_item
             named += [{"value": values[difference.outcome]} for difference in of_item]
         for merge in merges:
-            tallies = [collapsed(own[0], merge.outcomes(question)) for own in by_subgroup]
-            found += (of_merge := method.share_differences(tallies, [0]))
+            tallies = [own[0] for own in by_subgroup]
+            of_merge = method.merged_differences(
+                tallies, merge.outcomes(question), _answers(question)
+            )
+            found += of_merge
             named += [{"label": merge.name(question), "answers": merge.answers}] * len(of_merge)
     return [
         (MergedDifference if "answers" in value else Difference)(
@@ -78,6 +82,7 @@ def _breakdown(
     return Breakdown(
         question=question.id,
         by=by,
+        among="answered" if question.silences else "everybody",
         subgroups=[estimate.of_subgroup(own, question) for own in split],
         differences=[d for d in differences if isinstance(d, Difference)],
         p=min((d.p for d in differences if d.p is not None), default=None),

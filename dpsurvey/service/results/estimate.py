@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from dpsurvey.analysis import merged
+from dpsurvey.analysis.holders import NoisyHolders
 from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.p_values import bonferroni
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
-from dpsurvey.analysis.ratios import estimate_answered
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.errors import Conflict
 from dpsurvey.model.estimates import (
@@ -60,8 +60,11 @@ def _summary(
     tallies = [tally.select(levels) for tally in snapshot.tallies(question)]
 
     def shares(among: int | None) -> ByItem:
-        method = partial(estimate_answered, answers=among) if among else estimate_shares
-        return [method(tally) if tally.people else None for tally in tallies]
+        if not tallies[0].people:
+            return [None] * len(tallies)
+        if among:
+            return [NoisyHolders.of_tally(tally).shares(among) for tally in tallies]
+        return list(map(estimate_shares, tallies))
 
     fields, merges = summarise(question, shares), snapshot.survey.merges_of(question.id)
     return fields | merged_fields(question, merges, fields, partial(merged.of_tally, tallies[0]))

@@ -153,17 +153,6 @@ def test_search_names_no_empty_subgroup_and_under_seal_no_small_one(schools, sto
     assert api.release(**ABOVE).json()["above"] == []
 
 
-def test_mean_is_clipped_at_the_bound_that_it_shows(api, store, scales):
-    api.open(PLAIN_HOURS | {"min": 10, "max": 1000}, levels=ONE_LEVEL)
-    store_reports(store, "campus", {(0, 200): 99, (0, 500): 100, (0, 90_000): 1, (0, 99_001): 50})
-    assert "too low" in preview(api, question="hours", mechanism="mean")["warnings"][0]
-    release = api.release("hours", "mean", 1).json()
-    assert (release["groups"][0]["clipped_at"], release["charged"]) == (15.12, {"a": 2})
-    assert release["mean"]["estimate"] == pytest.approx((99 * 12 + 100 * 15 + 15.12) / 200)
-    assert scales == [2, 2, 2 * 512]
-    assert "Answers above 15.12" in api.public.get("/s/campus/results").text
-
-
 def test_mean_that_nobody_gave_is_null_and_is_charged(api, store, scales):
     api.open(PLAIN_HOURS, levels=ONE_LEVEL)
     store_reports(store, "campus", {(0, 4001): 5})

@@ -7,6 +7,7 @@ from scipy import stats
 import dpsurvey
 from dpsurvey.service.results import scan
 from tests.support.api import (
+    CAUGHT,
     COPIED,
     DRINKS,
     EPSILONS,
@@ -59,13 +60,46 @@ def test_the_options_of_a_multi_choice_are_one_family_of_comparisons(api, store)
     assert [d["p"] for d in found] == pytest.approx([2 * alone] * 2)
 
 
-def test_plain_numbers_are_compared_as_welch_would(api, store):
+def test_plain_numbers_are_tested_as_the_more_cautious_of_welch_and_student_would(api, store):
     rows = open_study(api, store, 120)
     ages = [16 + rows[(rows[:, 7] == n) & (rows[:, 9] <= 4400), 9] / 100 for n in (1, 0)]
     welch = stats.ttest_ind(*ages, equal_var=False)
     (gap,) = api.read("/breakdown", question="age", by="school")["differences"]
-    assert gap["p"] == pytest.approx(welch.pvalue)
-    assert (gap["low"], gap["high"]) == pytest.approx(tuple(welch.confidence_interval()))
+    assert gap["p"] == pytest.approx(max(welch.pvalue, stats.ttest_ind(*ages).pvalue))
+    low, high = welch.confidence_interval()
+    assert low - 1.5 < gap["low"] < low < high < gap["high"] < high + 1.5
+
+
+@pytest.mark.parametrize("silence", [{"optional": True}, {"show_if": CAUGHT["show_if"]}])
+def test_subgroups_are_compared_among_those_who_were_asked_and_answered(
+    api, store, organiser, silence
+):
+    api.open(COPIED, LIED | silence, SCHOOL)
+    # A quarter say yes in each school, of whom 80% and 40% answer. A share s reads as 0.2 + 0.4 s.
+    reports = [(280, 440, 280), (240, 320, 440)]
+    cells = {(1, 0, y, n): 3 * own[y] for n, own in enumerate(reports) for y in range(3)}
+    store_reports(store, "campus", cells)
+    found = api.read("/breakdown", question="lied", by="school")
+    (gap,) = found["differences"]
+    assert (found["among"], gap["value"]) == ("answered", "yes")
+    assert (gap["estimate"], found["p"]) == pytest.approx((0, 1), abs=1e-9)
+    assert api.read("/breakdown", question="copied", by="school")["among"] == "everybody"
+    base = "among those who were asked and answered"
+    text = organiser.visit("/admin/s/campus/compare?question=lied&by=school").text
+    assert f"These subgroups cannot be told apart, {base}" in text
+    assert base in api.get("/breakdown", question="lied", by="school", format="csv").text
+
+
+def test_gaps_that_are_picked_out_for_being_clear_are_named_without_an_interval(
+    api, store, organiser
+):
+    api.open(COPIED, SCHOOL | {"options": list("ABCDE")})
+    cells = {(1, y, n): 160 - 120 * y if n == 0 else 100 for n in range(5) for y in (0, 1)}
+    store_reports(store, "campus", cells)
+    page = organiser.visit("/admin/s/campus/compare?question=copied&by=school").text
+    report = organiser.visit("/admin/s/campus/report?by=school").text
+    assert all("B minus A is below zero" in text for text in (page, report))
+    assert "All 10 comparisons" in page and "Differences, in percentage points" not in report
 
 
 def test_randomized_numbers_differ_in_their_own_unit(api, store):

@@ -77,16 +77,15 @@ def test_each_box_has_its_own_share_and_a_number_its_mean(api, store):
     assert questions["hours"]["mean"]["estimate"] == pytest.approx(10 + 0.2 * 20)
 
 
-def test_plain_number_has_students_interval(api):
+def test_plain_number_has_students_interval_with_one_more_answer_at_each_end(api):
     api.open(HOURS | {"randomized": False, "optional": True})
     given = [12, 15.5, 15.5, 20, 31]
     for hours in [*given, None]:
         api.respond({"hours": hours})
     mean = api.read("/estimates")["questions"]["hours"]["mean"]
     assert mean["estimate"] == pytest.approx(np.mean(given))
-    assert (mean["low"], mean["high"]) == pytest.approx(
-        tuple(stats.ttest_1samp(given, 0).confidence_interval())
-    )
+    down, up = (stats.ttest_1samp([*given, end], 0).confidence_interval() for end in (0, 40))
+    assert (mean["low"], mean["high"]) == pytest.approx((down.low, up.high))
 
 
 def test_estimates_by_a_plain_question(api, store):

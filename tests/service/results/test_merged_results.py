@@ -37,8 +37,8 @@ def test_subgroups_and_their_differences_have_merged_rows(api, store):
         assert rows == pytest.approx(shares, abs=1e-3)
     (gap,) = split["merged_differences"]
     assert (gap["label"], gap["first"], gap["second"]) == ("Content", "science", "arts")
-    assert gap["estimate"] == pytest.approx(-0.5, abs=1e-3)
-    assert gap["se"] == pytest.approx(((0.24 + 0.09) / 199) ** 0.5, abs=1e-4)
+    assert gap["estimate"] == pytest.approx(1 / 8 - 0.75, abs=1e-3)
+    assert gap["se"] == pytest.approx(((3 / 16 + 7 / 64) / 160) ** 0.5, abs=2e-4)
     assert split["p"] == gap["p"] < min(own["p"] for own in split["differences"])
 
 
@@ -48,7 +48,7 @@ def test_p_values_allow_for_the_merged_comparisons_too(api, store):
     assert "merged_differences" not in alone
     set_merges(api, AGREE).raise_for_status()
     assert api.read("/breakdown", question="fair", by="school")["p"] == pytest.approx(
-        alone["p"] * 6 / 5
+        alone["p"] * 5 / 4
     )
 
 
@@ -75,4 +75,4 @@ def test_tables_have_the_merged_rows(api, store):
         return [(row["measure"], round(float(row["estimate"]), 2)) for row in rows]
 
     assert merged("/estimates") == [("merged_share", 0.35), ("merged_share_of_answered", 0.44)]
-    assert merged("/breakdown", question="fair", by="school")[-1] == ("merged_difference", -0.5)
+    assert merged("/breakdown", question="fair", by="school")[-1] == ("merged_difference", -0.63)

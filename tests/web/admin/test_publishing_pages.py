@@ -6,7 +6,6 @@ import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
 
-from benchmarks import release_coverage
 from dpsurvey.cli import main
 from dpsurvey.model.releases import MechanismName
 from dpsurvey.service.publishing.mechanisms import MECHANISMS
@@ -153,19 +152,6 @@ def test_planner_sets_budget_aside_for_a_mean_that_it_is_told_of(api):
     hours = found["questions"][1]
     assert found["share_per_release"] == 0.5
     assert hours["released_if_proposed"] <= 1.25 * hours["dashboard"] < hours["released"]
-
-
-@pytest.mark.parametrize("question", release_coverage.QUESTIONS)
-@pytest.mark.parametrize("noise", ["Laplace, 10%", "Gaussian, all"])
-def test_subgroup_intervals_hold_the_truth_when_holders_choose_more_privacy(question, noise):
-    found = release_coverage.subgroup(question, noise, 3000, 0.3, "more private", 400)
-    assert found.shown > 390
-    assert 0.92 <= found.covered / found.shown <= 0.99
-
-
-def test_subgroup_lost_in_the_noise_is_seldom_given_an_interval():
-    found = release_coverage.subgroup("plain yes/no", "Laplace, 10%", 60, 0, "more private", 2000)
-    assert found.shown - found.covered < 0.01 * found.runs
 
 
 def test_each_kind_of_release_in_a_browser(server, new_page):

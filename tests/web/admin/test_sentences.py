@@ -6,11 +6,15 @@ from tests.support.api import SCHOOL, USED, store_reports
 @pytest.mark.parametrize(
     ("science", "said", "unsaid"),
     [
-        (55, "“Science” has the highest estimate, about 52%", "very likely between"),
-        (150, "very likely between 68% and 81%. That is the most common", "may be as common"),
+        (55, "“Science” has the highest estimate, about 52%", "the most common"),
+        (
+            150,
+            "About 75% of respondents answered “Science”. That is the most common",
+            "may be as common",
+        ),
     ],
 )
-def test_leader_gets_an_interval_only_when_it_clearly_leads(
+def test_leader_is_called_the_most_common_only_when_it_clearly_leads(
     api, store, organiser, science, said, unsaid
 ):
     api.open(SCHOOL)
@@ -18,6 +22,8 @@ def test_leader_gets_an_interval_only_when_it_clearly_leads(
     text = organiser.visit("/admin/s/campus").text
     assert said in text
     assert unsaid not in text
+    # Its interval would not hold, given that it was picked out for leading.
+    assert "very likely between" not in text
 
 
 def test_leading_box_is_not_called_the_most_common_answer(api, store, organiser):

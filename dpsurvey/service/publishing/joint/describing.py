@@ -6,6 +6,7 @@ the least-squares estimate, so it narrows both.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +78,11 @@ class Description:
         rows = zip(
             _adding_up(self._centred[item, by.id], whole), self._subgroups[by.id], strict=True
         )
-        return [layout.holders(item, by.id, own + n / len(own), mix) for own, (n, mix) in rows]
+        found = [layout.holders(item, by.id, own + n / len(own), mix) for own, (n, mix) in rows]
+        if least := self._contents.survey.fewest_shown:
+            # Sizes are rounded before the seal's rule is applied.
+            return [replace(own, above_seal=own.size + 0.5 - least) for own in found]
+        return found
 
     def _summaries(
         self, question: Question, by: Question | None, withheld: Sequence[int] = ()

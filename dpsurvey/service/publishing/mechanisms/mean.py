@@ -1,10 +1,10 @@
-"""Publishing the mean of a plain number, clipped at a bound that the sparse vector finds."""
+"""Publishing the mean of a plain number, clipped at a lower bound than its own where that helps."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple
 from fractions import Fraction
 
+from dpsurvey.analysis.released_mean import released_mean
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.estimates import mean_of
@@ -12,7 +12,7 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
-from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum, clipped_mean
+from dpsurvey.privacy.clipped_mean import ClippedMean, ClippedSum
 from dpsurvey.service.publishing.mechanisms import grouping
 from dpsurvey.service.publishing.pricing import (
     Mechanism,
@@ -23,13 +23,58 @@ from dpsurvey.service.publishing.pricing import (
 
 # A group should have this many people for each person whose number its bound may clip.
 PEOPLE_PER_CLIPPED = 10
+# The search for a bound is judged on a skewed number, whose answers fill this part of its range.
+_SKEWED = 1 / 16
+
+Grouped = Sequence[tuple[list[int], ClippedMean]]  # each group's levels, with its mechanism
 
 
-def _margin(means: Sequence[tuple[int, ClippedMean]], span: int, position: float) -> float:
-    """Return the margin as a share of the range, if all answer and the bound is the range's top."""
-    sums = [ClippedSum(span, round(n * span * position), n, own.scale(span)) for n, own in means]
-    found = clipped_mean(sums)
-    return max(found.high - found.estimate, found.estimate - found.low) / span if found else 1.0
+def _grouped(inputs: ReleaseInputs, allowances: Sequence[Fraction], searches: bool) -> Grouped:
+    span = inputs.question.items[0].answers - 1
+
+    def mechanism(levels: Sequence[int]) -> ClippedMean:
+        return ClippedMean(span, min(allowances[level] for level in levels), searches)
+
+    try:
+        # Each group clips its own highest numbers, so many small groups would pull the mean down.
+        least = PEOPLE_PER_CLIPPED * math.ceil(mechanism(inputs.levels).most_clipped)
+    except InvalidInput:
+        raise InvalidInput.at("share", "is too small for a number with so wide a range") from None
+    groups = grouping.split(inputs, list(map(float, allowances)), least)
+    return [(levels, mechanism(levels)) for levels in groups]
+
+
+def _estimate(inputs: ReleaseInputs, grouped: Grouped, sums: list[ClippedSum]) -> Estimate | None:
+    people = [sum(inputs.sizes[level] for level in levels) for levels, _ in grouped]
+    return released_mean(sums, grouped[0][1].span, None if inputs.question.silences else people)
+
+
+def _expected(inputs: ReleaseInputs, grouped: Grouped, mean: float, filled: float = 1) -> Estimate:
+    """Predict the result if all answer. The mean, and the most that any gives, are from 0 to 1."""
+    sums = []
+    for levels, own in grouped:
+        bound = next((bound for bound in own.candidates if bound >= filled * own.span), own.span)
+        people = sum(inputs.sizes[level] for level in levels)
+        total = round(people * own.span * mean)
+        sums.append(ClippedSum(bound, total, people, own.scale(bound), own.most_clipped))
+    return _estimate(inputs, grouped, sums) or Estimate(mean, 1, mean - 1, mean + 1)
+
+
+def _chosen(inputs: ReleaseInputs, allowances: Sequence[Fraction]) -> Grouped:
+    """Search for a bound only if the real mean of a skewed number would get a narrower interval."""
+
+    def width(grouped: Grouped) -> float:
+        found = _expected(inputs, grouped, _SKEWED / 2, _SKEWED)
+        return found.high - found.low
+
+    return min((_grouped(inputs, allowances, searches) for searches in (False, True)), key=width)
+
+
+def _margin(inputs: ReleaseInputs, grouped: Grouped) -> float:
+    """Return the margin at the assumed mean, or else the widest in the range's lower half."""
+    means = [n / 10 for n in range(6)] if inputs.assumed_share is None else [inputs.assumed_share]
+    found = (_expected(inputs, grouped, mean) for mean in means)
+    return max(max(own.high - own.estimate, own.estimate - own.low) for own in found)
 
 
 def _price(inputs: ReleaseInputs) -> PricedRelease:
@@ -38,61 +83,38 @@ def _price(inputs: ReleaseInputs) -> PricedRelease:
     assert bounds is not None
     (item,), span = survey.item_numbers[question.id], bounds.span
     allowances = [budget.allowance(inputs.share) for budget in survey.budgets]
-    in_epsilon = list(map(float, allowances))
-    try:
-        noisiest = ClippedMean(span, min(allowances[level] for level in inputs.levels))
-    except InvalidInput:
-        raise InvalidInput.at("share", "is too small for a number with so wide a range") from None
-    # Each group clips its own highest numbers, so many small groups would pull the mean down.
-    least = PEOPLE_PER_CLIPPED * math.ceil(noisiest.most_clipped)
-    by_group, groups, costs = [], [], dict[int, Fraction]()
-    for levels in grouping.split(inputs, in_epsilon, least):
-        mean = ClippedMean(span, min(allowances[level] for level in levels))
-        by_group.append((levels, mean))
+    grouped = _chosen(inputs, allowances)
+    groups, costs, scales = [], dict[int, Fraction](), []
+    for levels, mean in grouped:
         most = math.ceil(mean.most_clipped)
         groups.append(inputs.group(levels, epsilon=float(mean.epsilon), most_clipped=most))
         costs |= {level: survey.budgets[level].cost(mean.epsilon, inputs.share) for level in levels}
+        search = mean.search.query_scale if mean.candidates else None
+        scales.append({"levels": levels, "search_scale": search, "scale_per_bound": mean.scale(1)})
 
     def measure(snapshot: Snapshot) -> list[ClippedSum]:
         positions: list[dict[int, int]] = [{} for _ in survey.levels]
         for (level, position), people in snapshot.cells.get(item, {}).items():
             if position <= span:
                 positions[level][position] = people
-        return [mean.release([positions[level] for level in levels]) for levels, mean in by_group]
+        return [mean.release([positions[level] for level in levels]) for levels, mean in grouped]
 
     def describe(sums: list[ClippedSum]) -> ReleaseFields:
-        found = clipped_mean(sums)
-        position = Estimate(*(value / span for value in astuple(found))) if found else None
         clipped = [
             group.model_copy(update={"clipped_at": question.value([own.bound])})
             for group, own in zip(groups, sums, strict=True)
         ]
-        return {"mean": mean_of(bounds, position), "groups": clipped}
+        mean = mean_of(bounds, _estimate(inputs, grouped, sums))
+        return {"mean": mean, "allows_for_clipping": True, "groups": clipped}
 
-    sized = [(sum(inputs.sizes[level] for level in levels), mean) for levels, mean in by_group]
-    # Unless a mean is assumed, the margin is the widest for any in the range's lower half.
-    assumed = [n / 10 for n in range(6)] if inputs.assumed_share is None else [inputs.assumed_share]
-    people, most_clipped = sum(inputs.sizes), sum(group.most_clipped or 0 for group in groups)
-    warnings = []
-    if people < PEOPLE_PER_CLIPPED * most_clipped:
-        warnings.append(
-            f"The bound may be set below the answers of up to {min(most_clipped, people):,} of the "
-            f"{people:,} people. The mean would then come out too low, and its interval would not "
-            "show it. A larger part of the budget, or more responses, makes that less likely."
-        )
-    scales = [
-        {"levels": levels, "search_scale": own.search.query_scale, "scale_per_bound": own.scale(1)}
-        for levels, own in by_group
-    ]
     return PricedRelease(
         inputs,
         LedgerEntry(costs, inputs.request.mechanism, {"groups": scales}, inputs.item_ids),
-        max(_margin(sized, span, position) for position in assumed),
+        _margin(inputs, grouped),
         measure,
         describe,
         groups,
-        in_epsilon,
-        warnings=warnings,
+        list(map(float, allowances)),
     )
 
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from dpsurvey.analysis.merged import holders_of_groups
 from dpsurvey.analysis.planning import expected_margin
 from dpsurvey.analysis.released import NoisyGroup, ReleasedShares
+from dpsurvey.analysis.released_counts import holders_of_groups
 from dpsurvey.errors import Problem
-from dpsurvey.model.estimates import summarise
+from dpsurvey.model.estimates import ByItem, summarise
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry
 from dpsurvey.model.snapshot import Snapshot
@@ -67,11 +67,16 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         ]
 
     def describe(noisy: NoisySums) -> ReleaseFields:
-        found = [ReleasedShares(in_groups(own), sizes, inputs.design) for own in noisy]
-        fields = summarise(question, lambda n: [r.answered(n) if n else r.shares() for r in found])
+        by_item, design = list(map(in_groups, noisy)), inputs.design
+
+        def shares(among: int | None) -> ByItem:
+            if among:
+                return [holders_of_groups(own, sizes, design).shares(among) for own in by_item]
+            return [ReleasedShares(own, sizes, design).shares() for own in by_item]
+
+        fields = summarise(question, shares)
         if question.mergeable:
-            holders = holders_of_groups(in_groups(noisy[0]), sizes, inputs.design)
-            fields = with_counts(fields, [holders])
+            fields = with_counts(fields, [holders_of_groups(by_item[0], sizes, design)])
         return fields | {"groups": groups}
 
     variances = [sums.variance for _, sums in by_group]

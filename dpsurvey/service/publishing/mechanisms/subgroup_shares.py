@@ -1,11 +1,12 @@
 """Publishing a question's shares in each subgroup. Sizes are private, so each cell gets noise."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from dpsurvey.analysis.merged import holders_of_cells
-from dpsurvey.analysis.released_subgroups import NoisyCells, expected_cells
+from dpsurvey.analysis import released_counts
+from dpsurvey.analysis.holders import NoisyHolders
 from dpsurvey.analysis.rows import Integers
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput
@@ -33,44 +34,51 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         groups.append(inputs.group([level], **noise.stated(budget, len(items) * loss)))
         costs[level] = len(items) * noise.cost(budget, loss, item_share)
 
-    def noisy(cells: Floats, subgroups: int = 1) -> NoisyCells:
-        variances = [subgroups * variance for variance in mechanism.variances]
-        return NoisyCells(cells, design, variances, noise.heavy_tailed)
-
-    average = np.array([inputs.sizes[level] / len(by.choices) for level in levels])
-    typical = noisy(expected_cells(design, average, inputs.true_share))
+    variances, heavy = np.array(mechanism.variances, float), noise.heavy_tailed
+    sizes = np.array([inputs.sizes[level] for level in levels], float)
     # Each item gives a noisy size of its own, and the size that is published is their mean.
-    size_margin = typical.size_margin / len(items) ** 0.5
+    size_margin = released_counts.size_margin(variances, design.outcomes, heavy) / len(items) ** 0.5
+
+    def of_subgroup(cells: Floats) -> NoisyHolders:
+        return released_counts.holders_of_cells(cells, design, variances, heavy)
+
+    def of_everybody(cells: Floats) -> NoisyHolders:
+        """Add up the subgroups, and make each level's cells add up to its size, which is public."""
+        total = cells.sum(axis=1)
+        total += (sizes - total.sum(axis=1))[:, None] / design.outcomes
+        found = released_counts.holders_of_cells(total, design, len(by.rows) * variances, heavy)
+        return replace(found, size_variance=0.0)
 
     def measure(counts: Sequence[Integers]) -> Floats:
         return np.array([mechanism.release(cells[levels].tolist()) for cells in counts], float)
 
-    def summarised(found: Sequence[NoisyCells], withheld: bool) -> ReleaseFields:
+    def summarised(found: Sequence[NoisyHolders], withheld: bool) -> ReleaseFields:
         return summarise(question, lambda n: [None if withheld else c.shares(n) for c in found])
 
     def describe(table: Floats) -> ReleaseFields:
-        subgroups = []
+        subgroups, of_first_item = [], []
         for row in by.rows:
-            found = [noisy(cells) for cells in table[:, :, row.outcome]]
+            found = list(map(of_subgroup, table[:, :, row.outcome]))
             size = sum(item.size for item in found) / len(items)
             withheld = survey.sealed and size < survey.fewest_shown
+            if survey.sealed:
+                found = [replace(own, above_seal=size - survey.fewest_shown) for own in found]
+            of_first_item.append(found[0])
             responses = None if withheld else min(max(round(size), 0), sum(inputs.sizes))
             fields = summarised(found, withheld)
             subgroups.append(ReleasedSubgroup(value=row.value, responses=responses, **fields))
         # If a subgroup is withheld, so is the whole: subtracting the others would reveal it.
-        whole = [noisy(cells, len(by.rows)) for cells in table.sum(axis=2)]
+        whole = list(map(of_everybody, table))
         fields = summarised(whole, any(subgroup.responses is None for subgroup in subgroups)) | {
             "groups": groups,
             "by_question": by.id,
             "by": subgroups,
             "margin_people": size_margin,
         }
-        if not question.mergeable:
-            return fields
-        rows = (noisy(table[0, :, row.outcome]) for row in by.rows)
-        return with_counts(fields, list(map(holders_of_cells, (*whole, *rows))))
+        return with_counts(fields, [whole[0], *of_first_item]) if question.mergeable else fields
 
-    expected = typical.shares()
+    average = sizes / len(by.choices)
+    typical = of_subgroup(released_counts.expected_cells(design, average, inputs.true_share))
     warnings = []
     if survey.sealed and average.sum() < survey.fewest_shown + size_margin:
         warnings.append(
@@ -81,7 +89,7 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
     return PricedRelease(
         inputs,
         LedgerEntry(costs, inputs.request.mechanism, scales, (*inputs.item_ids, by.id)),
-        (expected[0].high - expected[0].low) / 2 if expected else 1.0,
+        typical.margin,
         measure,
         describe,
         groups,

@@ -48,7 +48,8 @@ def _of_question(survey: Survey, question: Question) -> Worded:
     if question.bounds and not question.randomized:
         yield (
             "outliers",
-            "If a few people have values far from the rest, the interval can be too narrow.",
+            "The interval allows for a rare answer at either end of the question's range, even if "
+            "nobody here gave one.",
         )
     if question.randomized and survey.merges_of(question.id):
         yield (
@@ -112,6 +113,8 @@ def of_estimates(survey: Survey, found: Estimates) -> Iterator[Caveat]:
 
 def _of_differences(found: Breakdown) -> Worded:
     differences = found.all_differences
+    if found.among == "answered":
+        yield "base", "The differences are among those who were asked and answered."
     if found.p is not None and found.p >= _CLEAR_P:
         yield (
             "no_clear_difference",

@@ -25,7 +25,7 @@ PHRASES = [
     "The levels disagree",
     "the true shares are the same at every level",
     "the test misses many real differences",
-    "values far from the rest",
+    "a rare answer at either end",
     "too uncertain to say much",
     "That does not show that they are alike",
     "not tested: under 10 people",
