@@ -19,7 +19,7 @@ def multiplier(people: ArrayLike) -> Floats:
     Under 40 people a share can take so few values that 1.96 would cover as little as 82%. The
     constants were chosen so that the exact coverage is 93% or more at every size and share.
     """
-    return np.asarray(np.maximum(Z95, 1.8 + 1 / np.sqrt(np.maximum(people, 1))))
+    return np.asarray(np.maximum(Z95, 1.77 + 1.2 / np.sqrt(np.maximum(people, 1))))
 
 
 def moments(hits: Floats, sizes: Floats, design: Design) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ def test_headline_interval_covers(case):
 
 @pytest.mark.parametrize("estimator", [estimate_shares, estimate_pooled])
 @pytest.mark.parametrize("epsilon", [None, math.log(19)])
-@pytest.mark.parametrize("people", [1, 2, 3, 5, 10, 12, 17, 20, 37, 100])
+@pytest.mark.parametrize("people", [1, 2, 3, 5, 10, 12, 17, 20, 31, 37, 100])
 def test_exact_coverage_is_93_in_100_at_every_share_however_few_answer(estimator, epsilon, people):
     yes, design = np.arange(people + 1), Design.of_epsilons([epsilon], 2)
     found = [estimator(Tally(np.array([[n, people - n]], float), design))[0] for n in yes]
