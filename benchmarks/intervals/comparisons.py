@@ -143,7 +143,7 @@ KINDS = {
     "association": Kind(
         association,
         grid((50, 300, 3000), (0.03, 0.4), USUAL[2:], (2, 3), [1], (0, 0.8))
-        + grid((100, 1000), [0.1], USUAL[1:], [2], [1], (0.3, 1)),
+        + grid((100, 1000), [0.1], USUAL, [2], [1], (0.3, 1)),
         400,
     ),
     "many-terms": Kind(many_subgroups, grid((30, 300), (0.15, 0.5), _FITTED), 200, patience=4),
