@@ -107,7 +107,10 @@ class _Ratios:
         self._bottom_parts = np.array(self._covariances(_BOTTOM, _BOTTOM))
         self._bottom_variance = np.maximum(np.add(*self._bottom_parts), 1e-18)
         # The denominator stands so many standard errors above what is needed to show the ratios.
-        self.clearance = answered / self._bottom_variance.max() ** 0.5 - CLEARLY_ABOVE_ZERO
+        # Its variance is taken to be at least what it would be if nobody were in it.
+        if_empty = np.add(*self._covariances(_BOTTOM, _BOTTOM, self._size * (1 - _BOTTOM)))
+        variance = np.maximum(self._bottom_variance, if_empty).max()
+        self.clearance = answered / variance**0.5 - CLEARLY_ABOVE_ZERO
         if item.above_seal is not None and item.size_variance:
             above = max(item.above_seal / item.size_variance**0.5, 1e-3)
             self.clearance = min(self.clearance, above)
@@ -115,9 +118,12 @@ class _Ratios:
     def _mean(self, a: Floats) -> Floats:
         return np.asarray((self._widths * a).sum(axis=1, keepdims=True) / self._outcomes)
 
-    def _covariances(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    def _covariances(
+        self, a: Floats, b: Floats, holders: Floats | None = None
+    ) -> tuple[Floats, Floats]:
         """Return the covariance of two weighted sums of counts: from randomizing, and noise."""
-        item, holders, k = self._item, self._holders, self._outcomes
+        item, k = self._item, self._outcomes
+        holders = self._holders if holders is None else holders
         mean_a, mean_b = self._mean(a), self._mean(b)
         apart = (a - mean_a) * (b - mean_b)
         spread = (self._widths * apart).sum(axis=1)
