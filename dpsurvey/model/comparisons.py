@@ -6,11 +6,11 @@ from pydantic import Field
 
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.caveats import WithWarnings
-from dpsurvey.model.estimates import Interval, Subgroup
+from dpsurvey.model.estimates import Figure, Subgroup, Summary, WordedShare
 from dpsurvey.model.items import Value
 
 
-class Difference(Interval):
+class Difference(Figure):
     """The subgroup `first` minus the subgroup `second`. The interval is for this pair alone."""
 
     first: Value
@@ -19,7 +19,7 @@ class Difference(Interval):
     p: float | None = Field(description="Holm-adjusted; null where a subgroup is under 10.")
 
 
-class MergedDifference(Interval):
+class MergedDifference(Figure):
     """A `Difference` in the share that gave any of a merge's answers."""
 
     first: Value
@@ -36,6 +36,7 @@ class Breakdown(WithWarnings):
         description="Whom the differences and `p` are about. It is `answered`, for those who were "
         "asked and answered, if the question can be skipped or is not put to everybody."
     )
+    everybody: Summary
     subgroups: list[Subgroup]
     differences: list[Difference]
     merged_differences: list[MergedDifference] | None = None
@@ -51,8 +52,8 @@ class Pair(Frozen):
 
     first: Value
     second: Value
-    joint: Interval = Field(description="The share of everybody who truly gave both.")
-    correlation: Interval = Field(description="Phi; null where either share may be 0 or 1.")
+    joint: WordedShare = Field(description="The share of everybody who truly gave both.")
+    correlation: Figure = Field(description="Phi; null where either share may be 0 or 1.")
 
 
 class Association(WithWarnings):
@@ -69,7 +70,7 @@ class OddsRatio(Frozen):
     high: float | None
 
 
-class Term(Interval):
+class Term(Figure):
     """One coefficient, in log-odds. An end of its interval that the data do not limit is null."""
 
     name: str

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from dpsurvey.analysis.tally import Estimate
+from dpsurvey.model import wording
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.caveats import WithWarnings
 from dpsurvey.model.items import Bounds, Value
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
+from dpsurvey.model.wording import Wording
 
 
 class Interval(Frozen):
@@ -26,11 +28,27 @@ class Interval(Frozen):
 _UNKNOWN = dict.fromkeys(Interval.model_fields)
 
 
-class Share(Interval):
+class Figure(Interval):
+    """A number with its interval, and how to say it."""
+
+    wording: Wording = "too_few"
+
+
+class WordedShare(Figure):
+    @model_validator(mode="before")
+    @classmethod
+    def _word(cls, data: Any) -> Any:
+        """Work the wording out afresh, so that a share that was stored without one has it too."""
+        if not isinstance(data, dict):
+            return data
+        return data | {"wording": wording.of_share(*map(data.get, ("estimate", "low", "high")))}
+
+
+class Share(WordedShare):
     value: Value
 
 
-class MergedShare(Interval):
+class MergedShare(WordedShare):
     """The share that gave any of a merge's answers."""
 
     label: str
@@ -49,11 +67,12 @@ def shares_of(question: Question, by_item: ByItem) -> list[Share]:
     ]
 
 
-def mean_of(bounds: Bounds, position: Estimate | None) -> Interval:
+def mean_of(bounds: Bounds, position: Estimate | None) -> Figure:
     """Return a number's mean, given where it lies between the bounds on a scale of 0 to 1."""
     if position is None:
-        return Interval(**_UNKNOWN)
-    return Interval(
+        return Figure(**_UNKNOWN, wording="too_few")
+    return Figure(
+        wording=wording.of_share(position.estimate, position.low, position.high),
         estimate=bounds.low + bounds.width * position.estimate,
         se=bounds.width * position.se,
         low=bounds.low + bounds.width * position.low,
@@ -113,9 +132,7 @@ class Summary(Frozen):
     merged_answered: list[MergedShare] | None = Field(
         default=None, description="The same among those who answered, if not all had to."
     )
-    mean: Interval | None = Field(
-        default=None, description="A number's mean, of those who gave it."
-    )
+    mean: Figure | None = Field(default=None, description="A number's mean, of those who gave it.")
     withheld: bool = Field(default=False, description="True where a sealed survey withholds these.")
 
 

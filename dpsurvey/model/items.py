@@ -53,5 +53,9 @@ class Bounds:
     def span(self) -> int:
         return self.position(self.high)
 
+    def place(self, number: float | None) -> float | None:
+        """Return where a number lies between the bounds, from 0 to 1."""
+        return None if number is None else (number - self.low) / self.width
+
     def position(self, number: float) -> int:
         return round((number - self.low) * self.STEPS_PER_UNIT)

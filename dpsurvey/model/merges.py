@@ -1,12 +1,13 @@
 """Merges: sets of one question's options that results also show as one, such as "A or B".
 
-A merge changes nothing that is asked, stored or promised, so it may change in any state.
+One merge of a question may be its headline: the answers that matter. That one may have a single
+answer. A merge changes nothing that is asked, stored or promised, so it can always change.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, StrictBool
 
 from dpsurvey.errors import Problem
 from dpsurvey.model.base import Frozen, Identifier, Line, at_most, first_repeat
@@ -23,6 +24,11 @@ class Merge(Frozen):
         Field(description="The ids of two or more of its options, but not of all.")
     )
     label: Line | None = Field(default=None, description="By default, “A or B”.")
+    headline: Annotated[StrictBool | None, AfterValidator(lambda given: given or None)] = Field(
+        default=None,
+        description="True for the answers that matter, which lead the question's results. These "
+        "may be one answer of any question but a number.",
+    )
 
     def is_of_same_options(self, other: "Merge") -> bool:
         return self.question == other.question and set(self.answers) == set(other.answers)
@@ -34,7 +40,7 @@ class Merge(Frozen):
     def members(self, question: Question) -> str:
         """Name the options in their order, as in "A, B or C"."""
         *first, last = (question.choices[n].label for n in self.outcomes(question))
-        return f"{', '.join(first)} or {last}"
+        return f"{', '.join(first)} or {last}" if first else last
 
     def name(self, question: Question) -> str:
         name = self.label or self.members(question)
@@ -44,7 +50,9 @@ class Merge(Frozen):
         self, questions: Mapping[str, Question], others: Sequence["Merge"] = ()
     ) -> Problem | None:
         """Say why this does not fit a survey that has these questions and other merges."""
-        if objection := _objection(question := questions.get(self.question)):
+        fewest = 1 if self.headline else 2
+        is_one = len(self.answers) <= 1 and bool(self.headline)
+        if objection := _objection(question := questions.get(self.question), is_one):
             return Problem("question", objection)
         options = {choice.id for choice in question.choices} if question else set()
         others = [other for other in others if other.question == self.question]
@@ -52,8 +60,11 @@ class Merge(Frozen):
             return Problem("answers", "names an option that the question does not have")
         if first_repeat(self.answers) is not None:
             return Problem("answers", "names the same option twice")
-        if not 2 <= len(self.answers) < len(options):
-            return Problem("answers", "choose at least two options, but not all of them")
+        if not fewest <= len(self.answers) < max(len(options), 2):
+            least = "one option" if self.headline else "two options"
+            return Problem("answers", f"choose at least {least}, but not all of them")
+        if self.headline and any(other.headline for other in others):
+            return Problem("headline", "this question already has a headline")
         if any(map(self.is_of_same_options, others)):
             return Problem("answers", "these options are already merged")
         if self.label and self.label in (other.label for other in others):
@@ -66,11 +77,13 @@ class Merge(Frozen):
 Merges = Annotated[tuple[Merge, ...], Field(max_length=MAX_MERGES), at_most(MAX_MERGES)]
 
 
-def _objection(question: Question | None) -> str | None:
+def _objection(question: Question | None, is_one: bool) -> str | None:
     if question is None:
         return "is not one of this survey's questions"
     if not question.stored:
         return "its answers are not stored, so it has no results"
+    if is_one and question.categorical:
+        return None
     if question.multiple:
         return (
             "tick boxes cannot be merged, because one person may tick several. To count those who "

@@ -1,5 +1,6 @@
 """What every question can do. The rest of the app goes by this, and never by a question's type."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
@@ -13,6 +14,10 @@ MAX_QUESTIONS = 100
 MAX_OPTIONS = 300
 UNREADABLE = object()  # No question takes this as an answer.
 SILENCE_LABELS: dict[Value, str] = {NOT_ASKED: "Not asked", None: "Prefer not to say"}
+# A scale counts how often something happened if one of its ends says that it did not.
+_NEVER = re.compile(
+    r"(never|none|not at all|nunca|ningun[oa]|jamás)\b|(no|0|0 times)$|从[不未来]|没有", re.I
+)
 
 
 class Unacceptable(Exception):
@@ -81,6 +86,16 @@ class Question(Frozen):
     def main_answer(self) -> str:
         """Return the answer that the results of a yes/no question report, or "" for any other."""
         return ""
+
+    @property
+    def happened(self) -> list[str]:
+        """List the answers which say that something happened, if the question is of that kind."""
+        if self.main_answer:
+            return [self.main_answer]
+        never = next(
+            (end for end in (self.choices[0], self.choices[-1]) if _NEVER.match(end.label)), None
+        )
+        return [choice.id for choice in self.choices if choice != never] if never else []
 
     @property
     def baseline(self) -> str:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from dpsurvey.model.base import Frozen, Identifier, Line, at_most, fault, first_repeat
-from dpsurvey.model.estimates import Group, Interval, MergedShare, Share, Summary
+from dpsurvey.model.estimates import Figure, Group, MergedShare, Share, Summary
 from dpsurvey.model.items import Value
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.privacy.partition import DEFAULT_MIN_GROUP
@@ -130,7 +130,7 @@ class Release(Frozen):
         description="Only in the public results: the shares for the question's present merges.",
     )
     merged_answered: list[MergedShare] | None = None
-    mean: Interval | None = None
+    mean: Figure | None = None
     allows_for_clipping: bool | None = Field(
         default=None,
         description="For `mean`: true if the interval is for the real mean. An earlier version "

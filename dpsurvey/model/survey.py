@@ -192,7 +192,13 @@ class Survey(Frozen):
         return list(self.by_id).index(question_id) + 1
 
     def merges_of(self, question_id: str) -> list[Merge]:
-        return [merge for merge in self.merges or () if merge.question == question_id]
+        """List the question's merges that are of several options, and so need rows of their own."""
+        return [own for own in self.merges or () if own.question == question_id and own.answers[1:]]
+
+    def headline_of(self, question_id: str) -> Merge | None:
+        """Return the answers that the organiser named as those that matter, if any."""
+        named = (own for own in self.merges or () if own.question == question_id and own.headline)
+        return next(named, None)
 
     def level_number(self, level_id: object) -> int:
         for number, level in enumerate(self.levels):

@@ -1,7 +1,5 @@
-"""How numbers appear on pages. An interval is rounded outwards, and a bound upwards."""
+"""How numbers appear on pages. A bound is rounded upwards. Results are written in charts/."""
 
-import math
-from collections.abc import Callable
 from decimal import ROUND_UP, Context
 
 from flask import Flask
@@ -9,7 +7,7 @@ from flask_babel import format_decimal
 
 from dpsurvey.analysis.planning import USELESS_MARGIN
 from dpsurvey.model import promise
-from dpsurvey.model.estimates import Interval
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP
 from dpsurvey.service.planning.wording import points
 from dpsurvey.web.respondent.sizes import PADDING_RATIO
 from dpsurvey.web.type_templates import type_words
@@ -18,23 +16,6 @@ from dpsurvey.web.type_templates import type_words
 def number(value: float) -> str:
     """Write a number as the reader's language does."""
     return str(format_decimal(value, "#,##0.######"))
-
-
-def _rounded(value: float, decimals: int, direction: Callable[[float], int]) -> str:
-    return f"{direction(round(value * 10**decimals, 6)) / 10**decimals:,.{decimals}f}"
-
-
-def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str, str, str]:
-    """Write an estimate and its two ends, with only as many decimals as the width deserves."""
-    if found.estimate is None or found.low is None or found.high is None:
-        return ("–", "–", "–")
-    width = max(scale * (found.high - found.low), 1e-4)
-    decimals = max(0, math.ceil(-math.log10(width / 4)))
-    return (
-        _rounded(scale * found.estimate, decimals, round) + unit,
-        _rounded(scale * found.low, decimals, math.floor) + unit,
-        _rounded(scale * found.high, decimals, math.ceil) + unit,
-    )
 
 
 def figure(value: float, digits: int = 3) -> str:
@@ -51,7 +32,6 @@ def percent(share: float) -> str:
 def install(app: Flask) -> None:
     app.jinja_env.filters.update(
         number=number,
-        interval=interval,
         points=points,
         figure=figure,
         percent=percent,
@@ -59,6 +39,7 @@ def install(app: Flask) -> None:
         epsilon_bound=promise.epsilon_bound,
         suspicion_bound=promise.suspicion_bound,
     )
+    app.jinja_env.globals.update(MIN_SEALED_SUBGROUP=MIN_SEALED_SUBGROUP)
     app.jinja_env.globals.update(type_words=type_words, PADDING_RATIO=PADDING_RATIO)
     app.jinja_env.globals.update(
         Promise=promise.Promise, WEAK_EPSILON=promise.WEAK_EPSILON, USELESS_MARGIN=USELESS_MARGIN

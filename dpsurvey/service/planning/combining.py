@@ -1,6 +1,5 @@
 """Finding questions that would tell more, and give less away, if they were combined."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import count, groupby
 from textwrap import shorten
@@ -20,10 +19,6 @@ from dpsurvey.service.planning.margins import level_mix
 from dpsurvey.service.planning.switching import replanned
 from dpsurvey.service.planning.wording import named, points
 
-# A scale counts how often something happened if one of its ends says that it did not.
-_NEVER = re.compile(
-    r"(never|none|not at all|nunca|ningun[oa]|jamás)\b|(no|0|0 times)$|从[不未来]|没有", re.I
-)
 # Respondents see a combined question's text. These translations are model-made.
 _NAMES = {
     "any_of": {"en": "Any of these", "es": "Alguna de estas", "zh": "以下任何一项"},
@@ -45,15 +40,6 @@ class Combination(Frozen):
     rule: str = Field(description="How its answer would follow from theirs.")
 
 
-def _happened(question: Question) -> list[str]:
-    """List the answers which say that something happened, if the question is of that kind."""
-    if question.main_answer:
-        return [question.main_answer]
-    ends = (question.choices[0], question.choices[-1])
-    never = next((end for end in ends if _NEVER.match(end.label)), None)
-    return [choice.id for choice in question.choices if choice != never] if never else []
-
-
 def _runs(survey: Survey) -> Iterator[Sequence[Question]]:
     """Find neighbouring randomized questions that have the same answers and the same audience."""
     used = {name for question in survey.questions for name in question.sources}
@@ -68,9 +54,9 @@ def _runs(survey: Survey) -> Iterator[Sequence[Question]]:
 
 
 def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
-    of: list[object] = [{"question": q.id, "answers": _happened(q)} for q in sources]
+    of: list[object] = [{"question": q.id, "answers": q.happened} for q in sources]
     kind = "any_of"
-    if not _happened(sources[0]):
+    if not sources[0].happened:
         kind, of = "score", [q.id for q in sources]
     name = next(own for n in count(1) if (own := f"{kind}_{n}") not in survey.by_id)
     text = f"{_NAMES[kind][survey.language]}: {' / '.join(q.text for q in sources)}"
@@ -80,7 +66,7 @@ def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
 def _suggestion(survey: Survey, plan: Plan, sources: Sequence[Question]) -> Combination:
     sizes, many = plan.people * level_mix(survey.levels), len(sources)
     epsilons = np.array([level.epsilon for level in survey.levels])
-    counted = len(_happened(sources[0]))
+    counted = len(sources[0].happened)
     share = (plan.rarest or plan.expected_share) if counted else 0.5
 
     def apart(own: Sequence[float]) -> float:

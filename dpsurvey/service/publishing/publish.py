@@ -17,6 +17,7 @@ from dpsurvey.model.releases import (
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.access import log
 from dpsurvey.service.publishing.costs import price_batch, price_joint
+from dpsurvey.service.publishing.earlier_means import with_wording
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import in_epsilon
@@ -182,4 +183,5 @@ def published(store: Store, stored: StoredSurvey) -> tuple[list[Release], Balanc
     """Return the releases, with their merged rows, and the balances. This draws no noise."""
     with store.read() as transaction:
         spent, made = transaction.ledger.spent(stored.key), transaction.ledger.releases(stored.key)
-    return [with_merges(stored.survey, release) for release in made], balances(stored.survey, spent)
+    survey = stored.survey
+    return [with_merges(survey, with_wording(survey, own)) for own in made], balances(survey, spent)

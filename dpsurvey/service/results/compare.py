@@ -12,11 +12,13 @@ from dpsurvey.analysis.association import estimate_association
 from dpsurvey.analysis.p_values import bonferroni
 from dpsurvey.analysis.tally import Design, Estimate
 from dpsurvey.errors import Conflict, InvalidInput
+from dpsurvey.model import wording
 from dpsurvey.model.comparisons import Association, Breakdown, Difference, MergedDifference, Pair
-from dpsurvey.model.estimates import Estimates, Interval
+from dpsurvey.model.estimates import Estimates, Figure, Interval, WordedShare
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
-from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.model.snapshot import Snapshot
+from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
 from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.subgroups import SubgroupTallies
@@ -68,6 +70,7 @@ def _differences(
             first=split[d.first].value,
             second=split[d.second].value,
             p=d.p,
+            wording=wording.of_gap(d.difference.estimate, d.difference.low, d.difference.high, d.p),
             **{name: scale * number for name, number in asdict(d.difference).items()} | value,
         )
         for d, value in zip(method.with_holm(found), named, strict=True)
@@ -75,14 +78,16 @@ def _differences(
 
 
 def _breakdown(
-    survey: Survey, question: Question, by: str, split: list[SubgroupTallies]
+    snapshot: Snapshot, question: Question, by: str, split: list[SubgroupTallies]
 ) -> Breakdown:
+    survey = snapshot.survey
     differences = _differences(question, merges := survey.merges_of(question.id), split)
     merged = [d for d in differences if isinstance(d, MergedDifference)]
     return Breakdown(
         question=question.id,
         by=by,
         among="answered" if question.silences else "everybody",
+        everybody=estimate.of_everybody(snapshot, question),
         subgroups=[estimate.of_subgroup(own, question) for own in split],
         differences=[d for d in differences if isinstance(d, Difference)],
         p=min((d.p for d in differences if d.p is not None), default=None),
@@ -97,10 +102,11 @@ def breakdown(store: Store, stored: StoredSurvey, question_id: str, by: str) -> 
         raise InvalidInput.at("by", "must be another question than the one that is split")
     with store.read() as transaction:
         split = subgroups.split(transaction, stored, by, [question])
-    return _breakdown(stored.survey, question, by, split)
+        snapshot = transaction.responses.snapshot(stored)
+    return _breakdown(snapshot, question, by, split)
 
 
-def overview(
+def of_every_question(
     store: Store, stored: StoredSurvey, by: str | None
 ) -> tuple[Estimates, dict[str, Breakdown]]:
     """Estimate every question and, with `by`, break the others down, all from one snapshot."""
@@ -109,12 +115,18 @@ def overview(
     with store.read() as transaction:
         snapshot = transaction.responses.snapshot(stored)
         split = subgroups.split(transaction, stored, by, others) if by else []
-    found = {own.id: _breakdown(stored.survey, own, by, split) for own in others if by}
+    found = {own.id: _breakdown(snapshot, own, by, split) for own in others if by}
     return estimate.of_snapshot(snapshot), found
 
 
-def _interval(found: Estimate | None) -> Interval:
-    return Interval(**(asdict(found) if found else dict.fromkeys(Interval.model_fields)))
+def _numbers(found: Estimate | None) -> dict[str, Any]:
+    return asdict(found) if found else dict.fromkeys(Interval.model_fields)
+
+
+def _correlation(found: Estimate | None, p: float | None) -> Figure:
+    numbers = _numbers(found)
+    word = wording.of_correlation(numbers["estimate"], numbers["low"], numbers["high"], p)
+    return Figure(**numbers, wording=word)
 
 
 def _randomized(stored: StoredSurvey, question_id: str, field: str) -> Question:
@@ -152,13 +164,17 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
         Design.of_epsilons(survey.epsilons(q.items[0]), q.items[0].outcomes) for q in (one, other)
     ]
     found = {p: estimate_association(table, *designs) for p, table in tables.items() if people}
-    pairs = []
+    pairs, p = [], bonferroni(own.p for own in found.values())
     for x, y in itertools.product(one.rows, other.rows):
         own = found.get((left[x.item], right[y.item]))
         joint = own.joint[x.outcome][y.outcome] if own else None
         phi = own.correlation[x.outcome][y.outcome] if own else None
         pairs.append(
-            Pair(first=x.value, second=y.value, joint=_interval(joint), correlation=_interval(phi))
+            Pair(
+                first=x.value,
+                second=y.value,
+                joint=WordedShare(**_numbers(joint)),
+                correlation=_correlation(phi, p),
+            )
         )
-    p = bonferroni(own.p for own in found.values())
     return Association(first=first, second=second, responses=people, pairs=pairs, p=p)

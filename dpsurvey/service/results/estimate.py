@@ -18,6 +18,7 @@ from dpsurvey.model.estimates import (
     LevelCount,
     QuestionEstimates,
     Subgroup,
+    Summary,
     mean_of,
     merged_fields,
     shares_of,
@@ -116,16 +117,32 @@ def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Esti
     return of_snapshot(snapshot, split)
 
 
+def of_everybody(snapshot: Snapshot, question: Question) -> Summary:
+    if seal.withholds_question(snapshot, question):
+        return Summary(**_withheld(snapshot.survey, question))
+    return Summary(**_summary(snapshot, question))
+
+
+def of_question(
+    snapshot: Snapshot, question: Question, split: list[SubgroupTallies] | None = None
+) -> QuestionEstimates:
+    whole = of_everybody(snapshot, question)
+    fields = {name: getattr(whole, name) for name in whole.model_fields_set}
+    fields |= _pooled(Snapshot(snapshot.survey, {}) if whole.withheld else snapshot, question)
+    if split is not None:
+        fields["by"] = [of_subgroup(tallied, question) for tallied in split]
+    return QuestionEstimates(groups=_groups(snapshot, question), **fields)
+
+
+def current_snapshot(store: Store, stored: StoredSurvey) -> Snapshot:
+    refuse_under_seal(stored)
+    with store.read() as transaction:
+        return transaction.responses.snapshot(stored)
+
+
 def of_snapshot(snapshot: Snapshot, split: list[SubgroupTallies] | None = None) -> Estimates:
-    survey, questions = snapshot.survey, {}
-    for question in survey.stored_questions:
-        if seal.withholds_question(snapshot, question):
-            fields = _withheld(survey, question) | _pooled(Snapshot(survey, {}), question)
-        else:
-            fields = _summary(snapshot, question) | _pooled(snapshot, question)
-        if split is not None:
-            fields["by"] = [of_subgroup(tallied, question) for tallied in split]
-        questions[question.id] = QuestionEstimates(groups=_groups(snapshot, question), **fields)
+    survey = snapshot.survey
+    questions = {own.id: of_question(snapshot, own, split) for own in survey.stored_questions}
     counts = [
         LevelCount(id=level.id, epsilon=level.epsilon, responses=size)
         for level, size in zip(survey.levels, snapshot.sizes, strict=True)

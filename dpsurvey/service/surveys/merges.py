@@ -36,10 +36,15 @@ def _without(merge: Merge, survey: Survey) -> list[Merge]:
 
 
 def add(store: Store, slug: str, merge: Merge, actor: Actor) -> None:
-    """Add a merge. It replaces any of the same options, so a repeat at most changes the label."""
+    """Add a merge. It replaces any of the same options, so a repeat at most changes the label.
+
+    A headline replaces the question's earlier one.
+    """
 
     def with_merge(survey: Survey) -> list[Merge]:
-        if problem := merge.problem(survey.by_id, others := _without(merge, survey)):
+        earlier = survey.headline_of(merge.question) if merge.headline else None
+        others = [other for other in _without(merge, survey) if other != earlier]
+        if problem := merge.problem(survey.by_id, others):
             raise InvalidInput(problem)
         return [*others, merge]
 

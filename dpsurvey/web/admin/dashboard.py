@@ -1,38 +1,54 @@
-"""The dashboard, which shows a survey's estimates and lets an owner merge options."""
+"""The dashboard: an overview of the estimates, and a page for each question."""
 
 from typing import Any
 
 from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.errors import InvalidInput
+from dpsurvey.errors import InvalidInput, NotFound
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.results.overview import overview
 from dpsurvey.service.surveys import life_cycle, merges
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
 
 
-def _page(stored: StoredSurvey, refused: dict[str, Any] | None = None) -> str:
+def _instead(stored: StoredSurvey) -> ResponseReturnValue | None:
+    """Return what stands in for the estimates of a survey that cannot show any yet."""
+    if stored.state == "draft":
+        return redirect(url_for(".edit_survey", slug=stored.survey.slug))
     if stored.under_seal:
         return survey_page("sealed", stored, responses=life_cycle.count_responses(store(), stored))
-    found = estimate.estimates(store(), stored)
+    return None
+
+
+def dashboard(slug: str) -> ResponseReturnValue:
+    stored = survey_at(slug)
+    return _instead(stored) or survey_page("dashboard", stored, overview=overview(store(), stored))
+
+
+def _question_page(stored: StoredSurvey, name: str, refused: dict[str, Any] | None = None) -> str:
+    survey, snapshot = stored.survey, estimate.current_snapshot(store(), stored)
+    question = survey.question(name)
     return survey_page(
-        "dashboard",
+        "question",
         stored,
-        estimates=found,
-        splitting=list(filter(seal.can_split_by, stored.survey.stored_questions)),
+        question=question,
+        found=estimate.of_question(snapshot, question),
+        levels_chosen=sum(map(bool, snapshot.sizes)),
+        splitting=[q for q in survey.stored_questions if seal.can_split_by(q) and q != question],
         disagreement=estimate.DISAGREEMENT_P,
         refused=refused,
     )
 
 
-def dashboard(slug: str) -> ResponseReturnValue:
+def question_estimates(slug: str, question_id: str) -> ResponseReturnValue:
     stored = survey_at(slug)
-    if stored.state == "draft":
-        return redirect(url_for(".edit_survey", slug=slug))
-    return _page(stored)
+    if question_id not in stored.survey.item_numbers:
+        raise NotFound("this survey has no results for such a question")
+    return _instead(stored) or _question_page(stored, question_id)
 
 
 def merge_options(slug: str) -> ResponseReturnValue:
@@ -40,12 +56,15 @@ def merge_options(slug: str) -> ResponseReturnValue:
     question, label = form.get("question", ""), form.get("label", "").strip()
     typed = {"question": question, "answers": form.getlist("answers"), "label": label}
     change = merges.remove if form.get("action") == "remove" else merges.add
+    is_headline = form.get("action") == "headline"
     try:
-        change(store(), slug, Merge.parse(typed | {"label": label or None}), actor())
+        merge = Merge.parse(typed | {"label": label or None, "headline": is_headline})
+        stored.survey.question(question)  # This refuses an unknown question.
+        change(store(), slug, merge, actor())
     except InvalidInput as refusal:
         asked = stored.survey.by_id.get(question)
-        has_form = asked and asked.mergeable and stored.state != "draft" and not stored.under_seal
-        if not has_form:
+        has_form = asked and asked.stored and asked.categorical
+        if not has_form or stored.state == "draft" or stored.under_seal:
             raise
-        return _page(stored, typed | {"refusal": refusal}), 422
-    return redirect(url_for(".dashboard", slug=slug, _anchor=f"question-{question[:64]}"), 303)
+        return _question_page(stored, question, typed | {"refusal": refusal}), 422
+    return redirect(url_for(".question_estimates", slug=slug, question_id=question), 303)

@@ -36,7 +36,7 @@ def export_analysis(slug: str, name: str) -> ResponseReturnValue:
 
 def internal_report(slug: str) -> ResponseReturnValue:
     stored, by = survey_at(slug), request.args.get("by") or None
-    found, breakdowns = compare.overview(store(), stored, by)
+    found, breakdowns = compare.of_every_question(store(), stored, by)
     return survey_page(
         "report",
         stored,

@@ -17,7 +17,6 @@ from dpsurvey.web.admin import (
     exporting,
     home,
     planning,
-    plotting,
     preparing,
     publishing,
     session,
@@ -69,6 +68,7 @@ ROUTES = [
     Route("POST", "/s/<slug>/closing-date", sharing.set_closing_date),
     Route("POST", "/s/<slug>/close", sharing.close_survey),
     Route("GET", "/s/<slug>", dashboard.dashboard),
+    Route("GET", "/s/<slug>/questions/<question_id>", dashboard.question_estimates),
     Route("POST", "/s/<slug>/merges", dashboard.merge_options),
     Route("GET", "/s/<slug>/compare", comparing.compare),
     Route("GET POST", "/s/<slug>/publish", publishing.publish_results),
@@ -114,4 +114,3 @@ def install(app: Flask) -> None:
     app.register_blueprint(blueprint, url_prefix="/admin")
     app.jinja_env.globals["may"] = may
     session.install(app)
-    plotting.install(app)

@@ -29,11 +29,10 @@ _DIFFERENCES = ("difference", "merged_difference")
 _MEASURES = {
     "pooled": ("pooled_share",),
     "merged": ("merged_share", "merged_share_of_answered", "merged_difference"),
-    "uncertain": ("share", "mean"),
     "withheld_levels": (),  # Groups of levels are only in the JSON.
     **dict.fromkeys(("no_clear_difference", "not_tested", "many_differences"), _DIFFERENCES),
 }
-_OF_EVERYBODY = ("withheld", "uncertain", "levels_disagree")
+_OF_EVERYBODY = ("withheld", "levels_disagree")
 
 
 def _joined(warnings: Iterable[Caveat]) -> str | None:
@@ -61,17 +60,17 @@ def _label(question: Question, value: Value) -> str:
 
 def _shares(question: Question, measure: str, shares: list[Share] | None) -> Iterator[CellRun]:
     for share in shares or ():
-        yield measure, share.value, _label(question, share.value), *_numbers(share)
+        yield measure, share.value, _label(question, share.value), *_numbers(share), share.wording
 
 
 def _merged(measure: str, shares: list[MergedShare] | None) -> Iterator[CellRun]:
     for share in shares or ():
-        yield measure, None, share.label, *_numbers(share)
+        yield measure, None, share.label, *_numbers(share), share.wording
 
 
 def _summary(question: Question, found: Summary) -> Iterator[CellRun]:
     if found.mean:
-        yield "mean", None, None, *_numbers(found.mean)
+        yield "mean", None, None, *_numbers(found.mean), found.mean.wording
     else:
         yield from _shares(question, "share", found.shares)
         yield from _shares(question, "share_of_answered", found.answered)
@@ -103,14 +102,14 @@ def _estimates(
         rows += [start + rest for rest in measured]
         if by and own.by and by != question.id:
             rows += _subgroups(question, survey.question(by), own.by, about[question.id])
-    return _ESTIMATES + _NUMBERS, rows
+    return [*_ESTIMATES, *_NUMBERS, "wording"], rows
 
 
 def _breakdown(survey: Survey, found: Breakdown, warnings: Sequence[Caveat]) -> _Rows:
     question, by = survey.question(found.question), survey.question(found.by)
     rows = [
-        (*row, None, warning)
-        for *row, warning in _subgroups(question, by, found.subgroups, warnings)
+        (*row, None, wording, warning)
+        for *row, wording, warning in _subgroups(question, by, found.subgroups, warnings)
     ]
     for d in found.all_differences:
         pair = f"{_label(by, d.first)} minus {_label(by, d.second)}"
@@ -122,9 +121,9 @@ def _breakdown(survey: Survey, found: Breakdown, warnings: Sequence[Caveat]) -> 
                 d.value,
                 _label(question, d.value) if question.categorical else None,
             )
-        (rest,) = _warned([(*what, *_numbers(d), d.p)], warnings)
+        (rest,) = _warned([(*what, *_numbers(d), d.p, d.wording)], warnings)
         rows.append((question.id, question.text, by.id, pair, None, *rest))
-    return [*_ESTIMATES, *_NUMBERS, "p"], rows
+    return [*_ESTIMATES, *_NUMBERS, "p", "wording"], rows
 
 
 def _association(survey: Survey, found: Association, warning: str | None) -> _Rows:
@@ -133,9 +132,19 @@ def _association(survey: Survey, found: Association, warning: str | None) -> _Ro
     for pair in found.pairs:
         answers = first.id, _label(first, pair.first), second.id, _label(second, pair.second)
         for measure, interval in (("joint_share", pair.joint), ("correlation", pair.correlation)):
-            rows.append((*answers, found.responses, measure, *_numbers(interval), found.p, warning))
+            rows.append(
+                (
+                    *answers,
+                    found.responses,
+                    measure,
+                    *_numbers(interval),
+                    found.p,
+                    interval.wording,
+                    warning,
+                )
+            )
     header = ["first", "first_answer", "second", "second_answer", "responses", "measure"]
-    return [*header, *_NUMBERS, "independence_p"], rows
+    return [*header, *_NUMBERS, "independence_p", "wording"], rows
 
 
 def _regression(found: Regression, warning: str | None) -> _Rows:
@@ -144,9 +153,9 @@ def _regression(found: Regression, warning: str | None) -> _Rows:
         odds = term.odds_ratio
         ratio = (odds.estimate, odds.low, odds.high) if odds else (None,) * 3
         start = found.question, found.value, found.responses, term.name, term.label
-        rows.append((*start, *_numbers(term), term.p, *ratio, warning))
+        rows.append((*start, *_numbers(term), term.p, *ratio, term.wording, warning))
     header = ["question", "value", "responses", "term", "label", *_NUMBERS, "p"]
-    header += ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
+    header += ["odds_ratio", "odds_ratio_low", "odds_ratio_high", "wording"]
     return header, rows
 
 
@@ -180,6 +189,9 @@ def _about(survey: Survey, notices: Sequence[Caveat]) -> ExportTable:
         *(notice.message for notice in notices),
         "The columns low and high are the interval. An empty cell could not be estimated, or is "
         "withheld. Read the column called warning before you use a row.",
+        "The column called wording says how to quote a row. For firm, quote the estimate; for "
+        "range, only the interval; and for at_most, only high. A row that is too_few says nothing, "
+        "and one that is unclear may be chance.",
         *(f"{q.id}: {q.explanation}" for q in survey.stored_questions if q.combined),
     ]
     return ExportTable.of("About", ["about"], [(note,) for note in notes])

@@ -10,12 +10,10 @@ from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates, QuestionEstimates, Subgroup
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.model.wording import CLEAR_P
 from dpsurvey.service.results.estimate import DISAGREEMENT_P
 
 SIMULATED = "This is a demo. Its respondents are simulated, so the numbers describe nobody."
-# The pages call a share too uncertain if its interval is wider than this.
-_WIDEST_USEFUL = 0.6
-_CLEAR_P = 0.05
 
 Worded = Iterator[tuple[str, str]]  # each warning's kind and message
 
@@ -59,7 +57,7 @@ def _of_question(survey: Survey, question: Question) -> Worded:
         )
 
 
-def _of_everybody(survey: Survey, found: QuestionEstimates) -> Worded:
+def _of_everybody(survey: Survey, found: QuestionEstimates, randomized: bool) -> Worded:
     if found.withheld:
         yield (
             "withheld",
@@ -69,16 +67,14 @@ def _of_everybody(survey: Survey, found: QuestionEstimates) -> Worded:
         return
     if any(group.withheld for group in found.groups):
         yield "withheld_levels", f"Some privacy groups are withheld. {_seal_rule(survey)}"
-    if any((share.high or 0) - (share.low or 0) > _WIDEST_USEFUL for share in found.shares):
-        yield "uncertain", "A share with so wide an interval is too uncertain to say much."
     p = found.levels_agree_p
-    if disagree := p is not None and p < DISAGREEMENT_P:
+    if disagree := randomized and p is not None and p < DISAGREEMENT_P:
         yield (
             "levels_disagree",
             "The levels disagree: people who chose different privacy levels seem to have answered "
             "differently. Do not use the pooled estimate. The other allows for that.",
         )
-    if found.pooled:
+    if found.pooled and randomized:
         test = "" if p is None else f" Test that the levels agree: {format_p(p)}."
         if test and not disagree:
             test += " That does not show that they do: the test misses many real differences."
@@ -106,7 +102,9 @@ def _of_subgroups(survey: Survey, question: str, found: Sequence[Subgroup]) -> I
 
 def of_estimates(survey: Survey, found: Estimates) -> Iterator[Caveat]:
     for name, own in found.questions.items():
-        yield from _as_caveats(_of_everybody(survey, own), question=name)
+        yield from _as_caveats(
+            _of_everybody(survey, own, survey.question(name).randomized), question=name
+        )
         yield from _of_subgroups(survey, name, own.by or ())
         yield from _as_caveats(_of_question(survey, survey.question(name)), question=name)
 
@@ -115,7 +113,7 @@ def _of_differences(found: Breakdown) -> Worded:
     differences = found.all_differences
     if found.among == "answered":
         yield "base", "The differences are among those who were asked and answered."
-    if found.p is not None and found.p >= _CLEAR_P:
+    if found.p is not None and found.p >= CLEAR_P:
         yield (
             "no_clear_difference",
             "These subgroups cannot be told apart. That does not show that they are alike: a "
@@ -156,7 +154,7 @@ def _of_association(survey: Survey, found: Association) -> Worded:
         )
     if found.p is None:
         yield "no_test", "The reports do not vary enough to tell whether these answers go together."
-    elif found.p < _CLEAR_P:
+    elif found.p < CLEAR_P:
         yield "cause", "A link does not show that one causes the other."
     else:
         yield (
@@ -188,7 +186,7 @@ def _of_regression(survey: Survey, found: Regression) -> Worded:
             f"People are left out if they have no answer to a predictor{reasons}: "
             f"{found.missing:,} in all.",
         )
-    if not any(term.p < _CLEAR_P for term in terms):
+    if not any(term.p < CLEAR_P for term in terms):
         yield (
             "no_clear_ratio",
             "No odds ratio clearly differs from 1. That does not show that the predictors do not "

@@ -1,0 +1,61 @@
+"""The one rule for how a number is put into words, which pages, JSON and exports all follow.
+
+The rule reads only an interval, so for a release it costs no privacy. It never hides the interval:
+showing one only when it is narrow would spoil its coverage.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+Wording = Annotated[
+    Literal["firm", "range", "at_most", "too_few", "unclear"],
+    Field(
+        description="How to say it. `firm`: quote the estimate. `range`: quote only the interval. "
+        "`at_most`: quote `high`, as it cannot be told from zero. `too_few`: it says nothing. "
+        "`unclear`: a difference or a link that chance and noise could explain."
+    ),
+]
+
+# A firm figure is within this part of the range of the truth, and at most twice the truth.
+FIRM_WITHIN = 0.1
+# An interval that is wider than this part of the range says nothing that anybody could act on.
+_WIDEST = 0.5
+CLEAR_P = 0.05
+
+
+def of_share(estimate: float | None, low: float | None, high: float | None) -> Wording:
+    """Word a share, or a mean's place between its bounds, on a scale of 0 to 1."""
+    if estimate is None or low is None or high is None or high - low > _WIDEST:
+        return "too_few"
+    if low <= 1e-9:
+        return "at_most"
+    is_firm = max(estimate - low, high - estimate) <= FIRM_WITHIN and estimate <= 2 * low
+    return "firm" if is_firm else "range"
+
+
+def of_gap(
+    estimate: float | None, low: float | None, high: float | None, p: float | None
+) -> Wording:
+    """Word a difference or a correlation, on a scale of -1 to 1. `p` is from its test, if any."""
+    if estimate is None or low is None or high is None or p is None:
+        return "too_few"
+    if p >= CLEAR_P:
+        return "unclear"
+    if estimate < 0:
+        estimate, low, high = -estimate, -high, -low
+    return "firm" if of_share(estimate, low, high) == "firm" else "range"
+
+
+def of_correlation(
+    estimate: float | None, low: float | None, high: float | None, p: float | None
+) -> Wording:
+    """Word one correlation of an association, whose test of all of them together gave `p`."""
+    spans_zero = low is not None and high is not None and low <= 0 <= high
+    return of_gap(estimate, low, high, 1.0 if spans_zero else p)
+
+
+def of_odds_ratio(low: float, high: float | None, p: float) -> Wording:
+    if p >= CLEAR_P:
+        return "unclear"
+    return "firm" if high is not None and high <= 2 * low else "range"

@@ -1,0 +1,92 @@
+"""Writing an estimate and its interval, with no more digits than the interval's width deserves."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from dpsurvey.model import wording
+from dpsurvey.model.items import Bounds
+
+
+class Numbers(Protocol):
+    @property
+    def estimate(self) -> float | None: ...
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+@dataclass(frozen=True)
+class Written:
+    """A number as text. The ends are rounded outwards, and are empty if there is no interval."""
+
+    wording: str
+    estimate: str = ""
+    low: str = ""
+    high: str = ""
+    unclear: str = "no clear difference"
+
+    @property
+    def lead(self) -> str:
+        """Return what the rule for wording says to quote."""
+        return {
+            "firm": self.estimate,
+            "range": f"{self.low} to {self.high}",
+            "at_most": f"at most {self.high}",
+            "too_few": "too few to tell",
+            "unclear": self.unclear,
+            "withheld": "withheld",
+        }[self.wording]
+
+    @property
+    def is_drawn(self) -> bool:
+        """Return whether a chart marks the estimate. Otherwise it draws only the interval."""
+        return self.wording in ("firm", "range")
+
+    @property
+    def interval(self) -> str:
+        """Return the interval in brackets, unless `lead` has already given it."""
+        is_said = self.wording in ("range", "at_most")
+        return "" if is_said or not self.low else f"({self.low} to {self.high})"
+
+
+def rounded(value: float, decimals: int, direction: Callable[[float], int] = round) -> str:
+    whole = direction(round(value * 10.0**decimals, 6))
+    return f"{whole / 10.0**decimals:,.{max(decimals, 0)}f}".replace("-", "\N{MINUS SIGN}")
+
+
+def decimals_for(width: float) -> int:
+    """Return the decimals that leave an interval of this width 4 to 40 steps wide."""
+    return math.ceil(-math.log10(max(width, 1e-4) / 4))
+
+
+def _texts(found: Numbers, scale: float, decimals: int, unit: str) -> list[str]:
+    estimate, low, high = (scale * (own or 0) for own in (found.estimate, found.low, found.high))
+    ends = rounded(low, decimals, math.floor), rounded(high, decimals, math.ceil)
+    return [text + unit for text in (rounded(estimate, decimals), *ends)]
+
+
+def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
+    """Write a share, or with `bounds` a mean in its own unit.
+
+    Shares are whole per cents, so that one number never shows at two precisions. Only a share that
+    is surely under 3% gets a decimal.
+    """
+    if found is None or found.estimate is None or found.low is None or found.high is None:
+        return Written("too_few")
+    numbers = found.estimate, found.low, found.high
+    if bounds is None:
+        return Written(wording.of_share(*numbers), *_texts(found, 100, int(found.high < 0.03), "%"))
+    word = wording.of_share(*map(bounds.place, numbers))
+    return Written(word, *_texts(found, 1, decimals_for(found.high - found.low), ""))
+
+
+def written_gap(found: Numbers, word: str, in_points: bool, unclear: str) -> Written:
+    """Write a difference or a correlation, in percentage points or in its own unit."""
+    if found.low is None or found.high is None:
+        return Written("too_few")
+    decimals = 0 if in_points else decimals_for(found.high - found.low)
+    estimate, low, high = _texts(found, 100 if in_points else 1, decimals, "")
+    return Written(word, estimate, low, high, unclear)

@@ -1,0 +1,212 @@
+"""The charts of one question's results: its answers, its mean, and subgroups against the whole."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from dpsurvey.model import headlines
+from dpsurvey.model.estimates import Share, Subgroup, Summary
+from dpsurvey.model.headlines import Headline
+from dpsurvey.model.items import Bounds
+from dpsurvey.model.merges import Merge
+from dpsurvey.model.questions import Question
+from dpsurvey.model.releases import Release, ReleasedSubgroup
+from dpsurvey.model.survey import Survey
+from dpsurvey.web.charts import layout
+from dpsurvey.web.charts.layout import Axis, Chart, Row
+from dpsurvey.web.charts.numbers import Numbers, written
+
+Results = Summary | Release
+Named = tuple[str, Numbers | None]  # a row's label and its numbers
+
+
+def whom(question: Question) -> str:
+    """Name the people whom a question's shares are of."""
+    if question.show_if:
+        return "those who were asked and answered"
+    return "those who answered" if question.optional else "respondents"
+
+
+def _rows(named: Sequence[Named], bounds: Bounds | None) -> tuple[list[Row], Axis]:
+    """Lay out shares as bars from zero, or means as dots, on an axis that fits them."""
+    figures = [written(found, bounds) for _, found in named]
+    spans = layout.fitted(
+        (found, figure) for (_, found), figure in zip(named, figures, strict=True)
+    )
+    if bounds:
+        lows, highs = zip(*spans or [(bounds.low, bounds.high)], strict=True)
+        spare = (max(highs) - min(lows)) / 2
+        low, high = max(min(lows) - spare, bounds.low), min(max(highs) + spare, bounds.high)
+        axis = layout.number_axis(low, high)
+    else:
+        axis = layout.share_axis(layout.share_end(high for _, high in spans))
+    make = layout.dot_row if bounds else layout.bar_row
+    return [make(*own, figure, axis) for own, figure in zip(named, figures, strict=True)], axis
+
+
+def listed(title: str, caption: str, head: str, named: Sequence[Named]) -> Chart:
+    """Chart any shares, in the order given."""
+    return Chart(title, caption, head, *_rows(named, None))
+
+
+def _sides(survey: Survey, question: Question) -> list[int]:
+    """Give each step of a scale its side: -1 for the left, 1 for the right, and 0 for its middle.
+
+    The scale is split beside the answers that matter, or after a "Never", or else in its middle.
+    """
+    ids, named = [choice.id for choice in question.choices], survey.headline_of(question.id)
+    for chosen in (named.answers if named else (), question.happened):
+        marks = [name in chosen for name in ids]
+        if sum(map(bool.__ne__, marks, marks[1:])) == 1:
+            return [-1 if mark == marks[0] else 1 for mark in marks]
+    middle = (len(ids) - 1) / 2
+    return [(n > middle) - (n < middle) for n in range(len(ids))]
+
+
+def _diverging(named: Sequence[Named], sides: Sequence[int]) -> tuple[list[Row], Axis]:
+    figures = [written(found) for _, found in named]
+
+    def end(side: int) -> float:
+        rows = zip(named, figures, sides, strict=True)
+        spans = layout.fitted((found, own) for (_, found), own, at in rows if at in (side, 0))
+        return layout.share_end(high for _, high in spans)
+
+    axis = layout.share_axis(end(1), end(-1))
+    rows = zip(named, figures, sides, strict=True)
+    return [layout.bar_row(*own, figure, axis, side) for own, figure, side in rows], axis
+
+
+def answers(
+    survey: Survey,
+    question: Question,
+    found: Results,
+    caption: str = "",
+    shares: Sequence[Share] | None = None,
+) -> Chart:
+    """Chart a number's mean, a scale's steps, or any other question's answers from the top down.
+
+    Shares are of those who answered, unless others are given as `shares`.
+    """
+    if found.mean:
+        return Chart(
+            question.text, caption, "Number", *_rows([("Mean", found.mean)], question.bounds)
+        )
+    labels, chosen = (
+        {row.value: row.label for row in question.rows},
+        survey.headline_of(question.id),
+    )
+    merged = [] if shares else headlines.merged_shares(question, found)
+    own = list(shares or headlines.answer_shares(question, found))
+    if question.main_answer and not shares:
+        # The other answer is the rest, and beside it a rare one could not be seen.
+        own = [s for s in own if s.value in (chosen.answers if chosen else [question.main_answer])]
+    elif not question.ordered:
+        own.sort(key=lambda share: (share.value in question.silences, -(share.estimate or 0)))
+    named: list[Named] = [(labels[s.value], s) for s in own] + [(s.label, s) for s in merged]
+    line = None
+    if question.ordered and len(own) == len(question.choices):
+        side_of = dict(zip(labels, _sides(survey, question), strict=False))
+        sides = [side_of[share.value] for share in own]
+        sides += [-1 if all(side_of[a] < 0 for a in share.answers) else 1 for share in merged]
+        rows, axis = _diverging(named, sides)
+        line = axis.place(0)
+    else:
+        rows, axis = _rows(named, None)
+    members: list[Sequence[object]] = [*([s.value] for s in own), *(s.answers for s in merged)]
+    for number, ids in enumerate(members):
+        matters = bool(chosen and {*ids} == {*chosen.answers} and len(rows) > 1)
+        rows[number] = replace(rows[number], stands_out=matters)
+    for number, share in enumerate(merged, len(own)):
+        options = Merge(question=question.id, answers=tuple(share.answers)).members(question)
+        rows[number] = replace(rows[number], hint="merged" if options == share.label else options)
+    if not caption and question.silences:
+        caption = f"Among {whom(question)}"
+    return Chart(question.text, caption, "Answer", rows, axis, line)
+
+
+def against_whole(
+    title: str,
+    caption: str,
+    named: Sequence[Named],
+    whole: Numbers | None,
+    bounds: Bounds | None = None,
+) -> Chart:
+    """Chart subgroups below everybody, whose estimate is a line through them all."""
+    if whole is None:
+        return Chart(title, caption, "Subgroup", *_rows(named, bounds))
+    rows, axis = _rows([("Everybody", whole), *named], bounds)
+    rows[0] = replace(rows[0], stands_out=True)
+    line = axis.place(whole.estimate or 0) if rows[0].figure.is_drawn else None
+    return Chart(title, caption, "Subgroup", rows, axis, line)
+
+
+def _answer_sets(survey: Survey, question: Question, found: Results) -> dict[tuple[str, ...], str]:
+    """Name each answer and merge that gets a chart of subgroups, with the headline's first."""
+    named = survey.headline_of(question.id)
+    sets = {tuple(s.answers): s.label for s in headlines.merged_shares(question, found)}
+    sets |= {(choice.id,): choice.label for choice in question.choices}
+    first = next((ids for ids in sets if named and {*ids} == {*named.answers}), None)
+    if question.main_answer:
+        first = first or (question.main_answer,)
+        return {first: sets[first]}
+    return ({first: sets[first]} if first else {}) | sets
+
+
+def subgroups(
+    survey: Survey,
+    question: Question,
+    by: Question,
+    parts: Sequence[Subgroup | ReleasedSubgroup],
+    whole: Results | None,
+    about: str = "",
+) -> list[Chart]:
+    """Make a chart of these subgroups for the mean, or for each answer. The headline's is first.
+
+    `about` goes before each number of people, if those are noisy.
+    """
+    names: Mapping[object, str] = {row.value: row.label for row in by.rows}
+    among = f", among {whom(question)}" if question.silences else ""
+
+    def chart(caption: str, figures: Sequence[Numbers | None], everybody: Numbers | None) -> Chart:
+        named = [(names[part.value], own) for part, own in zip(parts, figures, strict=True)]
+        title = f"{question.text} Split by: {by.text}"
+        made = against_whole(title, caption + among, named, everybody, question.bounds)
+        sizes = [""] * (len(made.rows) - len(parts))
+        sizes += [
+            f"{about}{part.responses:,} {'people' if part.responses != 1 else 'person'}"
+            for part in parts
+        ]
+        rows = [replace(row, hint=size) for row, size in zip(made.rows, sizes, strict=True)]
+        return replace(made, rows=rows)
+
+    if not parts:
+        return []
+    if question.bounds:
+        return [chart("Mean", [part.mean for part in parts], whole.mean if whole else None)]
+    return [
+        chart(
+            f"“{label}”",
+            [headlines.share_of(question, part, ids) for part in parts],
+            headlines.share_of(question, whole, ids) if whole else None,
+        )
+        for ids, label in _answer_sets(survey, question, parts[0]).items()
+    ]
+
+
+def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
+    """Chart one headline for each question named, on one axis. A mean has no place on it."""
+    questions = [survey.question(name) for name in found]
+    shares = {name: own.figure for name, own in found.items() if own and own.answers}
+    drawn, axis = _rows(list(shares.items()), None)
+    by_id, rows = dict(zip(shares, drawn, strict=True)), []
+    for question, own in zip(questions, found.values(), strict=True):
+        figure = written(own.figure if own else None, question.bounds)
+        row = by_id.get(
+            question.id, Row("", figure if own else replace(figure, wording="withheld"))
+        )
+        hint = "" if not own else f"“{own.label}”" if own.answers else "Mean"
+        if own and own.is_leader:
+            hint = "" if own.figure.wording == "too_few" else f"Highest: {hint}"
+        if hint and question.show_if:
+            hint += ", of those asked"
+        rows.append(replace(row, label=question.text, hint=hint))
+    return Chart(survey.title, "", "Question", rows, axis)
