@@ -72,7 +72,7 @@ def mean_of(bounds: Bounds, position: Estimate | None) -> Figure:
     if position is None:
         return Figure(**_UNKNOWN, wording="too_few")
     return Figure(
-        wording=wording.of_share(position.estimate, position.low, position.high),
+        wording=wording.of_mean(position.estimate, position.low, position.high),
         estimate=bounds.low + bounds.width * position.estimate,
         se=bounds.width * position.se,
         low=bounds.low + bounds.width * position.low,

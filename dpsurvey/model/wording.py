@@ -25,7 +25,19 @@ CLEAR_P = 0.05
 
 
 def of_share(estimate: float | None, low: float | None, high: float | None) -> Wording:
-    """Word a share, or a mean's place between its bounds, on a scale of 0 to 1."""
+    """Word a share. One whose lower end would be written as 0% cannot be told from zero."""
+    if low is not None and high is not None and low < 0.01 / 10 ** share_decimals(high):
+        low = 0
+    return of_mean(estimate, low, high)
+
+
+def share_decimals(high: float) -> int:
+    """Write shares as whole per cents, so that no number shows at two precisions, unless tiny."""
+    return int(high < 0.03)
+
+
+def of_mean(estimate: float | None, low: float | None, high: float | None) -> Wording:
+    """Word a mean by its place between its question's bounds, on a scale of 0 to 1."""
     if estimate is None or low is None or high is None or high - low > _WIDEST:
         return "too_few"
     if low <= 1e-9:
@@ -44,7 +56,7 @@ def of_gap(
         return "unclear"
     if estimate < 0:
         estimate, low, high = -estimate, -high, -low
-    return "firm" if of_share(estimate, low, high) == "firm" else "range"
+    return "firm" if of_mean(estimate, low, high) == "firm" else "range"
 
 
 def of_correlation(

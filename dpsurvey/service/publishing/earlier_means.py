@@ -24,7 +24,7 @@ def with_wording(survey: Survey, release: Release) -> Release:
         if (mean := shown.mean) is None:
             return shown
         places = map(place, (mean.estimate, mean.low, mean.high))
-        word = "too_few" if clipped else wording.of_share(*places)
+        word = "too_few" if clipped else wording.of_mean(*places)
         return shown.model_copy(update={"mean": mean.model_copy(update={"wording": word})})
 
     subgroups = {"by": list(map(worded, release.by))} if release.by else {}

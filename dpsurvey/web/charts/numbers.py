@@ -69,17 +69,15 @@ def _texts(found: Numbers, scale: float, decimals: int, unit: str) -> list[str]:
 
 
 def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
-    """Write a share, or with `bounds` a mean in its own unit.
-
-    Shares are whole per cents, so that one number never shows at two precisions. Only a share that
-    is surely under 3% gets a decimal.
-    """
+    """Write a share, or with `bounds` a mean in its own unit."""
     if found is None or found.estimate is None or found.low is None or found.high is None:
         return Written("too_few")
     numbers = found.estimate, found.low, found.high
     if bounds is None:
-        return Written(wording.of_share(*numbers), *_texts(found, 100, int(found.high < 0.03), "%"))
-    word = wording.of_share(*map(bounds.place, numbers))
+        return Written(
+            wording.of_share(*numbers), *_texts(found, 100, wording.share_decimals(found.high), "%")
+        )
+    word = wording.of_mean(*map(bounds.place, numbers))
     return Written(word, *_texts(found, 1, decimals_for(found.high - found.low), ""))
 
 

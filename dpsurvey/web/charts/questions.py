@@ -100,7 +100,9 @@ def answers(
         # The other answer is the rest, and beside it a rare one could not be seen.
         own = [s for s in own if s.value in (chosen.answers if chosen else [question.main_answer])]
     elif not question.ordered:
-        own.sort(key=lambda share: (share.value in question.silences, -(share.estimate or 0)))
+        # An estimate that says nothing must not set the order.
+        sizes = {s.value: s.estimate or 0 for s in own if s.wording != "too_few"}
+        own.sort(key=lambda share: (share.value in question.silences, -sizes.get(share.value, 0)))
     named: list[Named] = [(labels[s.value], s) for s in own] + [(s.label, s) for s in merged]
     line = None
     if question.ordered and len(own) == len(question.choices):
@@ -200,12 +202,15 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
     by_id, rows = dict(zip(shares, drawn, strict=True)), []
     for question, own in zip(questions, found.values(), strict=True):
         figure = written(own.figure if own else None, question.bounds)
+        if own and own.is_leader and figure.wording == "too_few":
+            by_id.pop(question.id)
+            figure = written(None)
         row = by_id.get(
             question.id, Row("", figure if own else replace(figure, wording="withheld"))
         )
         hint = "" if not own else f"“{own.label}”" if own.answers else "Mean"
         if own and own.is_leader:
-            hint = "" if own.figure.wording == "too_few" else f"Highest: {hint}"
+            hint = "" if own.figure.wording == "too_few" else f"{hint} leads"
         if hint and question.show_if:
             hint += ", of those asked"
         rows.append(replace(row, label=question.text, hint=hint))
