@@ -1,6 +1,7 @@
 """The intervals of the dashboard, which a subgroup, a group of levels and a file get too."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from benchmarks.intervals.measuring import Kind, Outcome, holds
 from benchmarks.intervals.people import ALIKE, EVERY, NUMBERS, Case, grid
 from dpsurvey.analysis import merged
 from dpsurvey.analysis.holders import NoisyHolders
+from dpsurvey.analysis.leader import leader
 from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
 from dpsurvey.analysis.shares import estimate_shares
@@ -23,6 +25,18 @@ def shares(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         if case.options > 2:
             found = merged.of_tally(tally, MERGED, None)
             yield "Merged share of everybody", holds(found, case.truth[:2].sum())
+
+
+def leading(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
+    while True:
+        tally = case.tally(rng)
+        found = (
+            NoisyHolders.of_tally(tally).shares(case.options)
+            if case.asked < 1
+            else estimate_shares(tally)
+        )
+        place, top, _ = leader(found) if found else (0, None, False)
+        yield "Share of the leading answer", holds(top, case.truth[place] / case.asked)
 
 
 def other_designs(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
@@ -79,6 +93,16 @@ _DESIGNS = ((0.9, 0.4), (1, 0.25), (0.3, 0.7), (0.75, 0))
 _FEW_ASKED = (0.02, 0.1, 0.2, 0.6)
 KINDS = {
     "shares": Kind(shares, grid((3, 10, 30, 100, 2000), _SHARES, EVERY, (2, 7)), 1000),
+    "leading": Kind(
+        leading,
+        [
+            Case(people, lead / options, choice, options, asked)
+            for people, lead, choice, options, asked in product(
+                (30, 300, 3000), (1, 1.3), EVERY[:3], (2, 5, 20), (1, 0.6)
+            )
+        ],
+        400,
+    ),
     "designs": Kind(other_designs, grid((5, 30, 300), _SHARES, ["alike"], [2], [1], _DESIGNS), 500),
     "answered": Kind(
         answered,

@@ -112,6 +112,7 @@ def test_organiser_combines_answers_and_reads_the_result(server, new_page):
     for number in range(60):
         api.respond({"copied": "no", "drinks": "Never" if number % 3 else "Weekly"}, "light")
     page.goto(f"{server.url}/admin/s/campus")
+    page.locator(".overview th a").first.click()
     expect(page.get_by_text("the share of yes is a lower bound")).to_be_visible()
     check_page(page, "combined-dashboard")
     page.goto(f"{server.url}/admin/s/campus/ethics")

@@ -33,7 +33,7 @@ def test_researcher_compares_exports_and_reads_the_export_back(server, page, tmp
     for name in ("Your school", "Your year", "Your age"):
         page.get_by_role("checkbox", name=name).check()
     press(page, "Fit")
-    assert "Science, against Arts and Letters higher odds" in " ".join(
+    assert "Science, against Arts and Letters p < 0.001" in " ".join(
         page.inner_text("#result").split()
     )
     check_page(page, "regression")

@@ -210,7 +210,8 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
         )
         hint = "" if not own else f"“{own.label}”" if own.answers else "Mean"
         if own and own.is_leader:
-            hint = "" if own.figure.wording == "too_few" else f"{hint} leads"
+            verb = "may lead" if own.has_rivals else "leads"
+            hint = "" if own.figure.wording == "too_few" else f"{hint} {verb}"
         if hint and question.show_if:
             hint += ", of those asked"
         rows.append(replace(row, label=question.text, hint=hint))

@@ -99,14 +99,13 @@ def test_wherever_a_result_is_shown_it_is_called_a_lower_bound(api, answered, or
         "otherwise no. A question that somebody skipped or was not asked counts as no, so the "
         "share of yes is a lower bound."
     )
-    pages = ["", "/report", "/compare?question=harmed&by=school"]
+    pages = ["/questions/harmed", "/report", "/compare?question=harmed&by=school"]
     pages += ["/compare?show=association&first=harmed&second=low"]
     for path in [*(f"/admin/s/campus{page}" for page in pages), "/s/campus/results"]:
         assert said in organiser.visit(path).text, path
     assert said in api.get("/codebook", format="csv").text
-    headings = [
-        own.bdi.text for own in organiser.visit("/admin/s/campus").page.select("h2:has(bdi)")
-    ]
+    links = organiser.visit("/admin/s/campus").page.select(".overview th a")
+    headings = [organiser.visit(own["href"]).page.select_one("h2 bdi").text for own in links]
     assert [heading[0] for heading in headings] == list("34789")
 
 

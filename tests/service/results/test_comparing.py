@@ -41,6 +41,17 @@ def test_difference_worked_by_hand(api, store, organiser):
     assert "Some subgroups differ" in text and "Science minus Arts and Letters" in text
 
 
+def test_page_gives_the_seal_as_the_reason_where_it_withholds_a_large_subgroup(
+    api, store, organiser
+):
+    api.open(COPIED, SCHOOL, sealed=True)
+    store_reports(store, "campus", {(1, 0, 0): 200, (1, 1, 1): 5})
+    api.post("/close")
+    text = organiser.visit("/admin/s/campus/compare?question=copied&by=school").text
+    assert "because the seal withholds" in text and "enough people" not in text
+    assert "a large subgroup can be withheld along with a small one" in text
+
+
 def test_page_says_when_subgroups_cannot_be_told_apart(api, store, organiser):
     api.open(COPIED, SCHOOL)
     store_reports(store, "campus", {(1, 0, 0): 35, (1, 1, 0): 65, (1, 0, 1): 40, (1, 1, 1): 60})
@@ -98,8 +109,8 @@ def test_gaps_that_are_picked_out_for_being_clear_are_named_without_an_interval(
     store_reports(store, "campus", cells)
     page = organiser.visit("/admin/s/campus/compare?question=copied&by=school").text
     report = organiser.visit("/admin/s/campus/report?by=school").text
-    assert all("B minus A is below zero" in text for text in (page, report))
-    assert "All 10 comparisons" in page and "Differences, in percentage points" not in report
+    assert all("“Yes” is more common in A than in B" in text for text in (page, report))
+    assert "All 10 comparisons" in page and "Gaps, in percentage points" not in report
 
 
 def test_randomized_numbers_differ_in_their_own_unit(api, store):

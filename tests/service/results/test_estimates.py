@@ -44,7 +44,7 @@ def test_estimates_worked_by_hand(api, store):
 def test_without_responses_everything_is_null(api):
     api.open(*EVERY_TYPE, HOURS | {"id": "age", "randomized": False})
     questions = api.read("/estimates", by="school")["questions"]
-    unknown = dict.fromkeys(["estimate", "se", "low", "high"])
+    unknown = dict.fromkeys(["estimate", "se", "low", "high"]) | {"wording": "too_few"}
     assert questions["drinks"]["pooled"] == [
         unknown | {"value": value} for value in ["Never", "Monthly", "Weekly", None]
     ]
@@ -102,9 +102,9 @@ def test_estimates_by_a_plain_question(api, store):
 def test_dashboard_gives_a_sentence_and_warns_only_when_the_levels_disagree(api, store, organiser):
     api.open()
     store_reports(store, "campus", {(1, 0): 350, (1, 1): 650, (2, 0): 260, (2, 1): 740})
-    text = organiser.visit("/admin/s/campus").text
+    text = organiser.visit("/admin/s/campus/questions/copied").text
     assert "About 20% of respondents answered “Yes”" in text
     assert "very likely between 16% and 24%" in text
     assert "The levels disagree" not in text
     store_reports(store, "campus", {(0, 0): 600, (0, 1): 400})
-    assert "The levels disagree" in organiser.visit("/admin/s/campus").text
+    assert "The levels disagree" in organiser.visit("/admin/s/campus/questions/copied").text

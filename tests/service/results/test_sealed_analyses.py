@@ -97,8 +97,9 @@ def test_question_that_only_a_few_were_asked_is_withheld(api, store, organiser):
         numbers = [own.get("mean"), *own["shares"], *own["pooled"], *own["groups"][0]["shares"]]
         assert own["withheld"] and {n["estimate"] for n in numbers if n} == {None}
     assert_refused(api.get("/association", first="copied", second="bullied"), 409, "sealed")
-    for page in ("", "/report?by=staff"):
-        assert organiser.visit(f"/admin/s/campus{page}").text.count("Withheld: the survey") == 2
+    assert len(organiser.visit("/admin/s/campus").page.select(".overview .withheld")) == 2
+    for page, count in (("", 1), ("/questions/age", 1), ("/report?by=staff", 2)):
+        assert organiser.visit(f"/admin/s/campus{page}").text.count("Withheld: the survey") == count
 
 
 def test_mean_of_the_few_in_a_subgroup_who_gave_a_number_is_withheld(api, store):

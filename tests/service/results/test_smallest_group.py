@@ -113,7 +113,9 @@ def test_groups_of_levels_are_held_to_it_too(api, store, organiser, smallest, wi
     close(api, store, [COPIED], counts, smallest_group=smallest)
     groups = api.read("/estimates")["questions"]["copied"]["groups"]
     assert [not numbers(group) for group in groups] == withheld
-    assert organiser.visit("/admin/s/campus").text.count("under 60 people") == sum(withheld)
+    assert organiser.visit("/admin/s/campus/questions/copied").text.count("under 60 people") == sum(
+        withheld
+    )
 
 
 def test_the_test_that_levels_agree_leaves_out_a_level_that_few_chose(api, store):

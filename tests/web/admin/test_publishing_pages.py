@@ -98,8 +98,8 @@ def test_labels_in_a_release_by_subgroup_are_shown_as_typed(api, store, stranger
     api.release("drinks", "above_threshold", 0.5, by="school", value=label, threshold=0.2)
     page = BeautifulSoup(stranger.get("/s/campus/results").text, "html.parser")
     assert not page.select("i")
-    assert f"{label} (about " in page.text
-    assert f"“{label}”, of everybody" in page.text
+    assert f"{label} about " in page.text
+    assert f"“{label}”, among those who answered" in page.text
 
 
 def test_viewer_sees_the_ledger_and_no_form(campus, app, organiser):

@@ -91,7 +91,7 @@ def test_page_gives_the_numbers_of_the_command(organiser):
     request = AnalysisRequest("q", "warner", {"p": "3/4"}, "town", ("town", "age/10"))
     expected = analyse(io.BytesIO(CLEAN.encode()), request).as_json()
     assert json.loads(organiser.page.select_one("#json").text) == expected
-    assert "About 30% truly answered yes" in organiser.text
+    assert "About 30% of respondents truly answered yes" in organiser.text
     assert "cannot be told apart" in organiser.text and not organiser.page.b
 
 

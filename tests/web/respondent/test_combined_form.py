@@ -159,7 +159,7 @@ def test_text_that_is_quoted_in_a_combined_question_stays_text(api, organiser, a
     assert f"“{mark}” to question 1" in about(person, "harmed")
     assert f"“2. {mark}”" in about(person, "sad")
     assert not person.page.select("blink")
-    for page in ("", "/ethics", "/report"):
+    for page in ("/questions/harmed", "/ethics", "/report"):
         assert f"answered “{mark}” to “{mark}”" in organiser.visit(f"/admin/s/campus{page}").text
         assert not organiser.page.select("blink")
 

@@ -57,7 +57,7 @@ def _of_question(survey: Survey, question: Question) -> Worded:
         )
 
 
-def _of_everybody(survey: Survey, found: QuestionEstimates, randomized: bool) -> Worded:
+def _of_everybody(survey: Survey, found: QuestionEstimates, pools: bool) -> Worded:
     if found.withheld:
         yield (
             "withheld",
@@ -68,13 +68,13 @@ def _of_everybody(survey: Survey, found: QuestionEstimates, randomized: bool) ->
     if any(group.withheld for group in found.groups):
         yield "withheld_levels", f"Some privacy groups are withheld. {_seal_rule(survey)}"
     p = found.levels_agree_p
-    if disagree := randomized and p is not None and p < DISAGREEMENT_P:
+    if disagree := pools and p is not None and p < DISAGREEMENT_P:
         yield (
             "levels_disagree",
             "The levels disagree: people who chose different privacy levels seem to have answered "
             "differently. Do not use the pooled estimate. The other allows for that.",
         )
-    if found.pooled and randomized:
+    if found.pooled and pools:
         test = "" if p is None else f" Test that the levels agree: {format_p(p)}."
         if test and not disagree:
             test += " That does not show that they do: the test misses many real differences."
@@ -101,10 +101,11 @@ def _of_subgroups(survey: Survey, question: str, found: Sequence[Subgroup]) -> I
 
 
 def of_estimates(survey: Survey, found: Estimates) -> Iterator[Caveat]:
+    several_levels = sum(bool(level.responses) for level in found.levels) > 1
     for name, own in found.questions.items():
-        yield from _as_caveats(
-            _of_everybody(survey, own, survey.question(name).randomized), question=name
-        )
+        # Otherwise the pooled estimate assumes nothing, and the pages leave it out.
+        pools = several_levels and survey.question(name).randomized
+        yield from _as_caveats(_of_everybody(survey, own, pools), question=name)
         yield from _of_subgroups(survey, name, own.by or ())
         yield from _as_caveats(_of_question(survey, survey.question(name)), question=name)
 

@@ -26,7 +26,6 @@ PHRASES = [
     "the true shares are the same at every level",
     "the test misses many real differences",
     "a rare answer at either end",
-    "too uncertain to say much",
     "That does not show that they are alike",
     "not tested: under 10 people",
     "Each interval stands alone",
@@ -113,9 +112,9 @@ def test_just_the_rows_that_are_withheld_say_so_with_the_number(api, store, kind
 def test_columns_were_only_added_at_the_end(api, store):
     api.open(DRINKS, SCHOOL)
     before = "question,text,by,subgroup,responses,measure,value,label,estimate,se,low,high"
-    assert ",".join(rows(api, "estimates", "csv")[0]) == f"{before},warning,notice"
+    assert ",".join(rows(api, "estimates", "csv")[0]) == f"{before},wording,warning,notice"
     split = rows(api, "breakdown", "csv", question="drinks", by="school")
-    assert ",".join(split[0]) == f"{before},p,warning,notice"
+    assert ",".join(split[0]) == f"{before},p,wording,warning,notice"
 
 
 @pytest.mark.slow
@@ -125,7 +124,9 @@ def test_a_warning_is_in_the_files_just_when_it_is_on_the_page(api, store, organ
     def check(name, **query):
         asked = query | {"answer": f"{query.get('question')}=yes", "show": name}
         page = "&".join(["/compare?", *(f"{key}={value}" for key, value in asked.items())])
-        text = organiser.visit(f"/admin/s/{api.slug}{'' if name == 'estimates' else page}").text
+        pages = [f"/questions/{own}" for own in api.read("/estimates")["questions"]]
+        pages = pages if name == "estimates" else [page]
+        text = " ".join(organiser.visit(f"/admin/s/{api.slug}{own}").text for own in pages)
         on_page = {phrase for phrase in PHRASES if phrase in text}
         for said in said_in_each_format(api, name, **query):
             assert {phrase for phrase in PHRASES if phrase in said} == on_page, (name, query)
