@@ -10,7 +10,7 @@ def test_thirty_questions_fit_three_screens_and_each_is_one_click_away(server, n
     page = sign_in(new_page(viewport=DESKTOP), server)
     page.goto(f"{server.url}/admin/s/campus")
     assert page.locator(".overview tbody tr").count() == 30
-    assert page.evaluate("document.documentElement.scrollHeight") <= 3 * 720
+    assert page.evaluate("document.documentElement.scrollHeight") <= 3 * DESKTOP["height"]
     check_page(page, "overview")
     page.get_by_role("link", name="conduct 0").click()
     follow(page, "Next")
