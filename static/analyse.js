@@ -11,6 +11,7 @@ function showParameters() {
     part.hidden = !needed.includes(part.dataset.parameter);
     part.querySelector("input").disabled = part.hidden;
   }
+  document.getElementById("values-hint")?.toggleAttribute("hidden", !needed[0]);
 }
 
 function fail(message) {

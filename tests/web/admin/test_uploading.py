@@ -95,6 +95,11 @@ def test_page_gives_the_numbers_of_the_command(organiser):
     assert "cannot be told apart" in organiser.text and not organiser.page.b
 
 
+def test_estimate_that_means_little_is_not_the_headline(organiser):
+    upload(organiser, "q\nyes\nno\n", **WARNER)
+    assert "too uncertain to say much" in organiser.text and "About 50%" not in organiser.text
+
+
 def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
     coded = CLEAN.replace("yes", "1").replace("no", "2")
     assert upload(organiser, coded, **WARNER).status == 422
