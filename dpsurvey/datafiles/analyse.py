@@ -217,7 +217,8 @@ def analyse(
         selection, bookkeeping = Selection(header, request.reading), Bookkeeping(header, answer)
         no_box = header.headings[answer].no_box
         wanted = [answer, *places.values(), *by, *predictors] + ([] if no_box is None else [no_box])
-        read = reader.read([*wanted, *selection.places, *bookkeeping.places], progress)
+        dates = bookkeeping.dates - {*wanted, *selection.compared}
+        read = reader.read([*wanted, *selection.places, *bookkeeping.places], progress, dates)
 
     read = selection.apply(read)
     opposite = None if no_box is None else read.columns[no_box]

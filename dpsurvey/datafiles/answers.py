@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -10,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from dpsurvey.analysis.rows import Integers, Mask
-from dpsurvey.datafiles.cells import EMPTY, NO, YES, key, kind, typed_key
+from dpsurvey.datafiles.cells import EMPTY, NO, WHOLE, YES, key, kind, typed_key
 from dpsurvey.datafiles.column import NO_REPORT, Column
 from dpsurvey.datafiles.formats import Choice, Setting, note, unreadable
 from dpsurvey.datafiles.numbers import readings
@@ -21,6 +20,8 @@ from dpsurvey.errors import InvalidInput
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?|[+-]?\d+,\d+e[+-]?\d+")
 # This finds the yes in a label such as "1. Yes" or "Yes, once", but not the no in "No opinion".
 _LABEL = re.compile(r"(?:\W*\d+\W+)?([^,.:;(]*)")
+# Qualtrics puts a bare comma between choices, which may themselves hold a comma and a space.
+_SEPARATORS = (";", ",(?! )", ",")
 _NAME_THE_CODES = (
     "Name the codes in {yes}, {no} and {missing}, or leave rows out with {first_row} or {last_row}"
 )
@@ -77,24 +78,30 @@ def _ticks(column: Column, keys: list[str], given: Mask) -> tuple[Mask, Mask] | 
     return given, np.array([own == blank for own in keys])
 
 
+def _separator(cells: Sequence[str]) -> str | None:
+    """Return the pattern of the sign between ticked choices, if these cells are lists of them."""
+    for sign in _SEPARATORS:
+        lists = [[part.strip() for part in re.split(sign, cell)] for cell in cells]
+        # A sign may be part of one answer, so each part of some list must also begin a cell.
+        # Microsoft Forms ends each list with a semicolon, which leaves an empty part.
+        known = {parts[0] for parts in lists} | ({""} if sign == ";" else set())
+        if any(len(parts) > 1 and known.issuperset(parts) for parts in lists):
+            return sign
+    return None
+
+
 def _listing(column: Column, wanted: Sequence[str], given: Mask) -> Mask | None:
     """Mark the cells that list a wanted choice, if the cells are lists of ticked choices."""
     choices = set(map(typed_key, wanted))
     if any(choice.isalpha() and choice in YES | NO for choice in choices):
         return None
     cells = [text.casefold() for text in column.texts]
-    sign = ";" if any(";" in cell for cell in compress(cells, given)) else ","
-    lists = [{part.strip() for part in cell.split(sign)} for cell in cells]
-    if sign == ",":
-        # A comma may be part of one answer, so each part of some list must also occur elsewhere.
-        uses = Counter(part for parts in compress(lists, given) for part in parts)
-        several = (parts for parts in compress(lists, given) if len(parts) > 1)
-        if not any(all(uses[part] > 1 for part in parts) for parts in several):
-            return None
-    either = "|".join(map(re.escape, choices))
-    has_choice = re.compile(rf"(^|{sign}) ?({either}) ?({sign}|$)").search
+    sign = _separator([cell for cell in compress(cells, given) if not WHOLE.fullmatch(cell)])
+    either, around = "|".join(map(re.escape, choices)), sign or ";"
+    has_choice = re.compile(rf"(^|{around}) ?({either}) ?({around}|$)").search
     found = given & np.array([bool(has_choice(cell)) for cell in cells])
-    return found if any(len(parts) > 1 for parts in compress(lists, found)) else None
+    # A semicolon beside the wanted choice is evidence enough of a list.
+    return found if any(sign or ";" in cell for cell in compress(cells, found)) else None
 
 
 def _may_be_opposite(column: Column, keys: list[str], named: Mask, others: Mask) -> bool:
@@ -154,6 +161,7 @@ def read_reports(
     given = column.has_value(words, named, quiet=True)
     usual_yes, usual_no = _usual(column, keys, given)
     ticks = None if no or (yes and not is_yes[given].all()) else _ticks(column, keys, given)
+    may_list = yes and not any(map(typed_key, no))
     if ticks and no_box:
         return _read_boxes(column, no_box)
     if ticks:
@@ -161,7 +169,7 @@ def read_reports(
         given, named = given | is_no, is_yes | is_no
         remedy = "That includes anybody who was not asked; to leave such rows out, use {where}"
         column.remark(is_no, "read as a box that was not ticked, and so as no", remedy)
-    elif yes and not no and (listing := _listing(column, yes, given)) is not None:
+    elif may_list and (listing := _listing(column, yes, given)) is not None:
         is_yes, is_no = listing, given & ~listing
         column.remark(is_yes, "read as yes because the choice is in the list")
         column.remark(is_no, "read as no because the choice is not in the list")

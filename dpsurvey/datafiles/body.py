@@ -7,7 +7,7 @@ from itertools import chain, islice, tee
 from operator import itemgetter
 
 from dpsurvey.datafiles.formats import ReadOptions, Row, note, unreadable
-from dpsurvey.datafiles.likeness import is_fence, is_footer
+from dpsurvey.datafiles.likeness import has_code, is_fence, is_footer
 from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.text import listed, quoted, tidy
 from dpsurvey.errors import Problem
@@ -31,7 +31,7 @@ class Body:
         self, header: Header, sample: Sequence[Row], options: ReadOptions, delimiter: str | None
     ) -> None:
         self._header, self._options, self._delimiter = header, options, delimiter
-        self._sample, self._width = sample[header.end :], len(header.headings)
+        self._sample, self._width = sample[header.end :], header.width
         self._blank_lines = self._repeats = self._last = 0
         self._empty_cells, self._short = array("i"), array("i")
         self._footers: list[tuple[int, Row]] = []
@@ -56,7 +56,8 @@ class Body:
 
     def _filled(self, rows: NumberedRows) -> NumberedRows:
         width = self._width
-        named = max((n for n, own in enumerate(self._header.headings, 1) if own.name), default=0)
+        headings = self._header.headings[:width]
+        named = max((n for n, own in enumerate(headings, 1) if own.name), default=0)
         repeats = [list(map(tidy, (own + [""] * width)[:width])) for own in self._header.rows]
         repeats = [own for own in repeats if any(own)]
         # A repeat is first told by its first cell, which may start with a byte-order mark.
@@ -88,7 +89,8 @@ class Body:
             number, row = last[-1]
             others = self._sample[: number - self._header.end - 1]
             after_gap = last[-2][0] < number - 1
-            if not (is_fence(row) or (may_guess and is_footer(row, others, after_gap))):
+            is_remark = is_fence(row) or (may_guess and is_footer(row, others, after_gap))
+            if not is_remark or has_code(row, self._options.missing):
                 break
             self._footers.insert(0, last.pop())
         self._last = last[-1][0] if last else 0

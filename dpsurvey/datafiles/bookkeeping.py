@@ -23,6 +23,9 @@ _STATUS_CODES = {"1", "2", "8", "9", "12", "17"}
 _STATUSES = {"survey preview", "survey test", "spam", "possible spam"}
 _STATUSES |= {"survey preview spam", "imported spam", "offline survey preview"}
 _REJECTED = {"not approved", "validation_status_not_approved"}
+# LimeSurvey's codes, and its names in English, German, French and Spanish.
+_SUBMITTED = ("submitdate", "datesubmitted", "datumabgeschickt", "datedesoumission", "fechadeenvío")
+_LAST_PAGE = ("lastpage", "startlanguage", "letzteseite", "dernièrepage", "últimapágina")
 _FORM_END = re.compile(r"\w+_complete|Complete\?( \(column \d+\))?")
 _PLAIN_NAME = re.compile(r"[\w ?()]{1,60}")
 
@@ -37,12 +40,16 @@ class _Mark:
 
 
 class Bookkeeping:
-    """The columns of this sort that a file has. They are at `places`, and must be read too."""
+    """The columns of this sort that a file has. They are at `places`, and must be read too.
+
+    Of those at `dates`, it only matters whether a cell holds a date.
+    """
 
     def __init__(self, header: Header, answer: int) -> None:
         self._names: dict[str, int] = {}
         for place, own in enumerate(header.headings):
-            for name in filter(None, (own.name, own.question, *own.aliases)):
+            # LimeSurvey can write a code before each name, as in "lastpage. Last page".
+            for name in filter(None, (own.name.partition(". ")[0], own.question, *own.aliases)):
                 self._names.setdefault(squashed(name), place)
         self._marks: list[_Mark] = []
         self._parts: list[int] = []
@@ -53,8 +60,9 @@ class Bookkeeping:
         if is_qualtrics:
             self._mark(_TRIALS, self._place("distributionchannel"), {"preview", "test"})
             self._mark(_UNFINISHED, self._place("finished"), NO)
-        if self._place("lastpage", "startlanguage") is not None:
-            self._mark(_UNFINISHED, self._place("submitdate", "datesubmitted"), {"", "n"})
+        submitted = None if self._place(*_LAST_PAGE) is None else self._place(*_SUBMITTED)
+        self._mark(_UNFINISHED, submitted, {"", "n"})
+        self.dates = set() if submitted is None else {submitted}
         self._mark("not approved", self._place("validationstatus"), _REJECTED)
         self._add_redcap([own.name for own in header.headings], answer)
         self._marks = [mark for mark in self._marks if mark.place != answer]

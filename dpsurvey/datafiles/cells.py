@@ -8,7 +8,7 @@ from dpsurvey.datafiles.numbers import FULL_WIDTH, readings
 from dpsurvey.datafiles.text import fold
 
 MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "#null!", ".", "\\n"}
-MISSING |= {"-", "--", "\u2013", "\u2014"}
+MISSING |= {"-", "--", "\u2013", "\u2014", "{question_not_shown}"}  # The last is LimeSurvey's.
 YES = {"1", "yes", "y", "true", "t", "checked", "selected", "ja", "oui", "sí", "si", "sì", "sim"}
 YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "да", "是", "はい"}
 NO = {"0", "no", "n", "false", "f", "unchecked", "not selected", "nein", "nee", "non", "não"}
@@ -16,6 +16,7 @@ NO |= {"falsch", "faux", "falso", "onwaar", "nej", "nei", "нет", "否", "い�
 # An empty cell cannot be typed into a form, so this stands for one.
 EMPTY = "(empty)"
 DECIMAL = re.compile(r"([+-]?\d+)[.,](\d+)")
+WHOLE = re.compile(r"[+-]?\d+[.,]00?")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}(?!\d)|\d{1,2}:\d\d")
 
 Kind = Literal["missing", "number", "date", "yes or no", "text"]

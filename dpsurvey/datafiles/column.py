@@ -132,7 +132,7 @@ class Column:
             self.notes.append(replace(said, code="labelled"))
             return None
         is_whole = not self.heading.verbatim or all(given | (np.array(self.texts) == ""))
-        if is_whole and _is_yes_and_no(compress(self.keys, given)):
+        if is_whole and is_yes_and_no(compress(self.keys, given)):
             is_yes = np.array([own in YES for own in self.keys])
             if not set(compress(self.keys, given)) <= {"0", "1"}:
                 self.remark(
@@ -188,7 +188,7 @@ class Column:
                 self.remark(values == end, "read as a number", _NAME_MISSING)
 
 
-def _is_yes_and_no(keys: Iterable[str]) -> bool:
+def is_yes_and_no(keys: Iterable[str]) -> bool:
     """Return whether these are words for yes and for no, and not groups such as F and N."""
     words = set(keys)
     if not (words <= YES | NO and words & YES and words & NO):

@@ -42,6 +42,8 @@ class Heading:
     aliases: tuple[str, ...] = ()  # Other cells of the header by which it may be asked for.
     tick_box: bool = False  # The tool leaves the cell empty when the box is not ticked.
     no_box: int | None = None  # If this is the box for yes, the place of the one for no.
+    # A question that the file spreads over a column for each option has their places and names.
+    options: Mapping[int, str] = field(default_factory=dict)
     verbatim: bool = False  # dpsurvey wrote the cells, so each spelling is a value of its own.
     labels: Mapping[str, str] = field(default_factory=dict)  # What each code stands for.
     is_missing: Callable[[str], bool] | None = None  # Whether the file uses this code for no value.

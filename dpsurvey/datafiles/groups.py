@@ -7,12 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from dpsurvey.analysis.rows import Integers
-from dpsurvey.datafiles.cells import DECIMAL, EMPTY, MISSING, key, typed_key
-from dpsurvey.datafiles.column import Column
+from dpsurvey.datafiles.cells import DECIMAL, EMPTY, MISSING, WHOLE, YES, key, typed_key
+from dpsurvey.datafiles.column import Column, is_yes_and_no
 from dpsurvey.datafiles.text import listed, quoted, tidy
+from dpsurvey.datafiles.tools import UNANSWERED
 from dpsurvey.errors import InvalidInput
-
-_WHOLE = re.compile(r"[+-]?\d+[.,]00?")
 
 
 def _natural(label: str) -> list[tuple[int, float, str]]:
@@ -27,14 +26,14 @@ def _spellings(column: Column) -> list[tuple[str, str]]:
         return [(text, text) for text in column.texts]
     # Where other cells are like 1,2, the cell 1,0 may list two choices. Elsewhere it is 1.
     may_list = any(
-        "," in t and DECIMAL.fullmatch(t) and not _WHOLE.fullmatch(t) for t in column.texts
+        "," in t and DECIMAL.fullmatch(t) and not WHOLE.fullmatch(t) for t in column.texts
     )
     found = []
     for text, own in zip(column.texts, column.keys, strict=True):
         if may_list and "," in text:
             found.append((text.casefold(), text))
         else:
-            found.append((own, own if _WHOLE.fullmatch(text) else text))
+            found.append((own, own if WHOLE.fullmatch(text) else text))
     return found
 
 
@@ -42,7 +41,8 @@ def read_groups(column: Column) -> tuple[list[str], Integers]:
     """Return sorted names, in their commonest spellings, and each entry's index or -1."""
     heading = column.heading
     # The empty cell of a box that was not ticked is a group like any other.
-    words = set() if heading.tick_box else {""}
+    is_box = heading.tick_box and len(set(column.keys) - MISSING - {UNANSWERED}) <= 1
+    words = set() if is_box else {""}
     given = column.has_value(words if heading.verbatim else MISSING - {""} | words)
     spelled = _spellings(column)
     spellings: dict[str, Counter[str]] = {}
@@ -53,6 +53,8 @@ def read_groups(column: Column) -> tuple[list[str], Integers]:
     merged = given & [names.get(group) != name for group, name in spelled]
     column.remark(merged, "counted with the group that differs only in how it is typed")
     order = sorted(names, key=lambda group: (_natural(group), group))
+    if is_yes_and_no(order):
+        order.sort(key=YES.__contains__)  # No is the baseline, in whichever language.
     index = {group: code for code, group in enumerate(order)}
     codes = np.where(given, [index.get(group, -1) for group, _ in spelled], -1)
     labels = [heading.labels.get(names[group]) or names[group] or EMPTY for group in order]

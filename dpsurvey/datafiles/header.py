@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from dpsurvey.datafiles import tools
 from dpsurvey.datafiles.formats import ReadOptions, Row, note, unreadable
-from dpsurvey.datafiles.likeness import is_fence, is_labels, is_like_data
+from dpsurvey.datafiles.likeness import has_code, is_fence, is_labels, is_like_data, is_names
 from dpsurvey.datafiles.names import Header, part_pattern
+from dpsurvey.datafiles.surveymonkey import is_surveymonkey, surveymonkey
 from dpsurvey.datafiles.text import count_filled, fold, has_name, listed, quoted, tidy
 from dpsurvey.errors import InvalidInput
 
@@ -24,8 +25,8 @@ def _tool_header(sample: Sequence[Row], index: int) -> Header | None:
     places = [index, *filled, len(sample), len(sample)][:3]
     names, second, third = (_row(sample, place) for place in places)
     below = sample[places[1] + 1 :]
-    if tools.is_surveymonkey(names, second, below):
-        header = tools.surveymonkey(names, second, index + 1, below)
+    if is_surveymonkey(names, second, below):
+        header = surveymonkey(names, second, index + 1, below)
     elif 2 * count_filled(names) <= count_filled(second):
         return None
     elif tools.is_import_ids(third):
@@ -40,7 +41,8 @@ def _tool_header(sample: Sequence[Row], index: int) -> Header | None:
 
 def _plain_header(sample: Sequence[Row], index: int, options: ReadOptions) -> Header:
     rows, second = [sample[index]], _row(sample, index + 1)
-    if options.first_row is None and is_labels(second, sample[index + 2 :]):
+    is_person = options.first_row is not None or has_code(second, options.missing)
+    if not is_person and is_labels(second, sample[index + 2 :]):
         rows.append(second)
     below = sample[index + len(rows) :]
     if tools.is_qualtrics(rows[0]):
@@ -83,7 +85,7 @@ def _search(sample: Sequence[Row], options: ReadOptions, column: str | None) -> 
     index = _row_of_names(sample, first, column)
     if header := _tool_header(sample, index):
         return header
-    if is_like_data(sample[index], sample[index + 1 :]):
+    if not is_names(sample[index], sample[index + 1 :], column):
         # Names over only some of the columns make a row that is too empty to be found otherwise.
         above = sample[index - 1] if index else []
         if count_filled(above) > 1 and not is_like_data(above, sample[index:]):

@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 from dpsurvey.datafiles.formats import MAX_BYTES, FileVariables, Heading, ReadOptions, unreadable
 from dpsurvey.datafiles.numbers import cell_text, readings
 from dpsurvey.datafiles.text import tidy
+from dpsurvey.datafiles.tools import UNANSWERED, is_qualtrics
 
 # Stata's formats before version 13 start with their number, the byte order and a 1.
 _STARTS = {
@@ -37,7 +38,10 @@ def _read(content: bytes, program: str, encoding: str | None, **chosen: Any) -> 
         done = subprocess.run(
             command, input=content, capture_output=True, check=True, timeout=_MOST_SECONDS
         )
-    except subprocess.SubprocessError:
+    except subprocess.TimeoutExpired:
+        message = f"it takes over the limit of {_MOST_SECONDS} seconds to read. Save it as CSV"
+        raise unreadable(message, "too_large") from None
+    except subprocess.CalledProcessError:
         raise unreadable(
             f"it is in the format of {program}, but is damaged or has text in another encoding",
             remedy="Set {encoding}, or save the file as CSV",
@@ -57,10 +61,15 @@ def _is_missing(ranges: Sequence[dict[str, Any]], letters: Sequence[str], text: 
 def _heading(variable: dict[str, Any], program: str) -> Heading:
     ranges = variable["ranges"]
     letters = list(ascii_lowercase) if program == "Stata" and not variable["is_text"] else []
+    question = tidy(variable["question"])
+    labels = {tidy(cell_text(code)): tidy(label) for code, label in variable["labels"]}
+    # Qualtrics and SurveyMonkey give a box one label, which also ends its question.
+    is_box = len(labels) == 1 and all(own and question.endswith(own) for own in labels.values())
     return Heading(
         variable["name"] or "",
-        tidy(variable["question"]),
-        labels={tidy(cell_text(code)): tidy(label) for code, label in variable["labels"]},
+        question,
+        tick_box=is_box,
+        labels=labels,
         is_missing=partial(_is_missing, ranges, letters) if ranges or letters else None,
     )
 
@@ -76,6 +85,9 @@ def open_labelled(stream: BinaryIO, program: str, options: ReadOptions) -> FileV
         ) from None
     read = partial(_read, stream.read(), program, options.encoding)
     variables = read(metadataonly=True)["variables"]
+    if is_qualtrics([variable["name"] or "" for variable in variables]):
+        for variable in variables:
+            variable["ranges"].append({"lo": int(UNANSWERED), "hi": int(UNANSWERED)})
 
     def cases(places: Sequence[int]) -> Iterator[Sequence[str]]:
         names = [variables[place]["name"] for place in places]

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dpsurvey.datafiles.cells import Kind, kind
+from dpsurvey.datafiles.cells import Kind, kind, typed_key
 from dpsurvey.datafiles.formats import Row
-from dpsurvey.datafiles.text import count_filled, fold
+from dpsurvey.datafiles.text import count_filled, fold, tidy
 
 # A row is compared with this many others, in this many columns.
 _ROWS, _COLUMNS = 60, 100
@@ -98,6 +98,36 @@ def is_like_data(row: Row, others: Sequence[Row], benefit_of_doubt: bool = True)
     return alike > unlike or (alike == unlike > 0 and not benefit_of_doubt)
 
 
+def _is_numbering(row: Row, below: Sequence[Row]) -> bool:
+    """Return whether the row numbers three or more columns, as in 1, 2, 3 or 2019, 2020, 2021."""
+    cells = [cell.strip() for cell in row if cell.strip()]
+    if len(cells) < 3 or not all(re.fullmatch(r"[0-9]{1,4}", cell) for cell in cells):
+        return False
+    numbers = [str(int(cells[0]) + step) for step in range(len(cells))]
+    # The first of several people who are numbered could also give the answers 2 and 3.
+    is_person = bool(row[0].strip()) and [own[0] for own in below[:2] if own] == numbers[1:3]
+    return cells == numbers and not is_person
+
+
+def is_names(row: Row, below: Sequence[Row], column: str | None) -> bool:
+    """Return whether the row can be the header. `column` is the name that the user asked for."""
+    for place, cell in enumerate(map(tidy, row[:_COLUMNS])):
+        is_asked_for = column is not None and fold(cell) == fold(column)
+        if is_asked_for or kind(cell) == "yes or no":
+            # Answers come in few spellings, and one that nobody else uses is their column's name.
+            answers = Counter(tidy(other[place]) for other in below if place < len(other))
+            kinds = [own for own in map(kind, answers) if own != "missing"]
+            is_apart = cell not in answers and 2 <= len(kinds) <= answers.total() / 2
+            if is_apart and (is_asked_for or set(kinds) == {"yes or no"}):
+                return True
+    return _is_numbering(row, below) or not is_like_data(row, below)
+
+
+def has_code(row: Row, codes: Sequence[str]) -> bool:
+    """Return whether the row holds a code that the user named, and so is known to be a person's."""
+    return not (set(map(typed_key, codes)) - {""}).isdisjoint(map(typed_key, row))
+
+
 def is_labels(row: Row, below: Sequence[Row]) -> bool:
     """Return whether a row under the header holds questions, units or tags, and no answers."""
     cells = list(_cells(row, below))
@@ -126,5 +156,7 @@ def is_footer(row: Row, others: Sequence[Row], after_gap: bool) -> bool:
     # "Average" and "Total loss" could also be somebody's answer.
     is_plain = " " not in first.text.removeprefix("grand ")
     if _TOTAL.fullmatch(first.text) and (is_plain or is_apart):
-        return all(c.kind != "yes or no" for c in filled)
+        # A 0 or a 1 is no sum of a column with more ones than that, so Somme is then a place.
+        is_short = any(c.text in ("0", "1") and c.others["1"] > int(c.text) for c in filled)
+        return (after_gap or not is_short) and all(c.kind != "yes or no" for c in filled)
     return is_apart and bool(_SUMMARY.fullmatch(first.text))

@@ -30,7 +30,8 @@ class Header:
 
     `row` is the number of the row of names, or 0 if the format keeps them apart from its rows.
     `rows` are the rows that make up the header, `end` is the number of the last of them, and
-    `tool` is the program that wrote the file, if that shows.
+    `tool` is the program that wrote the file, if that shows. The file has `width` columns, and
+    any headings after those join several of them.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Header:
             for number, own in enumerate(headings, 1)
         ]
         self.row, self.rows, self.tool = row, rows, tool
+        self.width = sum(not heading.options for heading in headings)
         self.end = row + max(len(rows) - 1, 0)
         self.notes: list[Problem] = []
 
@@ -55,9 +57,11 @@ class Header:
             if h.name
         }
         uses = Counter(titles.values())
+        # A heading that joins several columns is listed just before the first of them.
+        order = sorted(titles, key=lambda n: min(self.headings[n - 1].options, default=n - 0.5))
         return {
-            self.headings[number - 1].name: title + f" (column {number})" * (uses[title] > 1)
-            for number, title in titles.items()
+            self.headings[n - 1].name: titles[n] + f" (column {n})" * (uses[titles[n]] > 1)
+            for n in order
         }
 
     def _called(self, name: str) -> list[int]:
@@ -79,6 +83,8 @@ class Header:
             return [int(number[1]) - 1]
         has_part = part_pattern(name).search
         places = [p for p, own in enumerate(self.headings) if has_part(own.name.casefold())]
+        joined = {part for place in places for part in self.headings[place].options}
+        places = [place for place in places if place not in joined]
         # Kobo writes group/question, and then group/question/option for each of its options.
         ending = f"/{fold(name)}"
         return (

@@ -2,7 +2,7 @@
 
 import io
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -13,6 +13,7 @@ import numpy as np
 
 from dpsurvey.datafiles import labelled
 from dpsurvey.datafiles.body import Body, NumberedRows, in_range
+from dpsurvey.datafiles.cells import MISSING
 from dpsurvey.datafiles.column import Column
 from dpsurvey.datafiles.delimited import open_delimited
 from dpsurvey.datafiles.formats import (
@@ -26,7 +27,7 @@ from dpsurvey.datafiles.formats import (
 )
 from dpsurvey.datafiles.header import find_header
 from dpsurvey.datafiles.names import Header
-from dpsurvey.datafiles.text import tidy
+from dpsurvey.datafiles.text import fold, quoted, tidy
 from dpsurvey.datafiles.tools import QUALTRICS, is_qualtrics
 from dpsurvey.datafiles.workbook import open_workbook
 from dpsurvey.errors import InvalidInput, Problem
@@ -61,6 +62,21 @@ class Outline:
     problems: Sequence[Problem] = ()
 
 
+def _rewritten(
+    rows: NumberedRows, width: int, joined: Mapping[int, Mapping[int, str]], dates: Collection[int]
+) -> NumberedRows:
+    """Add the cells that list the ticked options of a question, and make all dates alike."""
+    for number, cells in rows:
+        row = cells + [""] * (width - len(cells))
+        for place, options in joined.items():
+            ticked = (name for at, name in options.items() if fold(row[at]) not in MISSING)
+            row[place] = ";".join(ticked)
+        for place in dates:
+            if row[place][:1].isdigit():
+                row[place] = "a date"
+        yield number, row
+
+
 class ColumnReader:
     """An open file with its header found, to be read once. `done` gives the part read so far."""
 
@@ -79,8 +95,13 @@ class ColumnReader:
             tool = QUALTRICS * is_qualtrics([heading.name for heading in file.headings])
             self.header = Header(file.headings, tool=tool)
 
-    def read(self, places: Sequence[int], progress: Progress | None = None) -> FileColumns:
-        """Read these columns. To save memory, equal rows in a chunk become one counted entry."""
+    def read(
+        self, places: Sequence[int], progress: Progress | None = None, dates: Collection[int] = ()
+    ) -> FileColumns:
+        """Read these columns. To save memory, equal rows in a chunk become one counted entry.
+
+        Of the columns at `dates`, only whether a cell holds a date is kept.
+        """
         places = list(dict.fromkeys(places))
         file, header, options = self._file, self.header, self._options
         notes = list(header.notes)
@@ -92,7 +113,16 @@ class ColumnReader:
             columns = self._columns(rows, places, range(len(places)), notes, progress)
             return FileColumns(columns, 0, 0, notes)
         body = Body(header, self._sample, options, file.delimiter)
-        columns = self._columns(body.people(file.rows), places, places, notes, progress)
+        people = body.people(file.rows)
+        joined = {at: own for at in places if (own := header.headings[at].options)}
+        for place, own in joined.items():
+            name = quoted(header.headings[place].name)
+            notes.append(
+                note(f"The {len(own)} columns of {name}, one for each option, were joined")
+            )
+        if joined or dates:
+            people = _rewritten(people, len(header.headings), joined, dates)
+        columns = self._columns(people, places, places, notes, progress)
         notes[:] = [*file.notes, *notes, *body.notes()]
         return FileColumns(columns, body.unanswered, body.empty, notes)
 

@@ -78,6 +78,8 @@ class Selection:
         self._missing = _Codes(header, options.missing, "missing")
         self._not_missing = _Codes(header, options.not_missing, "not_missing")
         self.places = [condition.place for condition in self._conditions]
+        # The other conditions only ask whether a cell is empty.
+        self.compared = {c.place for c in self._conditions if any(map(typed_key, c.values))}
 
     def apply(self, read: FileColumns) -> FileColumns:
         """Give each column its codes, and leave out the rows that fail a condition."""

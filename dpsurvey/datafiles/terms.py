@@ -1,6 +1,7 @@
 """The terms of a regression on a file: a column, perhaps divided and raised to a power."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,22 @@ _POWER = re.compile(r"(.+?)\s*\^\s*([1-9])")
 _DIVIDED = re.compile(r"(.+?)\s*/\s*(\d+(?:\.\d+)?)")
 
 
+def _arithmetic(term: str, is_column: Callable[[str], bool]) -> tuple[str, float, int]:
+    """Split a term into a column's name, a divisor and a power."""
+    rest, divisor, power, bare_power = term, 1.0, 1, False
+    if not is_column(rest) and (match := _POWER.fullmatch(rest)):
+        rest, power, bare_power = match[1], int(match[2]), True
+        if not is_column(rest) and rest.startswith("(") and rest.endswith(")"):
+            rest, bare_power = rest[1:-1].strip(), False
+    if not is_column(rest) and (match := _DIVIDED.fullmatch(rest)):
+        if bare_power:
+            raise InvalidInput.at("regress", f"write {quoted(term)} as ({rest})^{power}")
+        rest, divisor = match[1], float(match[2])
+        if not divisor:
+            raise InvalidInput.at("regress", f"{quoted(term)} divides by zero")
+    return rest, divisor, power
+
+
 @dataclass(frozen=True)
 class FileTerm:
     """A term whose value is (the column at `place` in the header / `divisor`) ** `power`."""
@@ -30,18 +47,11 @@ class FileTerm:
     @classmethod
     def parse(cls, text: str, header: Header) -> "FileTerm":
         """Parse `age`, `age/10`, `age^2` or `(age/10)^2`, unless that is a column's name."""
-        name = rest = text.strip()
-        divisor, power, bare_power = 1.0, 1, False
-        if not header.candidates(rest) and (match := _POWER.fullmatch(rest)):
-            rest, power, bare_power = match[1], int(match[2]), True
-            if not header.candidates(rest) and rest.startswith("(") and rest.endswith(")"):
-                rest, bare_power = rest[1:-1].strip(), False
-        if not header.candidates(rest) and (match := _DIVIDED.fullmatch(rest)):
-            if bare_power:
-                raise InvalidInput.at("regress", f"write {quoted(name)} as ({rest})^{power}")
-            rest, divisor = match[1], float(match[2])
-            if not divisor:
-                raise InvalidInput.at("regress", f"{quoted(name)} divides by zero")
+        name = text.strip()
+        # A column's very name, with arithmetic, outranks a part of some other column's name.
+        rest, divisor, power = _arithmetic(name, lambda own: header.find(own) is not None)
+        if header.find(rest) is None:
+            rest, divisor, power = _arithmetic(name, lambda own: bool(header.candidates(own)))
         return cls(name, header.require(rest, "regress"), divisor, power, rest == name)
 
     def predictor(self, column: Column, used: Mask, references: dict[int, str | None]) -> Predictor:

@@ -42,6 +42,7 @@ def test_row_that_was_left_out_can_be_kept():
     [
         "rating,q\nGood,1\nPoor,0\nAverage,0\n",
         "damage,q\nSmall,1\nSmall,0\nTotal loss,0\n",
+        "region,q\nOise,1\nAisne,0\nSomme,0\n",
         "Respondent ID,q\n,1\n7,0\n8,0\n",
         "note,step,q\n,Response,1\n,Cue,0\n,Response,0\n",
         "q,r,s\n1,NA,NA\n0,1,1\n0,1,0\n",
@@ -58,6 +59,7 @@ def test_person_is_not_taken_for_a_total_or_for_labels(content):
         ("0\n1\n0\n0\n", "0"),
         ("1\n0\n0\n0\n", "1"),
         ("no,Oslo\nyes,Bergen\nno,Oslo\n", "no"),
+        ("1,F\n0,D\n1,A\n0,D\n1,A\n", "q"),
         ("P1,2024-03-01,1\nP2,2024-03-02,0\n", "q"),
         ("Same\nDifferent\nSame\nSame\n", "Same"),
     ],
@@ -78,6 +80,32 @@ def test_file_without_a_header_is_refused(content, answer):
 )
 def test_short_or_numbered_names_are_still_a_header(content, answer):
     assert Counted(content, answer).counts == (1, 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("names", "yes", "no", "answer"),
+    [
+        ("2019,2020,2021", "1,{n},3", "0,{n},4", "2019"),
+        ("2019,2023", "1,{n}", "0,{n}", "2019"),
+        ("1,2,3,4", "{n},4,1,2", "{n},1,0,5", "3"),
+        (",0,1,2", "{n},1,1,0", "{n},1,0,1", "1"),
+        ("y,g", "Y,a", "N,b", "y"),
+        ("name,Checked", "Oslo,yes", "Bergen,no", "Checked"),
+    ],
+)
+def test_names_that_look_like_values_need_no_flag(names, yes, no, answer):
+    rows = [(no if n % 3 else yes).format(n=20 + n) for n in range(12)]
+    assert Counted("\n".join([names, *rows]), answer).counts == (4, 12, 0)
+
+
+def test_first_of_some_numbered_people_is_not_taken_for_numbered_columns():
+    with refused("no row of column names"):
+        Counted("1,2,3\n2,1,4\n3,2,5\n4,1,3\n", "2", yes=["1"])
+
+
+def test_row_with_a_code_that_the_user_named_is_a_persons():
+    content = "q,age\nWould not say,\n1,31\n0,44\n0,27\nLeft the room,\n"
+    assert Counted(content, missing=["Would not say", "Left the room"]).counts == (1, 3, 2)
 
 
 def test_rows_that_equal_a_header_that_the_user_insists_on_are_people():
@@ -119,6 +147,16 @@ def test_only_a_true_pair_of_yes_and_no_is_one_term_of_a_regression():
     found = Counted(pairs("ja", "nein"), regress=["g"])
     assert found.slopes == pytest.approx({"g": math.log(4)})
     assert "'ja' in 3 rows, read as 1" in found.notes
+
+
+def test_no_is_the_baseline_in_any_language():
+    found = Counted(pairs("Ja", "Nein"), regress=["g"], categorical=["g"])
+    assert found.slopes == pytest.approx({"g=Ja": math.log(4)})
+
+
+def test_arithmetic_on_a_column_is_not_taken_for_part_of_another_name():
+    content = "q,g,g/10 (rounded)\n1,0,5\n1,0,6\n0,0,5\n1,10,6\n0,10,5\n0,10,7\n"
+    assert Counted(content, regress=["g/10"]).slopes == pytest.approx({"g/10": -math.log(4)})
 
 
 def test_comma_that_a_regression_reads_as_a_decimal_is_noted():

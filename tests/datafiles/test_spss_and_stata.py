@@ -73,6 +73,16 @@ def test_crash_in_pyreadstat_is_a_refusal(content, monkeypatch, tmp_path):
         Counted(content, "took")
 
 
+def test_file_that_takes_too_long_is_refused_as_such(content, monkeypatch):
+    monkeypatch.setattr("dpsurvey.datafiles.labelled._MOST_SECONDS", 0)
+    with refused("over the limit of 0 seconds"):
+        Counted(content, "took")
+
+
+def test_box_with_no_value_was_not_ticked(content):
+    assert Counted(content, "box").counts == (3, 10, 0)
+
+
 def test_columns_that_would_not_fit_in_memory_are_refused(content, monkeypatch):
     monkeypatch.setattr("dpsurvey.datafiles.labelled._MAX_UNPACKED", 250)
     with refused("limit of 5 rows"):

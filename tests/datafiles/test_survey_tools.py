@@ -8,6 +8,8 @@ import re
 
 import pytest
 
+from dpsurvey.datafiles.formats import ReadOptions
+from dpsurvey.datafiles.reader import open_file, outline
 from tests.support.files import Counted, refused, workbook
 
 
@@ -140,6 +142,54 @@ def test_surveymonkey_row_of_a_grid_that_is_answered_late_is_no_box():
     assert Counted(content, "Steal").counts == (0, 1, 300)
 
 
+EXPANDED = """Collector ID,Hid it?,,Coins?,,Site?,,,Days?,,Have you?,,,
+,No,Yes,Same,Different,Leeds,York,Other,Sun,Mon,Lied - Yes,Lied - No,Stolen - Yes,Stolen - No
+2651,,Yes,Same,,Leeds,,,Sun,Mon,Lied - Yes,,,Stolen - No
+2651,No,,,Different,,York,,,Mon,,Lied - No,,Stolen - No
+2651,No,,Same,,,York,,Sun,,,Lied - No,Stolen - Yes,
+2651,No,,,,,,At sea,,Mon,,,,Stolen - No
+2651,,,,,,,,,,,,,
+"""
+
+
+def expanded(first_name="Respondent ID", positions=False):
+    """Return that file with its first column, and perhaps with a tick as its box's position."""
+    top, parts, *people = csv.reader(EXPANDED.splitlines())
+    starts = [max(n for n in range(place + 1) if top[n]) for place in range(len(top))]
+    for row in people if positions else ():
+        row[1:] = [n - starts[n] + 1 if c == parts[n] else c for n, c in enumerate(row) if n]
+    numbered = ([1100 + number, *row] for number, row in enumerate(people))
+    return text([[first_name, *top], ["", *parts], *numbered])
+
+
+@pytest.mark.parametrize(
+    "content", [expanded(), expanded("Befragten-ID"), expanded(positions=True)]
+)
+def test_surveymonkey_question_with_a_column_for_each_option_is_read_as_one(content):
+    found = Counted(content, "hid it", by="Site?")
+    assert found.counts == (1, 4, 1) and "3 columns of 'Site?', one for each" in found.notes
+    assert found.groups == {"Leeds": (1, 1), "Other": (0, 1), "York": (0, 2)}
+    assert Counted(content, "Coins?", yes=["Same"], no=["Different"]).counts == (2, 3, 2)
+    assert Counted(content, "Days?", yes=["Mon"]).counts == (3, 4, 1)
+    assert Counted(content, "Days?", yes=["Mon"], no=["(empty)"]).counts == (3, 5, 0)
+    assert Counted(content, "Lied").counts == (1, 3, 2)
+    assert Counted(content, "Hid it? [Yes]", where=["Site?=York"]).counts == (0, 2, 0)
+    with refused("'Different' and 'Same', and either could be yes"):
+        Counted(content, "Coins?")
+
+
+def test_surveymonkey_question_is_offered_just_before_its_options():
+    titles = outline(io.BytesIO(expanded().encode()), ReadOptions(), None, 60).titles
+    assert list(titles)[2:6] == ["Hid it?", "Hid it? [No]", "Hid it? [Yes]", "Coins?"]
+
+
+def test_surveymonkey_grid_of_numbers_is_not_taken_for_boxes():
+    content = "Respondent ID,Did you?,,\n,Lie,Steal,Idle\n1,1,2,1\n2,1,2,2\n3,,,\n"
+    assert Counted(content, "Steal", yes=["1"], no=["2"]).counts == (0, 2, 1)
+    with refused("'2' is neither"):
+        Counted(content, "Steal")
+
+
 LIMESURVEY = """"id";"submitdate";"lastpage";"G1";"G2[SQ001]";"G2[SQ002]";"G3[SQ001]";"G3[SQ002]"
 "1";"1980-01-01 00:00:00";"3";"Y";"Y";"";"Y";"N"
 "2";"1980-01-01 00:00:00";"3";"N";"";"Y";"";"Y"
@@ -154,6 +204,58 @@ def test_limesurvey_boxes_grids_and_unfinished_rows_are_told_apart():
     assert Counted(LIMESURVEY, "G1", where=advice(found, "unfinished: 1")).counts == (1, 2, 0)
     assert Counted(LIMESURVEY, "G2[SQ001]").counts == (1, 3, 1)
     assert Counted(LIMESURVEY, "G3[SQ001]").counts == (2, 2, 2)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "id. Response ID,submitdate. Date submitted,lastpage. Last page,G2[SQ001]. Which? [Lie],"
+        "G2[SQ002]. Which? [Steal],G2[other]. Which? [Other]",
+        "Antwort ID,Datum Abgeschickt,Letzte Seite,Was? [Lie],Was? [Steal],Was? [Sonstiges]",
+        "ID de la réponse,Date de soumission,Dernière page,Quoi [Lie],Quoi [Steal],Quoi [Autre]",
+    ],
+)
+def test_limesurvey_is_known_under_each_of_its_headings(names):
+    content = f"{names}\n1,2024-03-01 09:30:00,2,Y,,\n2,2024-03-01 09:35:00,2,,Y,Naps\n3,,1,,Y,\n"
+    found = Counted(content, "Lie")
+    assert found.counts == (1, 3, 0)
+    assert Counted(content, "Lie", where=advice(found, "unfinished: 1")).counts == (1, 2, 0)
+    assert Counted(content, "Lie", where=["column 2=2024-03-01 09:35:00"]).counts == (0, 1, 0)
+    assert len(Counted(content, "Lie", by="column 2").groups) == 2
+
+
+def test_limesurvey_rows_that_differ_only_in_their_dates_are_held_once():
+    rows = "".join(f"2024-03-01 09:30:{second:02},2,Y\n" for second in range(60))
+    stream = io.BytesIO(f"submitdate,lastpage,q\n{rows},1,Y\n".encode())
+    with open_file(stream, ReadOptions(), "q") as reader:
+        assert list(reader.read([0, 2], dates={0}).columns[2].count) == [60, 1]
+
+
+def test_box_that_has_other_values_further_down_has_no_group_of_empty_cells():
+    content = "q,g[1]\n" + "1,1\n" * 250 + "0,2\n0,\n"
+    assert Counted(content, by="g[1]").groups == {"1": (250, 250), "2": (0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("cells", "choice", "yes"),
+    [
+        ("Lie, Steal|Lie|Steal|Idle; mostly", "Lie", 2),
+        ("Theft, petty,Fraud|Theft, petty|Fraud|Theft", "Theft", 1),
+        ("Idle;Steal|Lie|Steal|Idle", "Lie", 1),
+        ("1,0|0,0|1,0|1", "0", 1),
+    ],
+)
+def test_list_is_split_at_the_sign_that_its_tool_used(cells, choice, yes):
+    content = text([["id", "q"], *enumerate(cells.split("|"))])
+    assert Counted(content, yes=[choice]).counts == (yes, 4, 0)
+
+
+@pytest.mark.parametrize(
+    "cells", ["Agree|Agree, fully|Disagree|Disagree, fully", "Agree|Disagree|Unsure; sorry"]
+)
+def test_single_answers_with_commas_or_semicolons_are_not_lists(cells):
+    with refused("is neither yes nor no"):
+        Counted(text([["id", "q"], *enumerate(cells.split("|"))]), yes=["Agree"])
 
 
 @pytest.mark.parametrize("cells", ["Lie;Steal|Steal|Lie|Idle|", "Lie, Steal|Steal|Lie|Idle|"])
@@ -215,6 +317,11 @@ def test_redcap_rows_of_other_forms_are_not_people(content, answer):
     found = Counted(content, answer)
     assert found.counts == (1, 3, 0) and "left out as events or forms" in found.notes
     assert Counted(content, answer, where=advice(found, "incomplete: 1")).counts == (1, 2, 0)
+
+
+def test_redcap_box_that_holds_its_label_is_a_no_where_it_is_empty():
+    content = "Record ID,Used? (choice=Beer),Complete?\n1,Beer,Complete\n2,,Complete\n"
+    assert Counted(content, "Beer").counts == (1, 2, 0)
 
 
 def test_redcap_record_that_answered_twice_is_pointed_out():
