@@ -33,6 +33,11 @@ def _randomizes(survey: Survey) -> bool:
     return any(item.randomized for item in survey.items) and not exposed
 
 
+def _swaps_too_few(survey: Survey) -> bool:
+    """Return whether even the most private level swaps so few answers that it protects nobody."""
+    return min(level.epsilon for level in survey.levels) > WEAK_EPSILON
+
+
 def _from_public(survey: Survey) -> Protection:
     budget = max(level.budget for level in survey.levels)
     text = f"All releases together shift the odds about a person by {shift(budget)}"
@@ -49,11 +54,17 @@ def _from_organiser(survey: Survey) -> Protection:
         if survey.sealed:
             text += " The seal shows you only totals, but the database holds each record."
         return Protection(party="organiser", holds=False, promise=text)
-    text = f"A yes or no is kept {kept(survey.levels)} and otherwise swapped, so it can be denied"
+    text = f"A yes or no is kept {kept(survey.levels)}"
+    if _swaps_too_few(survey):
+        text += ", which protects next to nothing."
+        return Protection(party="organiser", holds=False, promise=text)
+    text += " and otherwise swapped, so it can be denied"
     is_light = min(level.epsilon for level in survey.levels) > _LIGHT_EPSILON
     text += ", but only just." if is_light else "."
     lightest = Promise(survey, max(survey.levels, key=lambda level: level.epsilon))
-    if lightest.total_epsilon > WEAK_EPSILON:
+    if lightest.level.epsilon > WEAK_EPSILON:
+        text += " The least private level protects next to nothing."
+    elif lightest.total_epsilon > WEAK_EPSILON:
         text += f" All {lightest.randomized_items} together may still give a person away."
     if any(question.plain for question in survey.questions):
         text += " Plain answers are stored as given."
@@ -61,7 +72,7 @@ def _from_organiser(survey: Survey) -> Protection:
 
 
 def _from_server(survey: Survey) -> Protection:
-    holds = _randomizes(survey) and survey.randomize_on == "device"
+    holds = _randomizes(survey) and not _swaps_too_few(survey) and survey.randomize_on == "device"
     on_device = "The device does the randomizing, if the page is served unaltered."
     text = on_device if holds else "True answers reach the server."
     return Protection(party="server", holds=holds, promise=text)

@@ -1,12 +1,13 @@
 """The steps of the form. The organiser's preview goes through the same ones."""
 
+import hmac
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from flask import Response, render_template, request
+from flask import Response, current_app, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_babel import force_locale, gettext
 from werkzeug.datastructures import MultiDict
@@ -52,6 +53,12 @@ class Pages:
     def fields(self) -> dict[str, Field]:
         return fields_of(self.stored.survey)
 
+    @property
+    def edition(self) -> str:
+        """Return a mark that tells this survey from any other that has had its address."""
+        key = str(current_app.secret_key).encode()
+        return hmac.new(key, f"edition {self.stored.key}".encode(), "sha256").hexdigest()[:8]
+
     def render(self, name: str, **values: Any) -> str:
         survey = self.stored.survey
         with force_locale(survey.language):
@@ -73,6 +80,9 @@ class Pages:
     def step(self, send: Callable[[dict[str, Any]], ResponseReturnValue]) -> ResponseReturnValue:
         """Answer a POST from either page. `send` is called with the finished submission."""
         survey, form = self.stored.survey, request.form
+        # Another survey's page made other promises, and its codes stand for other answers.
+        if form.get("edition", self.edition) != self.edition:
+            return self.start(replaced=True), 409
         try:
             level = survey.levels[survey.level_number(form.get("level"))]
         except InvalidInput:

@@ -6,6 +6,7 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import advice, designs, switching
 from dpsurvey.service.surveys import definitions
 from tests.support.api import (
+    CAUGHT,
     COPIED,
     NEARLY_PLAIN,
     SCHOOL,
@@ -182,3 +183,18 @@ def test_sealed_starters_and_designs_name_a_smallest_group():
 def test_the_planner_warns_of_results_that_would_be_withheld(plan, warned):
     survey = Survey.parse(definition(sealed=True, smallest_group=50, plan=plan))
     assert ("fewer than 50 people" in str(advice.review(survey).concerns)) == warned
+
+
+@pytest.mark.parametrize("has_follow_up", [True, False])
+def test_pages_say_that_a_randomized_follow_up_is_not_held_to_it(api, organiser, has_follow_up):
+    api.open(COPIED, CAUGHT if has_follow_up else CHEATED, sealed=True, smallest_group=5)
+    said = ["fewer people answer may still get results" in organiser.visit("/s/campus").text]
+    for _ in range(5):
+        api.respond({"copied": "no"} | ({} if has_follow_up else {"cheated": "no"}))
+    api.post("/close")
+    said += [
+        "has estimates even if few answered it" in organiser.visit("/admin/s/campus/ethics").text,
+        "where plain answers show that they are" in organiser.visit("/admin/s/campus/report").text,
+    ]
+    assert said == [has_follow_up] * 3
+    assert all(map(numbers, api.read("/estimates")["questions"].values()))

@@ -12,6 +12,7 @@ from dpsurvey.store.sqlite import connections
 from dpsurvey.web.respondent.sizes import Padding
 from tests.support.api import COPIED, EVERY_TYPE, HOURS, SCHOOL, USED
 from tests.support.combined import COMBINING, plain
+from tests.support.organiser import Visitor
 
 MANY = SCHOOL | {"id": "many", "options": ["x" * (n + 1) for n in range(120)], "optional": True}
 LONG_IDS = [USED | {"id": letter * 64, "optional": True} for letter in "abc"]
@@ -47,6 +48,7 @@ def test_codes_have_one_width_and_padding_is_50_times_what_answers_change(api, s
     padding = form.select_one("[name=padding]")
     assert len(urlencode({"": padding["value"] + padding["data-rest"]})) > 50 * change
     envelope = ID | {"level": "l" * 64, "invitation": "i" * 33, "padding": ""}
+    envelope["edition"] = form.select_one("[name=edition]")["value"]
     assert int(form["data-length"]) >= len(urlencode(envelope)) + change
 
 
@@ -105,3 +107,18 @@ def test_a_code_is_never_taken_for_an_id_and_both_are_read(api, stranger, more):
         assert post(stranger, envelope | fields).status_code == 303
     stored = {(r["values"]["0"], r["values"]["hours"]) for r in api.read("/reports")["reports"]}
     assert stored == {("2", 1), ("0", 2)}
+
+
+def test_a_page_of_a_deleted_survey_is_not_read_by_the_next_at_its_address(api, app):
+    api.open(SCHOOL)
+    person = Visitor(app).visit("/s/campus")
+    agree = ("I agree, show the questions", {"level": "strong"})
+    person.press(*agree)
+    api.http.delete(api.path()).raise_for_status()
+    api.open(SCHOOL | {"options": SCHOOL["options"][::-1]})
+    send = ("Send my answers", {"q.school": " 1"})
+    person.press(*send)
+    assert person.status == 409 and "The survey was replaced" in person.text
+    assert api.read("/count")["responses"] == 0
+    person.press(*agree).press(*send)
+    assert [own["values"] for own in api.read("/reports")["reports"]] == [{"school": "arts"}]
