@@ -7,6 +7,7 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 // Reading and checking the answers. A page with no questions has no rules.
 const questionnaire = (() => {
   const questions = JSON.parse(document.querySelector("[data-rules]")?.dataset.rules ?? "[]");
+  const asked = questions.filter((question) => !question.points);
   const INVALID = Symbol();
   const boxOf = (question) => document.getElementById(`question-${question.id}`);
   const inputs = (name) => [...document.getElementsByName(name)];
@@ -51,26 +52,42 @@ const questionnaire = (() => {
     return answers;
   }
 
+  function faultIn(question, answers) {
+    const answer = answers.get(question.id);
+    return answer === INVALID ? "invalid" : answer === null && !question.optional ? "required" : "";
+  }
+
+  // Only one message is an alert, or a screen reader would read them all out at once.
+  function mark(question, fault, isAlert) {
+    const box = boxOf(question);
+    box.classList.toggle("faulty", Boolean(fault));
+    const message = box.querySelector(".fault");
+    message.role = isAlert ? "alert" : null;
+    message.textContent = fault && message.dataset[fault];
+    message.hidden = !fault;
+  }
+
   // Return the answers, or mark what is wrong with them and return null.
   function checked() {
     const answers = read();
     let first = null;
-    for (const question of questions.filter((q) => !q.points)) {
-      const answer = answers.get(question.id);
-      const fault = answer === INVALID ? "invalid" : answer === null && !question.optional ? "required" : "";
-      const box = boxOf(question);
-      box.classList.toggle("faulty", Boolean(fault));
-      const message = box.querySelector(".fault");
-      message.textContent = fault && message.dataset[fault];
-      message.hidden = !fault;
-      if (fault) first ||= box;
+    for (const question of asked) {
+      const fault = faultIn(question, answers);
+      mark(question, fault, fault && !first);
+      if (fault) first ||= boxOf(question);
     }
     first?.querySelector("input").focus({ preventScroll: true });
     first?.scrollIntoView();
     return first ? null : answers;
   }
 
-  addEventListener("change", read);
+  // A mark goes as soon as its mistake is mended. New ones wait until the form is sent.
+  function update() {
+    const answers = read();
+    for (const question of asked) if (!faultIn(question, answers)) mark(question, "");
+  }
+
+  addEventListener("input", update);
   read();
   return { questions, inputs, checked };
 })();

@@ -214,3 +214,18 @@ def test_used_invitation_is_explained(live, new_page):
         press(page, SEND)
         expect(page.get_by_text(outcome)).to_be_visible()
     assert api.read("/count")["responses"] == 1
+
+
+@pytest.mark.parametrize("mode", ["server", "device"])
+def test_one_mistake_is_announced_and_a_mended_one_loses_its_mark(live, new_page, mode):
+    _, link = live(*EVERY_TYPE, randomize_on=mode)
+    page = new_page()
+    to_questions(page, link)
+    press(page, SEND)
+    expect(page.locator(".faulty")).to_have_count(4)
+    expect(page.locator(".fault[role=alert]")).to_have_id("fault-copied")
+    page.locator("#question-copied").get_by_label("Yes").check()
+    page.get_by_label("Hours of study").fill("41")
+    expect(page.locator(".fault:visible")).to_have_count(3)
+    answer_every_type(page)
+    expect(page.locator(".faulty, .fault:visible")).to_have_count(0)
