@@ -1,8 +1,8 @@
-"""How numbers appear on pages. An interval is rounded outwards, and a bound upwards."""
+"""How numbers appear on pages. Intervals are rounded outwards, bounds up and remainders down."""
 
 import math
 from collections.abc import Callable
-from decimal import ROUND_UP, Context
+from decimal import ROUND_DOWN, ROUND_UP, Context
 
 from flask import Flask
 from flask_babel import format_decimal
@@ -37,11 +37,20 @@ def interval(found: Interval, scale: float = 100, unit: str = "%") -> tuple[str,
     )
 
 
+def _significant(value: float, digits: int, rounding: str) -> str:
+    # The first rounding drops floating-point error, so that 0.1 + 0.2 stays 0.3.
+    rounded = Context(digits, rounding).create_decimal(f"{value:.14g}")
+    return f"{rounded.normalize():,f}"
+
+
 def figure(value: float, digits: int = 3) -> str:
     """Write an epsilon, a budget or a margin to so many significant figures, rounded up."""
-    # The first rounding drops floating-point error, so that 0.1 + 0.2 stays 0.3.
-    rounded = Context(digits, ROUND_UP).create_decimal(f"{value:.14g}")
-    return f"{rounded:,.10f}".rstrip("0").rstrip(".")
+    return _significant(value, digits, ROUND_UP)
+
+
+def figure_down(value: float) -> str:
+    """Write what is left of a budget, rounded down so that all of it can be spent."""
+    return _significant(value, 3, ROUND_DOWN)
 
 
 def percent(share: float) -> str:
@@ -54,6 +63,7 @@ def install(app: Flask) -> None:
         interval=interval,
         points=points,
         figure=figure,
+        figure_down=figure_down,
         percent=percent,
         odds_bound=promise.odds_bound,
         epsilon_bound=promise.epsilon_bound,

@@ -3,7 +3,11 @@
 import math
 
 import pytest
+from bs4 import BeautifulSoup
 
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.planning import protection
+from tests.support.api import SCHOOL, definition
 from tests.support.organiser import Visitor
 
 LITTLE, NOTHING = "say little about any one person", "promises next to nothing"
@@ -37,3 +41,33 @@ def test_words_follow_the_size_of_the_budget(app, api, organiser, budgets, delta
         assert (NOTHING in person.text) == (NOTHING in words)
         person.press("I agree, show the questions", {"level": level["id"]})
         assert (NOTHING in person.text) == (level["budget"] > math.log(1000))
+
+
+def test_what_is_shown_as_left_can_be_spent(api):
+    def balance():
+        page = BeautifulSoup(api.public.get("/s/campus/results").text, "html.parser")
+        return [cell.text for cell in page.select("td")[-4:]]
+
+    api.open(SCHOOL, levels=[{"id": "strong", "epsilon": 1, "budget": 2.345}])
+    api.respond({"school": "arts"})
+    assert balance() == ["2.35", "0", "2.35", "100%"]
+    api.release("school", share=0.3333).raise_for_status()
+    # 0.7815885 is spent, and 1.5634115 is left, which is 66.67%.
+    assert balance() == ["2.35", "0.782", "1.56", "66.6%"]
+    api.release("school", share=0.666).raise_for_status()
+
+
+@pytest.mark.parametrize(
+    ("epsilons", "holds", "warns"), [([6.9], True, False), ([1, 7], True, True), ([7], False, True)]
+)
+def test_randomizing_that_swaps_next_to_nothing_is_no_protection(
+    api, organiser, epsilons, holds, warns
+):
+    levels = [{"id": f"l{n}", "epsilon": own, "budget": 1} for n, own in enumerate(epsilons)]
+    settings = {"levels": levels, "randomize_on": "device"}
+    _, from_organiser, from_server = protection.protections(Survey.parse(definition(**settings)))
+    assert (from_organiser.holds, from_server.holds) == (holds, holds)
+    assert ("protects next to nothing" in from_organiser.promise) == warns
+    api.draft(**settings)
+    pack = organiser.visit("/admin/s/campus/ethics").text
+    assert ("The randomizing protects next to nothing" in pack) == warns

@@ -4,7 +4,7 @@ import itertools
 import math
 import random
 from contextlib import nullcontext
-from decimal import ROUND_HALF_UP
+from decimal import ROUND_HALF_UP, ROUND_UP
 
 import pytest
 from bs4 import BeautifulSoup
@@ -98,11 +98,11 @@ def check_ethics_pack(page, form):
             (found,) = cell.take("ε = %(epsilon)s")
             check_shift(found | (cell.take("%(odds)s times") or [{}])[0], ratio)
     take_part(page, "code")
-    for advice in take_part(page, ".note.warn"):  # It gives epsilons to the nearest tenth.
+    for advice in take_part(page, ".note.warn"):
         for found in advice.take("add up to ε = %(a)s"):
-            at_least(found["a"] + 0.05, math.log(max(worst.of_all for worst in form.worst)))
+            at_least(found["a"], math.log(max(worst.of_all for worst in form.worst)))
         for found in advice.take("is ε = %(a)s"):
-            at_least(found["a"] + 0.05, max(level.budget for level in survey.levels))
+            at_least(found["a"], max(level.budget for level in survey.levels))
         advice.assert_no_more("ε")
     said = Statements(page)
     for found in said.take("in at most 1 case in %(many)s"):
@@ -112,8 +112,10 @@ def check_ethics_pack(page, form):
     check_words(said, form)
 
 
-def check_levels_table(page, form):
-    for name, cells in rows_of(page, "Privacy levels"):
+def check_levels_table(page, form, has_table=True):
+    rows = rows_of(page, "Privacy levels")
+    assert len(rows) == len(form.survey.levels) * has_table
+    for name, cells in rows:
         level = form.survey.level_number(name)
         if form.worst[level].people[0].items:
             at_least(first_number(cells.pop(0)), math.log(form.worst[level].of_item))
@@ -122,15 +124,18 @@ def check_levels_table(page, form):
 
 def check_published(page, form, spent, releases):
     """`spent` is the ledger's exact part of each level's budget."""
-    check_levels_table(page, form)
+    check_levels_table(page, form, has_table=page.h1.text.startswith("Report"))
     rows = rows_of(page, "Share left")
     for (_, cells), level, part in zip(rows, form.survey.levels, spent, strict=True):
         budget, used, left, share = map(first_number, cells)
         assert part <= 1
         at_least(budget, level.budget)
         at_least(used + 1e-10, part * level.budget)
-        at_least(left + 1e-10, (1 - part) * level.budget)
-        assert share == pytest.approx(100 * (1 - part), rel=0.005, abs=1e-9)
+        if part:
+            at_least((1 - part) * level.budget + 1e-10, left)
+        assert left == pytest.approx((1 - part) * level.budget, rel=0.01, abs=1e-9)
+        at_least(100 * (1 - part) + 1e-10, share)
+        assert share == pytest.approx(100 * (1 - part), rel=0.01, abs=1e-9)
     charges = page.select("details:has(p:-soup-contains('Charged, in ε'))")
     for details, release in zip(charges, releases, strict=True):
         groups = rows_of(details, "Runs at ε")
@@ -145,7 +150,7 @@ def check_published(page, form, spent, releases):
 def check_internal_report(page, form):
     check_levels_table(page, form)
     rates = take_part(page, "p:-soup-contains('the true outcome was kept')")
-    for said, name in zip(rates, form.worst[0].keep_rates(), strict=False):
+    for said, name in zip(rates, form.worst[0].keep_rates(), strict=True):
         (found,) = said.take("kept %(a)s to %(b)s times") or said.take("kept %(a)s times")
         chances = [worst.keep_rates()[name] for worst in form.worst]
         check_rate(found["a"], min(chances))
@@ -223,6 +228,7 @@ FAULTS = {
     ),
     "odds rounded to the nearest": replace(promise, "_round_up", round),
     "budgets rounded to the nearest": replace(formatting, "ROUND_UP", ROUND_HALF_UP),
+    "what is left rounded up": replace(formatting, "ROUND_DOWN", ROUND_UP),
     "too little randomizing": replace(
         responses, "randomizer", lambda e, k: randomizer(1.02 * e, k)
     ),

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.plan import Plan
-from dpsurvey.model.promise import WEAK_EPSILON, Promise
+from dpsurvey.model.promise import WEAK_EPSILON, Promise, epsilon_bound
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import combining, comparing, protection
@@ -47,8 +47,8 @@ def _high_epsilons(survey: Survey) -> Iterator[Concern]:
         yield Concern(
             "total",
             f"At the level {promise.level.label}, a person's {promise.randomized_items} randomized "
-            f"answers add up to ε = {promise.total_epsilon:.1f}. If the questions are about the "
-            "same thing, the record as a whole can give that thing away.",
+            f"answers add up to ε = {epsilon_bound(promise.total_epsilon):g}. If the questions are "
+            "about the same thing, the record as a whole can give that thing away.",
             "Combine questions on one matter and store only the result, or ask fewer randomized "
             "questions, tick-box options and follow-ups."
             + ("" if survey.sealed else " Seal the survey, so that records cannot be exported."),
@@ -57,8 +57,9 @@ def _high_epsilons(survey: Survey) -> Iterator[Concern]:
     if loosest.budget > WEAK_EPSILON:
         yield Concern(
             "promise",
-            f"The publication budget of the level {loosest.label} is ε = {loosest.budget:.1f}. As "
-            "a promise about all releases together, that is weak.",
+            f"The publication budget of the level {loosest.label} is "
+            f"ε = {epsilon_bound(loosest.budget):g}. As a promise about all releases together, "
+            "that is weak.",
             "Publish fewer questions or ask more people, and lower the budget.",
         )
     if survey.delta > _LARGE_DELTA:

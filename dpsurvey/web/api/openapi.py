@@ -99,13 +99,14 @@ def _success(operation: Operation, status: int, references: References) -> Schem
 def _refusals(operation: Operation, references: References) -> Schema:
     has_body, has_variable = operation.body is not None, "<" in operation.path
     has_input = has_body or bool(operation.query or operation.headers)
+    or_more = ", or what a large survey can need" if operation.is_rate_limited else ""
     kinds: tuple[tuple[int, bool, str, Schema], ...] = (
         (400, has_body, "The body is not JSON.", {}),
         (401, not operation.public, "The token is missing, unknown or revoked.", _CHALLENGE),
         (403, operation.is_rate_limited, "The invitation is missing, unknown or spent.", {}),
         (404, has_variable, "There is no such survey, or no such part of it.", {}),
         (409, has_variable or has_body, "Wrong state, no budget left, or the slug is taken.", {}),
-        (413, has_body, f"The body is over {operation.max_bytes:,} bytes.", {}),
+        (413, has_body, f"The body is over {operation.max_bytes:,} bytes{or_more}.", {}),
         (422, has_input or has_variable, "A field is wrong; `detail` names it.", {}),
         (429, operation.is_rate_limited, "This address has sent too many.", _RETRY_AFTER),
         (503, True, "The database cannot be used just now.", _RETRY_AFTER),
