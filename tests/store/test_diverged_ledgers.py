@@ -13,6 +13,7 @@ from dpsurvey.service import backups
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import open_store
+from dpsurvey.web import create_app
 from tests.support.api import COPIED, NEARLY_PLAIN, SCHOOL, store_reports
 from tests.support.stored import query
 
@@ -99,6 +100,20 @@ def test_equal_releases_made_in_two_copies_are_two_charges(first, trust_ledger, 
         assert copy.spent == spent
     first.restore(copy.back_up())
     assert first.spent == spent
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("share", "is_overspent"), [(0.4, False), (0.41, True)])
+def test_the_public_is_told_if_two_copies_spent_more_than_the_budget(first, share, is_overspent):
+    copy = first.copy()
+    first.release(0.6)
+    copy.release(share)
+    copy.restore(first.back_up())
+    app = create_app({"DATA": copy.path})
+    with closing(app.extensions["store"]):
+        for page in ("results", "report"):
+            text = app.test_client().get(f"/s/campus/{page}").text
+            assert ("were promised does not hold" in text) == is_overspent
 
 
 def test_a_key_that_both_copies_used_still_repeats_the_release_made_here(first):
