@@ -148,7 +148,7 @@ def test_planner_says_when_gaussian_noise_is_more_accurate(api, organiser, tmp_p
 @pytest.mark.slow
 def test_planner_sets_budget_aside_for_a_mean_that_it_is_told_of(api):
     api.draft(COPIED, PLAIN_HOURS)
-    found = api.post("/plan", {"people": 900, "publish": ["copied", "hours"]}).json()["forecast"]
+    found = api.post("/plan", {"people": 200, "publish": ["copied", "hours"]}).json()["forecast"]
     hours = found["questions"][1]
     assert found["share_per_release"] == 0.5
     assert hours["released_if_proposed"] <= 1.25 * hours["dashboard"] < hours["released"]
