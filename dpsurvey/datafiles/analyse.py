@@ -8,7 +8,7 @@ import numpy as np
 
 from dpsurvey.analysis.breakdown import MAX_SUBGROUPS, Breakdown, break_down
 from dpsurvey.analysis.designs import BadParameter, Scheme, check_names, scheme_of
-from dpsurvey.analysis.regression import Regression, fit_logistic
+from dpsurvey.analysis.regression import Regression, Term, fit_logistic
 from dpsurvey.analysis.rows import Integers, Mask, Rows
 from dpsurvey.analysis.shares import estimate_shares
 from dpsurvey.analysis.summary import Summary
@@ -25,6 +25,7 @@ from dpsurvey.datafiles.selection import Selection, keep
 from dpsurvey.datafiles.terms import FileTerm
 from dpsurvey.datafiles.text import quoted
 from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.model import wording
 
 # The positions of no and yes in every list of shares that this module returns.
 NO, YES = 0, 1
@@ -98,16 +99,27 @@ class FileAnalysis:
             found["differences"] = [
                 {"first": labels[d.first], "second": labels[d.second]}
                 | asdict(d.difference)
-                | {"p": d.p}
+                | {"p": d.p, "wording": wording.of_gap(*_numbers(d.difference), d.p)}
                 for d in table.differences
             ]
         if fit := self.regression:
-            found["regression"] = asdict(fit) | {"terms": [term.as_json() for term in fit.terms]}
+            found["regression"] = asdict(fit) | {"terms": list(map(_term_json, fit.terms))}
         return found
 
 
+def _numbers(found: Estimate) -> tuple[float, float, float]:
+    return found.estimate, found.low, found.high
+
+
 def _shares_json(shares: list[Estimate]) -> list[dict[str, Any]]:
-    return [{"value": "yes"} | asdict(shares[YES]), {"value": "no"} | asdict(shares[NO])]
+    return [
+        {"value": value} | asdict(own) | {"wording": wording.of_share(*_numbers(own))}
+        for value, own in (("yes", shares[YES]), ("no", shares[NO]))
+    ]
+
+
+def _term_json(term: Term) -> dict[str, Any]:
+    return term.as_json() | {"wording": wording.of_term(term)}
 
 
 def _answer(request: AnalysisRequest, header: Header) -> tuple[int, tuple[str, ...]]:

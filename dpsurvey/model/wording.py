@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from dpsurvey.analysis.regression import Term
+
 Wording = Annotated[
     Literal["firm", "range", "at_most", "too_few", "unclear"],
     Field(
@@ -71,3 +73,9 @@ def of_odds_ratio(low: float, high: float | None, p: float) -> Wording:
     if p >= CLEAR_P:
         return "unclear"
     return "firm" if high is not None and high <= 2 * low else "range"
+
+
+def of_term(term: Term) -> Wording:
+    """Word a regression's term by its odds ratio."""
+    ratio = term.odds_ratio
+    return of_odds_ratio(ratio.low, ratio.high, term.p) if ratio else "too_few"

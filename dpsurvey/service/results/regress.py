@@ -6,7 +6,6 @@ from dataclasses import asdict
 import numpy as np
 
 from dpsurvey.analysis.predictors import Categorical, Numeric, Predictor
-from dpsurvey.analysis.regression import Term as FittedTerm
 from dpsurvey.analysis.regression import fit_logistic
 from dpsurvey.analysis.rows import Mask, Rows
 from dpsurvey.analysis.tally import Design
@@ -135,12 +134,6 @@ def _checked_predictors(
     return list(questions.values())
 
 
-def _worded(term: FittedTerm, label: str) -> Term:
-    ratio = term.odds_ratio
-    word = wording.of_odds_ratio(ratio.low, ratio.high, term.p) if ratio else "too_few"
-    return Term(label=label, wording=word, **term.as_json())
-
-
 def regression(
     store: Store,
     stored: StoredSurvey,
@@ -175,6 +168,9 @@ def regression(
     made = [p for own in plain for p in _predictors(survey, own, block, references.get(own.id))]
     fit = fit_logistic(_rows(survey, item, target.outcome, block), made, yes=0, no=1)
     labels = _labels(plain, fit.references)
-    terms = [_worded(term, labels[term.name]) for term in fit.terms]
+    terms = [
+        Term(label=labels[term.name], wording=wording.of_term(term), **term.as_json())
+        for term in fit.terms
+    ]
     fields = asdict(fit) | {"terms": terms, "missing": people - fit.responses}
     return Regression(question=question_id, value=str(target.value), **fields)
