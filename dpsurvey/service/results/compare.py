@@ -133,19 +133,26 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
     left, right = survey.item_numbers[first], survey.item_numbers[second]
     shape = (len(survey.levels), one.items[0].outcomes, other.items[0].outcomes)
     tables = {pair: np.zeros(shape) for pair in itertools.product(left, right)}
-    audiences = audiences_of(survey, one) | audiences_of(survey, other)
-    items, people, asked = [*left, *right, *(n for own in audiences for n in own.items)], 0, 0
+    sides = [audiences_of(survey, question) for question in (one, other)]
+    items = [*left, *right, *(n for side in sides for own in side for n in own.items)]
+    asked = np.zeros(4)  # neither question, only the first, only the second, and both
     with store.read() as transaction:
         for block in scan.blocks(transaction, stored, items):
-            people += round(block.count.sum())
-            in_both = np.all([audience.includes(block) for audience in audiences], axis=0)
-            asked += round((block.count * in_both).sum())
+            a, b = (np.all([own.includes(block) for own in side], axis=0) for side in sides)
+            np.add.at(asked, np.broadcast_to(a + 2 * b, block.count.shape), block.count)
             for (i, j), table in tables.items():
                 np.add.at(table, (block.level, block.outcomes[i], block.outcomes[j]), block.count)
-    seal.refuse_if_too_few(survey, people)
-    if asked < min(survey.fewest_shown, people):
+    seal.refuse_if_too_few(survey, people := round(asked.sum()))
+    if asked[3] < min(survey.fewest_shown, people):
         raise Conflict.at(
             "sealed", f"under {survey.fewest_shown} people were asked both of these questions"
+        )
+    # "Not asked" in one question picks these people out, beside their answers to the other.
+    if any(0 < count < survey.fewest_shown for count in asked[1:3]):
+        raise Conflict.at(
+            "sealed",
+            f"under {survey.fewest_shown} people were asked one of these questions "
+            "and not the other",
         )
 
     designs = [

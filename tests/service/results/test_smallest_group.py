@@ -198,3 +198,12 @@ def test_pages_say_that_a_randomized_follow_up_is_not_held_to_it(api, organiser,
     ]
     assert said == [has_follow_up] * 3
     assert all(map(numbers, api.read("/estimates")["questions"].values()))
+
+
+@pytest.mark.parametrize(("passed_over", "status"), [(0, 200), (1, 409), (9, 409), (10, 200)])
+def test_an_association_does_not_show_the_few_who_got_one_question(api, store, passed_over, status):
+    follow_up = CAUGHT | {"show_if": {"question": "school", "answers": ["arts"]}}
+    counts = {(1, 0, 0, 0): 40, (1, 0, 1, 1): 40, (1, 1, 0, 2): passed_over}
+    close(api, store, [SCHOOL, COPIED, follow_up], counts, smallest_group=10)
+    for first, second in (("copied", "caught"), ("caught", "copied")):
+        assert api.get("/association", first=first, second=second).status_code == status
