@@ -21,6 +21,7 @@ from dpsurvey.service.publishing.earlier_means import with_wording
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import in_epsilon
+from dpsurvey.service.publishing.remainder import Remainder
 from dpsurvey.service.publishing.steps import (
     DrawnRelease,
     PairCounts,
@@ -102,20 +103,21 @@ def release_all(
     asked: AnyRequest,
     idempotency_key: str | None = None,
     actor: Actor = COMMAND_LINE,
-    credits_expected: int = 0,
+    last_seen: int | None = None,
 ) -> list[Release]:
     """Make all of these releases from one snapshot, or make none of them.
 
     Counting and drawing can take seconds, so they come before the write lock. The check under the
     lock uses the most that the step could cost, so a refusal says nothing of what was drawn.
-    Somebody who agreed to margins that count on credits says how many in `credits_expected`.
+    Somebody who agreed to a preview gives the number of the last release at that time, or 0, in
+    `last_seen`. If there has been another since, they are refused.
     """
     if idempotency_key is not None and not 0 < len(idempotency_key) <= MAX_IDEMPOTENCY_KEY:
         raise InvalidInput.at("Idempotency-Key", f"must be 1 to {MAX_IDEMPOTENCY_KEY} characters")
     # An attempt fails only if another release took a credit first, and credits run out.
     made = None
     while made is None:
-        made = _attempt(store, stored, asked, idempotency_key, actor, credits_expected)
+        made = _attempt(store, stored, asked, idempotency_key, actor, last_seen)
     return made
 
 
@@ -125,7 +127,7 @@ def _attempt(
     asked: AnyRequest,
     idempotency_key: str | None,
     actor: Actor,
-    credits_expected: int,
+    last_seen: int | None,
 ) -> list[Release] | None:
     """Make the releases, or discard them unseen and return None if their credit has just gone."""
     # Defaults are left out so that a later version with more fields still recognises a repeat.
@@ -139,11 +141,6 @@ def _attempt(
             if isinstance(asked, JointRequest)
             else price_batch(stored, asked, snapshot.sizes, before)
         )
-        if len(step.credits) < credits_expected:
-            raise Conflict(
-                "some of these questions have been published since you saw their margins, which "
-                "would now be wider. Nothing was published or charged"
-            )
         first_unseen = transaction.ledger.next_number(key)
         # Reading the reports may end the snapshot, so the ledger is read before them.
         cells = _count_pairs(transaction, stored, step)
@@ -156,6 +153,8 @@ def _attempt(
         # The ledger is append-only, so only the entries that were added meanwhile need reading.
         if made := _made_before(transaction, key, idempotency_key, text, first_unseen):
             return made
+        if last_seen not in (None, transaction.ledger.next_number(key) - 1):
+            raise Conflict("something else has been published since you saw the margins")
         since = _spending(transaction, key, first_unseen)
         if since.credits & step.credits:
             return None
@@ -171,6 +170,17 @@ def _attempt(
 def budget(store: Store, stored: StoredSurvey) -> Balances:
     with store.read() as transaction:
         return balances(stored.survey, transaction.ledger.spent(stored.key))
+
+
+def remainder(store: Store, stored: StoredSurvey) -> Remainder:
+    with store.read() as transaction:
+        return Remainder.after(transaction.ledger.spent(stored.key))
+
+
+def last_number(store: Store, stored: StoredSurvey) -> int:
+    """Return the number of the latest release, or 0 if there is none."""
+    with store.read() as transaction:
+        return transaction.ledger.next_number(stored.key) - 1
 
 
 def is_written_off(store: Store, stored: StoredSurvey) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_UP
 from fractions import Fraction
 from functools import cached_property
 
@@ -17,6 +18,7 @@ from dpsurvey.service.publishing.pricing import (
     in_epsilon,
     rounded_up,
 )
+from dpsurvey.service.publishing.remainder import TRACE, Remainder, as_percent
 
 # This maps the numbers of (splitting item, item to be split) to level x subgroup x outcome.
 PairCounts = Mapping[tuple[int, int], Integers]
@@ -24,7 +26,8 @@ PairCounts = Mapping[tuple[int, int], Integers]
 
 def balances(survey: Survey, spent: Costs) -> Balances:
     gone = in_epsilon(survey, spent)
-    left = in_epsilon(survey, {n: 1 - spent.get(n, Fraction()) for n in range(len(gone))})
+    parts = {n: 1 - spent.get(n, Fraction()) for n in range(len(gone))}
+    left = in_epsilon(survey, {n: part for n, part in parts.items() if abs(part) >= TRACE})
     levels = [
         Balance(id=level.id, budget=level.budget, spent=gone[level.id], remaining=left[level.id])
         for level in survey.levels
@@ -80,15 +83,24 @@ class PricedStep:
     def budget_after(self) -> Balances:
         return balances(self.survey, _added(self.spent, self.costs))
 
+    @property
+    def left(self) -> Remainder:
+        return Remainder.after(self.spent)
+
+    @property
+    def left_after(self) -> Remainder:
+        return Remainder.after(_added(self.spent, self.costs))
+
     def refuse_overspending(self, spent_since: Costs) -> None:
         spent = _added(self.spent, spent_since)
         for level, cost in self.costs.items():
             if cost > (left := 1 - spent.get(level, Fraction())):
+                # Rounding them apart keeps the two figures from ever reading the same.
+                needs, has = as_percent(cost, 6, ROUND_UP), as_percent(left * (left >= TRACE), 6)
                 raise Conflict.at(
                     "share",
                     "this would overspend the budget of the level "
-                    f"{self.survey.levels[level].label}. It needs {float(100 * cost):.6g}%, and "
-                    f"{float(100 * left):.6g}% is left",
+                    f"{self.survey.levels[level].label}. It needs {needs}%, and {has}% is left",
                 )
 
 

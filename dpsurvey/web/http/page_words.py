@@ -18,6 +18,7 @@ _LABELS = {
     "definition": "definition file",
     "detect": "share to detect",
     "first": "first question",
+    "grouping": "grouping of levels",
     "max_groups": "most groups",
     "max_hits": "most subgroups to name",
     "mechanism": "what to publish",

@@ -261,11 +261,12 @@ def test_organiser_sees_cost_margin_and_warning_first_and_a_double_click_pays_on
     organiser.visit("/admin/s/campus/publish?single").press(
         "See the cost and margin", {"share": "1"}
     )
-    assert "close to useless" in organiser.text
+    assert "This would tell you nothing" in organiser.text
     organiser.press("Go back").press("See the cost and margin", {"share": "60"})
-    assert "close to useless" not in organiser.text
+    assert "not refunded" not in organiser.text
     assert "Expect a margin of about ±11 points" in organiser.text
-    assert "Strongest0.416 0.277 (40%)" in organiser.text
+    assert "Strongest0.4160.694" in organiser.text
+    assert "Afterwards, 40% of the budget is left" in organiser.text
     assert campus.results()["releases"] == []
     organiser.press("Publish for good").resend()
     assert len(campus.results()["releases"]) == 1

@@ -98,7 +98,7 @@ def test_margins_that_another_tab_has_outdated_are_not_published(campus, organis
     campus.release().raise_for_status()
     organiser.press(CONFIRM)
     assert (organiser.status, made(campus)) == (409, [("copied", None)])
-    assert "published since you saw their margins" in organiser.text
+    assert "published since you saw these margins" in organiser.text
 
 
 def test_the_public_report_names_the_method_and_the_credit(campus, app):

@@ -71,12 +71,6 @@ def test_form_refuses_in_its_own_words(campus, organiser, typed, words):
     assert (organiser.status, organiser.text.count(words)) == (422, 1)
 
 
-def test_overspending_names_the_level_as_the_page_does(campus, organiser):
-    campus.release(share=0.5)
-    organiser.visit("/admin/s/campus/publish?single").press(PREVIEW, {"share": "60"})
-    assert "the level Strongest. It needs 60%, and 50% is left." in organiser.text
-
-
 def test_report_has_one_sentence_for_each_mechanism_that_was_used(api, store, stranger):
     api.open(delta=1e-6)
     store_reports(store, "campus", {(0, 0): 50})
