@@ -181,6 +181,7 @@ def test_each_kind_of_release_in_a_browser(server, new_page):
         page.get_by_role("radio", name=mechanism).check()
         page.get_by_label("Split by", exact=True).select_option(by)
         page.get_by_label("Part of the budget to use").fill("14")
+        page.get_by_text("More questions in the same step").click()
         for label in also:
             page.get_by_role("checkbox", name=label).check()
         press(page, PREVIEW)

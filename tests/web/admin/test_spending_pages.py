@@ -260,6 +260,7 @@ def test_back_reload_and_a_lost_reply_in_a_browser(server, new_page):
     page.get_by_label("Part of the budget").fill("40")
     press(page, SEE_ALL)
     press(page, CONFIRM)
+    page.get_by_role("heading", name="Ledger").wait_for()
     page.go_back()
     page.reload()
     page.get_by_text("Already published as releases 1 and 2.").wait_for()
@@ -267,11 +268,11 @@ def test_back_reload_and_a_lost_reply_in_a_browser(server, new_page):
 
     def lose_the_reply(route):
         route.fetch(max_redirects=0)
-        route.abort()
+        route.fulfill(status=504, content_type="text/html", body="The proxy gave up.")
 
     page.route(server.url + TAB, lose_the_reply, times=1)
-    with page.expect_event("framenavigated"):
-        page.get_by_role("button", name=CONFIRM).click()
+    press(page, CONFIRM)
+    page.get_by_text("The proxy gave up.").wait_for()
     page.reload()
     page.get_by_text("Published as releases 3 and 4.").wait_for()
     assert len(api.results()["releases"]) == 4
