@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from dpsurvey.model.accounts import Account, LogEntry, Role, Token
+from dpsurvey.model.outline import Outline
 from dpsurvey.model.releases import LedgerEntry, Release
 from dpsurvey.model.responses import Report
 from dpsurvey.model.snapshot import Snapshot
@@ -58,6 +59,10 @@ class Surveys(Protocol):
     def open_with_closing_date(self) -> list[StoredSurvey]: ...
     def replace(self, key: int, survey: Survey) -> None: ...
     def set_state(self, key: int, state: State) -> None: ...
+    def outline(self, key: int) -> Outline:
+        """Return the outline of the survey's reports, which is empty until one is set."""
+
+    def set_outline(self, key: int, outline: Outline) -> None: ...
     def delete(self, key: int) -> None:
         """Delete the survey with its responses, invitations, releases and ledger."""
 

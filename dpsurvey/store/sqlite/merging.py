@@ -42,6 +42,10 @@ class _SurveyMerge(Tables):
             return self._restore_draft(known)
         key, slug = (known.key, known.survey.slug) if known else self._add()
         self._live.surveys.set_state(key, "closed")
+        # An outline that was saved here stays, so that withdrawn commentary does not come back.
+        sql = "SELECT outline FROM backup.surveys WHERE id = ?"
+        sql = f"UPDATE main.surveys SET outline = coalesce(outline, ({sql})) WHERE id = ?"
+        self._run(sql, self._saved.key, key)
         for table in ("reports", "tallies", "submissions"):
             self._run(f"DELETE FROM {table} WHERE survey = ?", key)
             self._copy(table, key)

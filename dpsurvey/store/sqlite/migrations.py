@@ -123,10 +123,12 @@ def first_format(db: Database) -> None:
 def credits_and_marks_in_the_ledger(db: Database) -> None:
     """Record whose credit each charge used, and a random mark by which a restore knows it.
 
-    No release of format 1 used any credit, and its charges stay without a mark.
+    No release of format 1 used any credit, and its charges stay without a mark. A survey also
+    gains the outline of its reports, which is null until one is saved.
     """
     db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
     db.execute("ALTER TABLE ledger ADD COLUMN mark BLOB")
+    db.execute("ALTER TABLE surveys ADD COLUMN outline TEXT")
     db.execute("PRAGMA user_version = 2")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
 
+from dpsurvey.model.outline import Outline
 from dpsurvey.model.survey import State, StoredSurvey, Survey
 from dpsurvey.store.sqlite.tables import Tables
 
@@ -43,6 +44,13 @@ class Surveys(Tables):
     def set_state(self, key: int, state: State) -> None:
         mark = "opened_as = coalesce(opened_as, randomblob(16))"
         self._run(f"UPDATE surveys SET state = ?, {mark} WHERE id = ?", state, key)
+
+    def outline(self, key: int) -> Outline:
+        saved = self._value("SELECT outline FROM surveys WHERE id = ?", key)
+        return Outline.model_validate_json(saved or "{}")
+
+    def set_outline(self, key: int, outline: Outline) -> None:
+        self._run("UPDATE surveys SET outline = ? WHERE id = ?", outline.model_dump_json(), key)
 
     def delete(self, key: int) -> None:
         self._run("DELETE FROM surveys WHERE id = ?", key)

@@ -19,6 +19,7 @@ _LATER_TABS = {
     "admin.compare": "Compare",
     "admin.share_survey": "Share",
     "admin.publish_results": "Publish",
+    "admin.edit_report": "Report",
     "admin.export": "Export",
 }
 

@@ -9,6 +9,7 @@ from werkzeug.exceptions import Unauthorized
 
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
+from dpsurvey.model.outline import Outline
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.releases import (
     Balances,
@@ -24,7 +25,16 @@ from dpsurvey.service.access import tokens
 from dpsurvey.service.planning.advice import Review
 from dpsurvey.service.results.exports.reports import Codebook, Reports
 from dpsurvey.service.surveys.invitations import InvitationRequest
-from dpsurvey.web.api import estimates, merges, openapi, releases, responses, shapes, surveys
+from dpsurvey.web.api import (
+    estimates,
+    merges,
+    openapi,
+    outlines,
+    releases,
+    responses,
+    shapes,
+    surveys,
+)
 from dpsurvey.web.api.openapi import Operation
 from dpsurvey.web.api.releases import BatchPreview, JointPreview, ReleasePreview
 from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
@@ -57,6 +67,8 @@ OPERATIONS = (
         "PUT", f"{_ONE}/closing-date", surveys.set_closing_date, SurveyWithState, ClosingDate
     ),
     Operation("PUT", f"{_ONE}/merges", merges.set_merges, SurveyWithState, shapes.MergeList),
+    Operation("GET", f"{_ONE}/outline", outlines.get_outline, Outline),
+    Operation("PUT", f"{_ONE}/outline", outlines.set_outline, Outline, Outline),
     Operation(
         "POST",
         f"{_ONE}/invitations",

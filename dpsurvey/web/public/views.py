@@ -6,6 +6,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.service.publishing import publish
+from dpsurvey.service.publishing.report import public_report
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.shapes import dump, survey_json
 from dpsurvey.web.context import store
@@ -22,8 +23,7 @@ def get_health() -> dict[str, str]:
 
 def results(slug: str) -> str:
     stored = life_cycle.get_public(store(), slug)
-    releases, budget = publish.published(store(), stored)
-    return render_template("results.html", stored=stored, releases=releases, budget=budget)
+    return render_template("report.html", stored=stored, report=public_report(store(), stored))
 
 
 def get_results(slug: str) -> dict[str, Any]:
@@ -36,15 +36,9 @@ def get_results(slug: str) -> dict[str, Any]:
     return {"survey": survey, "releases": list(map(dump, releases)), "budget": dump(budget)}
 
 
-def report(slug: str) -> str:
-    stored = life_cycle.get_public(store(), slug)
-    releases, budget = publish.published(store(), stored)
-    return render_template("report.html", stored=stored, releases=releases, budget=budget)
-
-
 blueprint = Blueprint("public", __name__)
 blueprint.add_url_rule("/", "home", home)
 blueprint.add_url_rule("/healthz", "health", get_health)
 blueprint.add_url_rule("/s/<slug>/results", "results", results)
 blueprint.add_url_rule("/s/<slug>/results.json", "results_json", get_results)
-blueprint.add_url_rule("/s/<slug>/report", "report", report)
+blueprint.add_url_rule("/s/<slug>/report", "report", results)

@@ -1,0 +1,81 @@
+"""The public report. Of the data, it is made of the releases and of nothing else."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dpsurvey.model.headlines import Headline, headline
+from dpsurvey.model.questions import Question
+from dpsurvey.model.releases import JOINT, Balances, Release
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.publishing import publish
+from dpsurvey.service.results.key_findings import KeyFindings, key_findings
+from dpsurvey.service.surveys import outlines
+from dpsurvey.store import Store
+
+
+@dataclass(frozen=True)
+class ReleaseRun:
+    """Releases that follow each other and were made alike, and so share an entry in the ledger."""
+
+    releases: list[Release]
+
+    def charged(self, level: str) -> float:
+        return math.fsum(release.charged[level] for release in self.releases)
+
+
+@dataclass(frozen=True)
+class PublicReport:
+    releases: list[Release]
+    budget: Balances
+    by_question: dict[str, list[Release]]  # in the survey's order, each with its best release first
+    key: KeyFindings
+    runs: list[ReleaseRun]
+
+
+def _is_about_everybody(question: Question, release: Release) -> bool:
+    """Return whether a release has a figure that can stand for all who answered its question."""
+    if release.mechanism != JOINT and any(part.responses is None for part in release.by or ()):
+        return False
+    if question.bounds and release.mean and not release.allows_for_clipping:
+        cuts = (group.clipped_at for group in release.groups or ())
+        return all(cut is None or cut >= question.bounds.high for cut in cuts)
+    return bool(release.shares or release.mean)
+
+
+def _order(question: Question, release: Release) -> tuple[bool, bool, float, int]:
+    """Put first the most precise figure for everybody, or of equals the latest. Splits go last."""
+    has_figure = _is_about_everybody(question, release)
+    figures = ([release.mean] if release.mean else release.shares) if has_figure else None
+    error = sum(math.inf if own.se is None else own.se for own in figures or ())
+    return bool(release.by_question), not has_figure, error, -release.id
+
+
+def _headline(survey: Survey, question: Question, releases: Sequence[Release]) -> Headline | None:
+    best = next((own for own in releases if _is_about_everybody(question, own)), None)
+    return headline(survey, question, best) if best else None
+
+
+def _runs(releases: Sequence[Release]) -> list[ReleaseRun]:
+    runs: list[ReleaseRun] = []
+    made_as, results = None, set[tuple[str, str | None]]()
+    for own in releases:
+        making = own.mechanism, own.published_on, own.responses, own.groups
+        if making != made_as or (own.question, own.by_question) in results:
+            runs.append(ReleaseRun([]))
+            made_as, results = making, set()
+        runs[-1].releases.append(own)
+        results.add((own.question, own.by_question))
+    return runs
+
+
+def public_report(store: Store, stored: StoredSurvey) -> PublicReport:
+    survey, (releases, budget) = stored.survey, publish.published(store, stored)
+    made = defaultdict[str, list[Release]](list)
+    for release in sorted(releases, key=lambda own: _order(survey.by_id[own.question], own)):
+        made[release.question].append(release)
+    by_question = {name: made[name] for name in survey.by_id if name in made}
+    headlines = {n: _headline(survey, survey.by_id[n], own) for n, own in by_question.items()}
+    key = key_findings(survey, outlines.get(store, stored), headlines)
+    return PublicReport(releases, budget, by_question, key, _runs(releases))
