@@ -46,13 +46,14 @@ def test_researcher_compares_exports_and_reads_the_export_back(server, page, tmp
     with page.expect_download() as download:
         page.get_by_role("button", name="Estimates as CSV").click()
     assert download.value.suggested_filename == "campus-estimates.csv"
+    follow(page, "Report")
     page.get_by_label("Also split by").select_option("school")
     press(page, "Open the internal report")
     check_page(page, "internal-report")
     page.emulate_media(media="print")
     assert page.get_by_text("not covered by the publication promise").first.is_visible()
     page.emulate_media(media="screen")
-    follow(page, "Export")
+    follow(page, "Report")
     follow(page, "Open the public report")
     check_page(page, "public-report")
 

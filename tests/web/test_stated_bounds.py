@@ -136,14 +136,19 @@ def check_published(page, form, spent, releases):
         assert left == pytest.approx((1 - part) * level.budget, rel=0.01, abs=1e-9)
         at_least(100 * (1 - part) + 1e-10, share)
         assert share == pytest.approx(100 * (1 - part), rel=0.01, abs=1e-9)
-    charges = page.select("details:has(p:-soup-contains('Charged, in ε'))")
-    for details, release in zip(charges, releases, strict=True):
-        groups = rows_of(details, "Runs at ε")
-        for (_, cells), group in zip(groups, release.get("groups") or (), strict=True):
-            at_least(first_number(cells[1]), group["epsilon"])
-        (said,) = take_part(details, "p:-soup-contains('Charged, in ε')")
+    listed = []
+    for entry in page.select(".entry"):
+        ends = [int(found["n"]) for found in Statements(entry.h3).take("%(n)s")]
+        own = releases[ends[0] - 1 : ends[-1]]
+        listed += own
+        groups = [first_number(cells[1]) for _, cells in rows_of(entry, "Runs at ε")]
+        for release in own:
+            for stated, group in zip(groups, release.get("groups") or (), strict=True):
+                at_least(stated, group["epsilon"])
+        (said,) = take_part(entry, "p:-soup-contains('Charged, in ε')")
         for found, level in zip(said.take("%(n)s"), form.survey.levels, strict=True):
-            at_least(found["n"] + 1e-10, release["charged"][level.id])
+            at_least(found["n"] + 1e-10, sum(release["charged"][level.id] for release in own))
+    assert listed == releases
     check_words(Statements(page), form)
 
 

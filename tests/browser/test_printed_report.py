@@ -1,0 +1,100 @@
+"""The reports on paper, as Chromium prints them and Poppler reads them."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from dpsurvey.model.outline import LONGEST_COMMENT, LONGEST_OPENING, MAX_FINDINGS
+from dpsurvey.store import open_store
+from tests.support.api import DRINKS, SCHOOL
+from tests.support.browsing import check_page, follow, press, sign_in
+from tests.support.crowds import answer_with_crowd, long_survey
+from tests.support.needs import skip_unless
+
+TERMS_OF_ART = re.compile(
+    r"epsilon|ε|δ|laplace|gaussian|mechanism|release|ledger|budget|randomi[sz]|interval"
+    r"|differential|confidence|margin|significan|estimate",
+    re.IGNORECASE,
+)
+GENEROUS = [{"id": "only", "epsilon": 2, "budget": 5}]
+
+
+def printed(page, paper):
+    """List the text of each printed page."""
+    skip_unless(shutil.which("pdftotext"), "there is no pdftotext on PATH")
+    text = subprocess.check_output(["pdftotext", "-", "-"], input=page.pdf(format=paper))
+    return [" ".join(own.split()) for own in text.decode().split("\f")[:-1]]
+
+
+def assert_stands_alone(first):
+    assert "responses by" in first and "chose to take part" in first
+    assert len(first.split()) < 300
+    assert TERMS_OF_ART.findall(first) == []
+
+
+def answered(server, people, *questions, **settings):
+    api = server.api()
+    api.open(*questions, **settings)
+    store = open_store(server.data)
+    answer_with_crowd(store, api.slug, people)
+    store.close()
+    return api
+
+
+def test_thirty_questions_print_to_twelve_pages_of_which_the_first_stands_alone(server, new_page):
+    api, page = answered(server, 1500, *long_survey()), new_page()
+    api.post("/releases/joint", {"share": 1}).raise_for_status()
+    page.goto(f"{server.url}/s/campus/report")
+    for paper in ("A4", "Letter"):
+        pages = printed(page, paper)
+        assert len(pages) <= 12
+        assert_stands_alone(pages[0])
+        text = " ".join(pages)
+        assert all(question["text"] in text for question in long_survey())
+        assert text.count("Charged, in ε") == 1 and "Download" not in text
+
+
+def test_the_first_page_is_one_page_with_the_most_that_it_can_hold(server, new_page):
+    def words(length):
+        """Make text that reaches the limits on words and on characters together."""
+        return ("summer " * length)[:length].strip()
+
+    options = [f"{words(290)} {n}" for n in range(3)]
+    asked = [DRINKS | {"id": f"q{n}", "text": words(2000), "options": options} for n in range(5)]
+    api = answered(server, 600, *asked, SCHOOL, title=words(300), levels=GENEROUS)
+    api.post("/releases/joint", {"share": 1}).raise_for_status()
+    page = sign_in(new_page(), server)
+    for count, opening, comment in [
+        (MAX_FINDINGS, LONGEST_OPENING, LONGEST_COMMENT),
+        (MAX_FINDINGS, 20, 0),
+        (2, 200, 100),
+    ]:
+        findings = [{"question": f"q{n}", "comment": words(comment)} for n in range(count)]
+        outline = {"opening": words(opening), "findings": findings}
+        api.http.put(api.path("/outline"), json=outline).raise_for_status()
+        for path in ("/s/campus/report", "/admin/s/campus/report"):
+            page.goto(server.url + path)
+            first, second, *_ = printed(page, "Letter")
+            assert_stands_alone(first)
+            assert second.startswith(("All results", "The organiser’s commentary"))
+
+
+def test_findings_are_chosen_without_scripts_and_the_pages_are_accessible(server, new_page):
+    api = answered(server, 300, DRINKS, SCHOOL, levels=GENEROUS)
+    api.post("/releases/joint", {"share": 1, "by": ["school"]}).raise_for_status()
+    page = sign_in(new_page(java_script_enabled=False), server)
+    page.goto(f"{server.url}/admin/s/campus")
+    follow(page, "Report")
+    page.get_by_label("Finding 1", exact=True).select_option("school")
+    page.get_by_label("Finding 2", exact=True).select_option("drinks")
+    page.get_by_label("Comment on finding 2").fill("We will act on this.")
+    press(page, "Save")
+    press(page, "Move up and save: finding 2")
+    follow(page, "Open the public report")
+    assert "We will act on this." in page.locator(".findings li").first.inner_text()
+    page = sign_in(new_page(), server)
+    for name, path in (("outline", "/admin/s/campus/outline"), ("findings", "/s/campus/report")):
+        page.goto(server.url + path)
+        check_page(page, name)
