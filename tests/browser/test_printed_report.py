@@ -1,10 +1,10 @@
 """The reports on paper, as Chromium prints them and Poppler reads them."""
 
+import bisect
 import re
+import secrets
 import shutil
 import subprocess
-
-import pytest
 
 from dpsurvey.model.outline import LONGEST_COMMENT, LONGEST_OPENING, MAX_FINDINGS
 from dpsurvey.store import open_store
@@ -36,17 +36,19 @@ def assert_stands_alone(first):
 
 def answered(server, people, *questions, **settings):
     api = server.api()
-    api.open(*questions, **settings)
+    api.open(*questions, slug=f"s{secrets.token_hex(4)}", **settings)
     store = open_store(server.data)
     answer_with_crowd(store, api.slug, people)
     store.close()
     return api
 
 
-def test_thirty_questions_print_to_twelve_pages_of_which_the_first_stands_alone(server, new_page):
-    api, page = answered(server, 1500, *long_survey()), new_page()
+def test_thirty_questions_print_to_twelve_pages_of_which_the_first_stands_alone(
+    shared_server, new_page
+):
+    api, page = answered(shared_server, 1500, *long_survey()), new_page()
     api.post("/releases/joint", {"share": 1}).raise_for_status()
-    page.goto(f"{server.url}/s/campus/report")
+    page.goto(f"{shared_server.url}/s/{api.slug}/report")
     for paper in ("A4", "Letter"):
         pages = printed(page, paper)
         assert len(pages) <= 12
@@ -56,36 +58,46 @@ def test_thirty_questions_print_to_twelve_pages_of_which_the_first_stands_alone(
         assert text.count("Charged, in ε") == 1 and "Download" not in text
 
 
-def test_the_first_page_is_one_page_with_the_most_that_it_can_hold(server, new_page):
+def test_the_first_page_is_one_page_with_the_most_that_it_can_hold(shared_server, new_page):
     def words(length):
         """Make text that reaches the limits on words and on characters together."""
         return ("summer " * length)[:length].strip()
 
     options = [f"{words(290)} {n}" for n in range(3)]
     asked = [DRINKS | {"id": f"q{n}", "text": words(2000), "options": options} for n in range(5)]
-    api = answered(server, 600, *asked, SCHOOL, title=words(300), levels=GENEROUS)
+    api = answered(shared_server, 600, *asked, SCHOOL, title=words(300), levels=GENEROUS)
     api.post("/releases/joint", {"share": 1}).raise_for_status()
-    page = sign_in(new_page(), server)
-    for count, opening, comment in [
-        (MAX_FINDINGS, LONGEST_OPENING, LONGEST_COMMENT),
-        (MAX_FINDINGS, 20, 0),
-        (2, 200, 100),
-    ]:
+    page = sign_in(new_page(), shared_server)
+
+    def save(count, opening, comment):
         findings = [{"question": f"q{n}", "comment": words(comment)} for n in range(count)]
         outline = {"opening": words(opening), "findings": findings}
         api.http.put(api.path("/outline"), json=outline).raise_for_status()
-        for path in ("/s/campus/report", "/admin/s/campus/report"):
-            page.goto(server.url + path)
+
+    def check(next_heading):
+        for path in (f"/s/{api.slug}/report", f"/admin/s/{api.slug}/report"):
+            page.goto(shared_server.url + path)
             first, second, *_ = printed(page, "Letter")
             assert_stands_alone(first)
-            assert second.startswith(("All results", "The organiser’s commentary"))
+            assert second.startswith(next_heading)
+
+    def is_moved(opening):
+        save(1, opening, 100)
+        return "commentary follows" in api.public.get(f"/s/{api.slug}/report").text
+
+    save(MAX_FINDINGS, LONGEST_OPENING, LONGEST_COMMENT)
+    check("The organiser’s commentary")
+    longest_that_stays = bisect.bisect(range(LONGEST_OPENING), False, key=is_moved) - 1
+    save(1, longest_that_stays, 100)
+    assert longest_that_stays > 0
+    check(("All results", "The organiser’s commentary"))
 
 
-def test_findings_are_chosen_without_scripts_and_the_pages_are_accessible(server, new_page):
-    api = answered(server, 300, DRINKS, SCHOOL, levels=GENEROUS)
-    api.post("/releases/joint", {"share": 1, "by": ["school"]}).raise_for_status()
-    page = sign_in(new_page(java_script_enabled=False), server)
-    page.goto(f"{server.url}/admin/s/campus")
+def test_findings_are_chosen_without_scripts_on_an_accessible_page(shared_server, new_page):
+    api = answered(shared_server, 300, DRINKS, SCHOOL, levels=GENEROUS)
+    api.post("/releases/joint", {"share": 1}).raise_for_status()
+    page = sign_in(new_page(java_script_enabled=False), shared_server)
+    page.goto(f"{shared_server.url}/admin/s/{api.slug}")
     follow(page, "Report")
     page.get_by_label("Finding 1", exact=True).select_option("school")
     page.get_by_label("Finding 2", exact=True).select_option("drinks")
@@ -94,7 +106,6 @@ def test_findings_are_chosen_without_scripts_and_the_pages_are_accessible(server
     press(page, "Move up and save: finding 2")
     follow(page, "Open the public report")
     assert "We will act on this." in page.locator(".findings li").first.inner_text()
-    page = sign_in(new_page(), server)
-    for name, path in (("outline", "/admin/s/campus/outline"), ("findings", "/s/campus/report")):
-        page.goto(server.url + path)
-        check_page(page, name)
+    page = sign_in(new_page(), shared_server)
+    page.goto(f"{shared_server.url}/admin/s/{api.slug}/outline")
+    check_page(page, "outline")

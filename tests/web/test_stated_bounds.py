@@ -22,7 +22,7 @@ from tests.support.worst_case import ANSWERS, random_survey
 
 pytestmark = pytest.mark.slow
 # These pages also have estimates, so only a number beside one of these words must be a known bound.
-_CLUES = r"ε|δ|[Oo]dds|[Ss]uspicion|[Bb]udget|chance|times(?! in 100,)"
+_CLUES = r"ε|δ|[Oo]dds|[Ss]uspicion|[Bb]udget|chance|times(?! in 100,| as many responses)"
 UNKNOWN_BOUND = rf"(?:{_CLUES})[^.:]{{0,40}}\d|\d[^.:]{{0,40}}(?:{_CLUES})"
 
 
@@ -112,9 +112,9 @@ def check_ethics_pack(page, form):
     check_words(said, form)
 
 
-def check_levels_table(page, form, has_table=True):
+def check_levels_table(page, form):
     rows = rows_of(page, "Privacy levels")
-    assert len(rows) == len(form.survey.levels) * has_table
+    assert len(rows) == len(form.survey.levels)
     for name, cells in rows:
         level = form.survey.level_number(name)
         if form.worst[level].people[0].items:
@@ -124,7 +124,7 @@ def check_levels_table(page, form, has_table=True):
 
 def check_published(page, form, spent, releases):
     """`spent` is the ledger's exact part of each level's budget."""
-    check_levels_table(page, form, has_table=page.h1.text.startswith("Report"))
+    check_levels_table(page, form)
     rows = rows_of(page, "Share left")
     for (_, cells), level, part in zip(rows, form.survey.levels, spent, strict=True):
         budget, used, left, share = map(first_number, cells)

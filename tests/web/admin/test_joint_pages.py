@@ -144,5 +144,6 @@ def test_a_combined_question_is_published_and_explained_and_its_sources_are_not(
     text = organiser.visit("/s/campus/report").text
     assert "1 of 2 stored questions used randomized response" in text
     assert "2 further questions were used only for combining" in text
-    # It is said under each of the two releases, and in the methods.
-    assert text.count("lower bound") == 3
+    # It is said under the question, and in the methods.
+    assert text.count("lower bound") == 2
+    assert "may be low, as a skipped one counts for nothing" in text
