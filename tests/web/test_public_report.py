@@ -47,7 +47,7 @@ def test_a_follow_up_leads_with_those_asked_and_nothing_is_folded(api, store, re
     store_reports(store, "campus", {(*k, s): n for k, n in people.items() for s in (0, 1)})
     api.release("caught", share=0.5).raise_for_status()
     api.release("caught", share=0.5, by="school").raise_for_status()
-    assert read(".findings strong, .findings .subject") == ["51%", "Of those asked, answered “Yes”"]
+    assert read(".findings strong, .findings .subject") == ["51%", "of those asked answered “Yes”"]
     assert read(".question .lead")[0].startswith("About 51% of those who were asked")
     assert len(read(".question table")) == 2 and read("details") == []
 
@@ -58,7 +58,7 @@ def test_the_answers_that_matter_lead_a_scale(api, store, read):
     store_reports(store, "campus", {(0, 0): 750, (0, 1): 150, (0, 2): 100})
     api.release("drinks", share=1).raise_for_status()
     api.http.put(api.path("/merges"), json={"merges": [merge | {"headline": True}]})
-    assert read(".findings strong, .findings .subject") == ["25%", "Answered “Ever”"]
+    assert read(".findings strong, .findings .subject") == ["25%", "answered “Ever”"]
     assert read(".question .lead")[0].startswith("About 25% of those who answered said “Ever”")
 
 
