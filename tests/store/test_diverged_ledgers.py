@@ -114,7 +114,7 @@ def test_the_public_is_told_if_two_copies_spent_more_than_the_budget(first, shar
         for page in ("results", "report"):
             text = app.test_client().get(f"/s/campus/{page}").text
             assert ("were promised does not hold" in text) == is_overspent
-            assert ("can shift the odds" in text) != is_overspent
+            assert ("promises next to nothing" in text) != is_overspent
 
 
 def test_a_key_that_both_copies_used_still_repeats_the_release_made_here(first):
