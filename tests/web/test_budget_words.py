@@ -46,7 +46,7 @@ def test_words_follow_the_size_of_the_budget(app, api, organiser, budgets, delta
 def test_what_is_shown_as_left_can_be_spent(api):
     def balance():
         page = BeautifulSoup(api.public.get("/s/campus/results").text, "html.parser")
-        return [cell.text for cell in page.select("td")[-4:]]
+        return [cell.text for cell in page.select("table:-soup-contains('Share left') td")]
 
     api.open(SCHOOL, levels=[{"id": "strong", "epsilon": 1, "budget": 2.345}])
     api.respond({"school": "arts"})
