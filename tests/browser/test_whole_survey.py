@@ -1,3 +1,5 @@
+import math
+
 from playwright.sync_api import expect
 
 from tests.support.browsing import DESKTOP, check_page, follow, press
@@ -71,7 +73,7 @@ def test_from_the_first_account_to_the_published_page(server, new_page):
         }
         api.respond(answers, ("strongest", "strong", "moderate", "light")[n % 4]).raise_for_status()
     page.reload()
-    expect(page.get_by_text("300 responses.")).to_be_visible()
+    expect(page.get_by_text("300 responses", exact=True)).to_be_visible()
     check_page(page, "dashboard")
     follow(page, "Share")
     page.get_by_label("I understand").check()
@@ -95,7 +97,8 @@ def test_from_the_first_account_to_the_published_page(server, new_page):
     check_page(public, "closed")
     follow(public, "See the published results")
     share = api.results()["releases"][0]["shares"][0]
-    expect(public.get_by_text(f"About {share['estimate']:.0%} of respondents")).to_be_visible()
+    upper_end = f"{math.ceil(100 * share['high'])}%"
+    expect(public.locator("#question-q1 .lead")).to_contain_text(upper_end)
     expect(public.get_by_text("Picked as the most common answer: Arts")).to_be_visible()
     check_page(public, "results")
     follow(page, "Surveys")

@@ -182,6 +182,9 @@ def submissions(client, checkpoint, pages):
         if kind not in seen:
             seen.add(kind)
             response = send(client, method, path, values)
+            waiting += forms(path, response)
+            # A confirmation page is reached only by the query in such a redirect.
+            if response.status_code == 303 and "preview" in urlsplit(response.location).query:
+                waiting += forms(response.location, client.get(response.location))
             checkpoint.go_back()
             yield method, path, values, response
-            waiting += forms(path, response)

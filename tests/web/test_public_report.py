@@ -112,3 +112,12 @@ def test_only_the_internal_report_says_how_many_were_invited(api, store, read, o
     assert "137" not in read(".who")[0]
     first = organiser.visit("/admin/s/campus/report").page.select_one(".first-page").text
     assert "137 invited (29%)" in first and "Internal: not covered" in first
+
+
+def test_a_later_step_with_subgroups_gives_its_figure_for_everybody_once(api, store, stranger):
+    api.open(COPIED, SCHOOL, levels=[{"id": "a", "epsilon": 2, "budget": 4}])
+    store_reports(store, "campus", {(0, y, school): 200 for y in (0, 1) for school in (0, 1)})
+    for step in ({"share": 0.9}, {"share": 0.1, "questions": ["copied"], "by": ["school"]}):
+        api.post("/releases/joint", step).raise_for_status()
+    text = stranger.get("/s/campus/results").text
+    assert "Everybody" in text and "Also published" not in text

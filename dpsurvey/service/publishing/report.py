@@ -52,6 +52,14 @@ def _order(question: Question, release: Release) -> tuple[bool, bool, float, int
     return bool(release.by_question), not has_figure, error, -release.id
 
 
+def _without_repeats(question: Question, releases: list[Release]) -> list[Release]:
+    """Leave out a later result for everybody if a split shows the same figures as its first row."""
+    in_splits = [own.shares for own in releases if own.by_question and own.mechanism == JOINT]
+    if question.silences or question.bounds:
+        return releases
+    return releases[:1] + [own for own in releases[1:] if own.by or own.shares not in in_splits]
+
+
 def _headline(survey: Survey, question: Question, releases: Sequence[Release]) -> Headline | None:
     best = next((own for own in releases if _is_about_everybody(question, own)), None)
     return headline(survey, question, best) if best else None
@@ -75,7 +83,7 @@ def public_report(store: Store, stored: StoredSurvey) -> PublicReport:
     made = defaultdict[str, list[Release]](list)
     for release in sorted(releases, key=lambda own: _order(survey.by_id[own.question], own)):
         made[release.question].append(release)
-    by_question = {name: made[name] for name in survey.by_id if name in made}
+    by_question = {q.id: _without_repeats(q, made[q.id]) for q in survey.questions if q.id in made}
     headlines = {n: _headline(survey, survey.by_id[n], own) for n, own in by_question.items()}
     key = key_findings(survey, outlines.get(store, stored), headlines)
     return PublicReport(releases, budget, by_question, key, _runs(releases))

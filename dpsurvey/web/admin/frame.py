@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import render_template
+from flask import render_template, request
 
 from dpsurvey.model.survey import StoredSurvey
 
@@ -22,11 +22,18 @@ _LATER_TABS = {
     "admin.edit_report": "Report",
     "admin.export": "Export",
 }
+# These pages have no tab of their own, and belong to another.
+_UNDER = {
+    "admin.question_estimates": "admin.dashboard",
+    "admin.merge_options": "admin.dashboard",
+    "admin.internal_report": "admin.edit_report",
+}
 
 
 def survey_page(template: str, stored: StoredSurvey, **values: Any) -> str:
     """Render a template that extends admin/survey.html."""
     tabs = (_DRAFT_TABS if stored.state == "draft" else _LATER_TABS) | _MANAGE
+    values["current_tab"] = _UNDER.get(request.endpoint or "", request.endpoint)
     return render_template(
         f"admin/{template}.html", stored=stored, survey=stored.survey, tabs=tabs, **values
     )
