@@ -11,6 +11,7 @@ from benchmarks.intervals.estimates import MERGED
 from benchmarks.intervals.measuring import Kind, Outcome, holds
 from benchmarks.intervals.people import EVERY, NUMBERS, USUAL, Case, draw, grid
 from benchmarks.joint.simulation import BY, priced, survey_of
+from dpsurvey.model.headlines import headline
 from dpsurvey.model.releases import Release, ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
@@ -104,6 +105,16 @@ def everybody(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         yield from _outcomes(case, release, "everybody")
 
 
+def leading(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
+    survey = _survey(case)
+    for release in _published(case, rng, 1):
+        top = headline(survey, survey.questions[0], release)
+        yield (
+            "Release: share of the leading answer",
+            holds(top.figure, case.truth[int(top.answers[0])]),
+        )
+
+
 def subgroups(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
     """The case's `people` are those of one subgroup."""
     questions = WAYS[case.how[0]][1]
@@ -189,6 +200,17 @@ KINDS = {
         _cases((60, 900), (0.02, 0.4), _SOME, _ways(_OPEN, (0.5, 10)))
         + grid((60, 900), (0.02, 0.4), EVERY[5:], (2, 30), [1], _ways(_OPEN[::3], (0.5, 30))),
         200,
+    ),
+    "released-leading": Kind(
+        leading,
+        [
+            case
+            for options in (3, 30)
+            for case in grid(
+                [600], [1 / options], USUAL[:2], [options], [1], _ways(_SPLIT[::3], (0.3, 10))
+            )
+        ],
+        150,
     ),
     "released-subgroups": Kind(
         subgroups,

@@ -1,23 +1,25 @@
 """The interval of the share that is singled out for having the highest estimate."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scipy.special import ndtri
-
-from dpsurvey.analysis.tally import Z95, Estimate
+from dpsurvey.analysis.tally import Estimate
 
 
 def leader(shares: Sequence[Estimate]) -> tuple[int, Estimate, bool]:
     """Return the place of the highest share, its interval, and whether another may be as high.
 
     The highest of several close estimates is probably too high. So its interval reaches further
-    down, by Bonferroni's rule over the shares whose intervals overlap its own.
+    down, by Bonferroni's rule over the shares that are close to it. The rule is applied to tails
+    as heavy as those of Laplace noise, which a release may have.
     """
     place = max(range(len(shares)), key=lambda n: shares[n].estimate)
     top = shares[place]
-    close = sum(share.high >= top.low for share in shares)
-    reach = (top.estimate - top.low) * -float(ndtri(0.025 / close)) / Z95
-    # An interval that was cut off at zero says nothing of how far it reached.
-    low = max(top.estimate - reach, 0) if close > 1 and top.low > 0 else top.low
-    return place, replace(top, low=low), close > 1
+    half = max(top.estimate - top.low, (top.high - top.low) / 2)
+
+    def low(among: int) -> float:
+        return max(top.low - half * math.log(among) / math.log(20), 0)
+
+    close = sum(share.high >= low(len(shares)) for share in shares)
+    return place, replace(top, low=low(close)), close > 1

@@ -103,7 +103,7 @@ class FileAnalysis:
                 for d in table.differences
             ]
         if fit := self.regression:
-            found["regression"] = asdict(fit) | {"terms": list(map(_term_json, fit.terms))}
+            found["regression"] = asdict(fit) | {"terms": _terms_json(fit.terms)}
         return found
 
 
@@ -118,8 +118,9 @@ def _shares_json(shares: list[Estimate]) -> list[dict[str, Any]]:
     ]
 
 
-def _term_json(term: Term) -> dict[str, Any]:
-    return term.as_json() | {"wording": wording.of_term(term)}
+def _terms_json(terms: list[Term]) -> list[dict[str, Any]]:
+    worded = zip(terms, wording.of_terms(terms), strict=True)
+    return [term.as_json() | {"wording": word} for term, word in worded]
 
 
 def _answer(request: AnalysisRequest, header: Header) -> tuple[int, tuple[str, ...]]:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from dpsurvey.analysis.leader import leader
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.estimates import Figure, MergedShare, Share, Summary
+from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import Release
 from dpsurvey.model.survey import Survey
@@ -16,7 +17,7 @@ class Headline:
 
     figure: Figure
     answers: tuple[str, ...] = ()
-    label: str = ""
+    label: str = ""  # the answers as a sentence names them, with their quotation marks
     is_leader: bool = False  # nobody chose the answer, so it is the one with the highest estimate
     has_rivals: bool = False  # another answer may be as common as the leader
 
@@ -43,22 +44,44 @@ def _leading(question: Question, shares: list[Share]) -> Headline:
     known = [s for s in shares if s.estimate is not None]
     if not known:
         first = question.choices[0]
-        return Headline(shares[0], (first.id,), first.label, is_leader=True)
+        return Headline(shares[0], (first.id,), f"“{first.label}”", is_leader=True)
     numbers = [Estimate(**s.model_dump(include={"estimate", "se", "low", "high"})) for s in known]
     place, interval, has_rivals = leader(numbers)
     choice = next(own for own in question.choices if own.id == known[place].value)
     figure = Share(value=choice.id, **asdict(interval))
-    return Headline(figure, (choice.id,), choice.label, is_leader=True, has_rivals=has_rivals)
+    return Headline(
+        figure, (choice.id,), f"“{choice.label}”", is_leader=True, has_rivals=has_rivals
+    )
+
+
+def _ever(question: Question, shares: list[Share]) -> Headline:
+    """Give the share who did not say "Never", which is what a scale of how often is for."""
+    never = next(own for own in shares if own.value not in question.happened)
+    estimate, low, high = (
+        None if n is None else 1 - n for n in (never.estimate, never.high, never.low)
+    )
+    figure = Share(value=None, estimate=estimate, se=never.se, low=low, high=high)
+    label = next(own.label for own in question.choices if own.id == never.value)
+    return Headline(figure, tuple(question.happened), f"anything but “{label}”")
+
+
+def _quoted(question: Question, named: Merge) -> str:
+    """Name the real answers too, so that the organiser's label cannot pass for one of them."""
+    members = named.members(question)
+    is_label = named.label not in (None, members) and len(named.answers) > 1
+    return f"“{named.label}” ({members})" if is_label else f"“{members}”"
 
 
 def headline(survey: Survey, question: Question, found: Summary | Release) -> Headline:
-    """Choose the answers that the organiser named, or else a yes, or else the leading answer."""
+    """Choose the answers that the organiser named, or else a yes or "ever", or else the leader."""
     if found.mean:
         return Headline(found.mean)
     named = survey.headline_of(question.id)
     if named and (figure := share_of(question, found, named.answers)):
-        return Headline(figure, named.answers, named.name(question))
+        return Headline(figure, named.answers, _quoted(question, named))
     shares = answer_shares(question, found)
     if row := question.answer_row(None):
-        return Headline(shares[row.outcome], (question.main_answer,), row.label)
+        return Headline(shares[row.outcome], (question.main_answer,), f"“{row.label}”")
+    if question.ordered and question.happened and not named:
+        return _ever(question, shares)
     return _leading(question, shares)

@@ -4,11 +4,16 @@ The rule reads only an interval, so for a release it costs no privacy. It never 
 showing one only when it is narrow would spoil its coverage.
 """
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
+from scipy.special import ndtr
 
+from dpsurvey.analysis.breakdown import holm
 from dpsurvey.analysis.regression import Term
+from dpsurvey.analysis.tally import Z95, Estimate
 
 Wording = Annotated[
     Literal["firm", "range", "at_most", "too_few", "unclear"],
@@ -61,21 +66,22 @@ def of_gap(
     return "firm" if of_mean(estimate, low, high) == "firm" else "range"
 
 
-def of_correlation(
-    estimate: float | None, low: float | None, high: float | None, p: float | None
-) -> Wording:
-    """Word one correlation of an association, whose test of all of them together gave `p`."""
-    spans_zero = low is not None and high is not None and low <= 0 <= high
-    return of_gap(estimate, low, high, 1.0 if spans_zero else p)
+def of_correlation(found: Estimate | None, p: float | None, pairs: int) -> Wording:
+    """Word one of an association's correlations. The test of all the `pairs` together gave `p`."""
+    if found is None or p is None:
+        return "too_few"
+    to_zero = found.estimate - found.low if found.estimate > 0 else found.high - found.estimate
+    alone = 2 * float(ndtr(-Z95 * abs(found.estimate) / max(to_zero, 1e-12)))
+    return of_gap(found.estimate, found.low, found.high, max(p, pairs * alone))
 
 
-def of_odds_ratio(low: float, high: float | None, p: float) -> Wording:
-    if p >= CLEAR_P:
-        return "unclear"
-    return "firm" if high is not None and high <= 2 * low else "range"
+def of_terms(terms: Sequence[Term]) -> list[Wording]:
+    """Word a regression's odds ratios, allowing by Holm's method for how many predictors it has."""
 
+    def word(term: Term, p: float) -> Wording:
+        if (ratio := term.odds_ratio) is None:
+            return "too_few"
+        return "unclear" if p >= CLEAR_P else "firm" if ratio.high <= 2 * ratio.low else "range"
 
-def of_term(term: Term) -> Wording:
-    """Word a regression's term by its odds ratio."""
-    ratio = term.odds_ratio
-    return of_odds_ratio(ratio.low, ratio.high, term.p) if ratio else "too_few"
+    adjusted = holm(np.array([term.p for term in terms[1:]])).tolist()
+    return list(map(word, terms, [terms[0].p, *adjusted]))

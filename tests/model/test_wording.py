@@ -3,9 +3,13 @@ import pytest
 
 from benchmarks.intervals import estimates
 from benchmarks.intervals.people import Case
+from dpsurvey.analysis.regression import Term
 from dpsurvey.analysis.shares import estimate_shares
+from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model import wording
 from dpsurvey.model.estimates import Share
+from dpsurvey.model.items import Bounds
+from dpsurvey.web.charts.numbers import written
 from tests.support.coverage import assert_covers
 
 
@@ -43,3 +47,16 @@ def test_a_rare_trait_among_few_people_seldom_gets_a_firm_figure_that_is_far_off
 @pytest.mark.slow
 def test_the_leading_answers_interval_holds_though_it_was_picked_for_leading():
     assert_covers(estimates.leading, Case(1000, 1 / 7, options=7), 1000)
+
+
+def test_one_odds_ratio_in_twenty_is_not_called_clear_at_the_usual_level():
+    def terms(count):
+        return [Term("t", 0.6, 0.28, 0.05, 1.15, p) for p in (0.5, 0.036, *[0.4] * (count - 1))]
+
+    assert wording.of_terms(terms(1))[1] == "range"
+    assert set(wording.of_terms(terms(20))) == {"unclear"}
+
+
+def test_a_mean_is_not_rounded_past_its_questions_bounds():
+    found = written(Estimate(40, 15, 18, 80), Bounds(18, 80))
+    assert (found.low, found.high) == ("18", "80")

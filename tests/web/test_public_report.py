@@ -58,12 +58,15 @@ def test_the_answers_that_matter_lead_a_scale(api, store, read):
     store_reports(store, "campus", {(0, 0): 750, (0, 1): 150, (0, 2): 100})
     api.release("drinks", share=1).raise_for_status()
     api.http.put(api.path("/merges"), json={"merges": [merge | {"headline": True}]})
-    assert read(".findings strong, .findings .subject") == ["25%", "answered “Ever”"]
+    assert read(".findings strong, .findings .subject") == [
+        "25%",
+        "answered “Ever” (Monthly or Weekly)",
+    ]
     assert read(".question .lead")[0].startswith("About 25% of those who answered said “Ever”")
 
 
 def test_skipping_is_not_called_the_most_common_answer(api, store, read):
-    api.open(DRINKS, levels=NEARLY_PLAIN)
+    api.open(DRINKS | {"type": "choice"}, levels=NEARLY_PLAIN)
     store_reports(store, "campus", {(0, 0): 50, (0, 1): 310, (0, 3): 640})
     api.release("drinks", "exponential", 0.5).raise_for_status()
     api.release("drinks", share=0.5).raise_for_status()

@@ -62,7 +62,9 @@ def _without_repeats(question: Question, releases: list[Release]) -> list[Releas
 
 def _headline(survey: Survey, question: Question, releases: Sequence[Release]) -> Headline | None:
     best = next((own for own in releases if _is_about_everybody(question, own)), None)
-    return headline(survey, question, best) if best else None
+    found = headline(survey, question, best) if best else None
+    # An old release has no merged rows, and another answer must not stand in for those named.
+    return None if found and found.is_leader and survey.headline_of(question.id) else found
 
 
 def _runs(releases: Sequence[Release]) -> list[ReleaseRun]:

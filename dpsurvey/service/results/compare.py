@@ -123,10 +123,9 @@ def _numbers(found: Estimate | None) -> dict[str, Any]:
     return asdict(found) if found else dict.fromkeys(Interval.model_fields)
 
 
-def _correlation(found: Estimate | None, p: float | None) -> Figure:
-    numbers = _numbers(found)
-    word = wording.of_correlation(numbers["estimate"], numbers["low"], numbers["high"], p)
-    return Figure(**numbers, wording=word)
+def _distinct_rows(question: Question) -> int:
+    """Count a question's rows, less one that only mirrors another."""
+    return 1 if len(question.rows) == 2 and not question.multiple else len(question.rows)
 
 
 def _randomized(stored: StoredSurvey, question_id: str, field: str) -> Question:
@@ -172,6 +171,7 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
     ]
     found = {p: estimate_association(table, *designs) for p, table in tables.items() if people}
     pairs, p = [], bonferroni(own.p for own in found.values())
+    tested = _distinct_rows(one) * _distinct_rows(other)
     for x, y in itertools.product(one.rows, other.rows):
         own = found.get((left[x.item], right[y.item]))
         joint = own.joint[x.outcome][y.outcome] if own else None
@@ -181,7 +181,7 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
                 first=x.value,
                 second=y.value,
                 joint=WordedShare(**_numbers(joint)),
-                correlation=_correlation(phi, p),
+                correlation=Figure(**_numbers(phi), wording=wording.of_correlation(phi, p, tested)),
             )
         )
     return Association(first=first, second=second, responses=people, pairs=pairs, p=p)

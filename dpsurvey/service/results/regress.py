@@ -169,8 +169,8 @@ def regression(
     fit = fit_logistic(_rows(survey, item, target.outcome, block), made, yes=0, no=1)
     labels = _labels(plain, fit.references)
     terms = [
-        Term(label=labels[term.name], wording=wording.of_term(term), **term.as_json())
-        for term in fit.terms
+        Term(label=labels[term.name], wording=word, **term.as_json())
+        for term, word in zip(fit.terms, wording.of_terms(fit.terms), strict=True)
     ]
     fields = asdict(fit) | {"terms": terms, "missing": people - fit.responses}
     return Regression(question=question_id, value=str(target.value), **fields)

@@ -73,15 +73,15 @@ def _odds(ratio: float | None, decimals: int) -> str:
 
 
 def _odds_row(term: Mapping[str, Any], axis: Axis) -> Row:
-    label, hint, ratio = term.get("label") or term["name"], format_p(term["p"]), term["odds_ratio"]
+    label, ratio = term.get("label") or term["name"], term["odds_ratio"]
+    hint = format_p(term["p"])
     if not ratio:
         return Row(label, Written("unclear", unclear="too large to write"), hint=hint)
     numbers = [ratio[name] for name in ("estimate", "low", "high")]
     width = max((ratio["high"] or math.inf) - ratio["low"], 1e-6)
     decimals = 2 if width > 0.1 else math.ceil(-math.log10(width)) + 1
     estimate, low, high = (_odds(own, decimals) for own in numbers)
-    word = wording.of_odds_ratio(ratio["low"], ratio["high"], term["p"])
-    figure = Written(word, estimate, low, high, "no clear link")
+    figure = Written(term["wording"], estimate, low, high, "no clear link")
     middle, start, end = (
         axis.place(math.inf if own is None else math.log(own or 1e-300)) for own in numbers
     )

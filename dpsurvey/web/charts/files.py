@@ -20,7 +20,7 @@ from dpsurvey.web.context import survey_at
 def _drawn(chart: Chart) -> str:
     slug = (request.view_args or {}).get("slug")
     stored = survey_at(slug) if slug else None
-    return render_template(
+    drawing = render_template(
         "charts/file.svg",
         chart=chart,
         wrap=textwrap.wrap,
@@ -28,6 +28,8 @@ def _drawn(chart: Chart) -> str:
         simulated=bool(stored and stored.simulated),
         internal=bool(stored) and request.blueprint == "admin",
     )
+    # XML has no way to write these two characters.
+    return drawing.replace("\ufffe", "").replace("\uffff", "")
 
 
 def address(chart: Chart) -> str:

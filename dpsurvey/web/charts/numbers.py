@@ -8,6 +8,8 @@ from typing import Protocol
 from dpsurvey.model import wording
 from dpsurvey.model.items import Bounds
 
+_SMALL = 0.15
+
 
 class Numbers(Protocol):
     @property
@@ -27,6 +29,7 @@ class Written:
     low: str = ""
     high: str = ""
     unclear: str = "no clear difference"
+    is_small: bool = False  # even the upper end is a share that a reader would call small
 
     @property
     def lead(self) -> str:
@@ -74,11 +77,18 @@ def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
         return Written("too_few")
     numbers = found.estimate, found.low, found.high
     if bounds is None:
+        estimate, low, high = _texts(found, 100, wording.share_decimals(found.high), "%")
         return Written(
-            wording.of_share(*numbers), *_texts(found, 100, wording.share_decimals(found.high), "%")
+            wording.of_share(*numbers), estimate, low, high, is_small=found.high <= _SMALL
         )
-    word = wording.of_mean(*map(bounds.place, numbers))
-    return Written(word, *_texts(found, 1, decimals_for(found.high - found.low), ""))
+    decimals = decimals_for(found.high - found.low)
+    # Rounding outwards must not pass the question's own bounds.
+    if min(found.low - bounds.low, bounds.high - found.high) < 10.0**-decimals:
+        ends = bounds.low, bounds.high
+        exact = (n for n in range(decimals, 2) if all(round(end, n) == end for end in ends))
+        decimals = next(exact, max(decimals, 2))
+    estimate, low, high = _texts(found, 1, decimals, "")
+    return Written(wording.of_mean(*map(bounds.place, numbers)), estimate, low, high)
 
 
 def written_gap(found: Numbers, word: str, in_points: bool, unclear: str) -> Written:

@@ -96,6 +96,9 @@ def answers(
     )
     merged = [] if shares else headlines.merged_shares(question, found)
     own = list(shares or headlines.answer_shares(question, found))
+    top = headlines.headline(survey, question, found)
+    if top.is_leader and isinstance(top.figure, Share) and not shares:
+        own = [top.figure if share.value == top.figure.value else share for share in own]
     if question.main_answer and not shares:
         # The other answer is the rest, and beside it a rare one could not be seen.
         own = [s for s in own if s.value in (chosen.answers if chosen else [question.main_answer])]
@@ -153,17 +156,25 @@ def _answer_sets(survey: Survey, question: Question, found: Results) -> dict[tup
     return ({first: sets[first]} if first else {}) | sets
 
 
+def _size(people: int, noise: float, not_all_answered: bool) -> str:
+    """Say how large a subgroup is, unless the noise on that is over half of it."""
+    if noise > people / 2:
+        return ""
+    unit = "in the subgroup" if not_all_answered else "person" if people == 1 else "people"
+    return f"{'about ' if noise else ''}{people:,} {unit}"
+
+
 def subgroups(
     survey: Survey,
     question: Question,
     by: Question,
     parts: Sequence[Subgroup | ReleasedSubgroup],
     whole: Results | None,
-    about: str = "",
+    noise: float = 0,
 ) -> list[Chart]:
     """Make a chart of these subgroups for the mean, or for each answer. The headline's is first.
 
-    `about` goes before each number of people, if those are noisy.
+    `noise` is the margin of the numbers of people, if those are noisy.
     """
     names: Mapping[object, str] = {row.value: row.label for row in by.rows}
     among = f", among {whom(question)}" if question.silences else ""
@@ -173,10 +184,7 @@ def subgroups(
         title = f"{question.text} Split by: {by.text}"
         made = against_whole(title, caption + among, named, everybody, question.bounds)
         sizes = [""] * (len(made.rows) - len(parts))
-        sizes += [
-            f"{about}{part.responses:,} {'people' if part.responses != 1 else 'person'}"
-            for part in parts
-        ]
+        sizes += [_size(part.responses or 0, noise, bool(among)) for part in parts]
         rows = [replace(row, hint=size) for row, size in zip(made.rows, sizes, strict=True)]
         return replace(made, rows=rows)
 
@@ -208,7 +216,7 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
         row = by_id.get(
             question.id, Row("", figure if own else replace(figure, wording="withheld"))
         )
-        hint = "" if not own else f"“{own.label}”" if own.answers else "Mean"
+        hint = "" if not own else own.label if own.answers else "Mean"
         if own and own.is_leader:
             verb = "may lead" if own.has_rivals else "leads"
             hint = "" if own.figure.wording == "too_few" else f"{hint} {verb}"

@@ -27,6 +27,7 @@ def test_shares_of_everybody_cover_and_are_no_wider_than_they_need_be(seeded_noi
         (releases.everybody, Case(50, 0.02, PRIVATE, 3, how=("laplace", 0.3))),
         (releases.everybody, Case(50, 0.98, "holders less private", how=("laplace", 3))),
         (releases.everybody, Case(300, 0, asked=0.2, how=("laplace", 3))),
+        (releases.leading, Case(600, 1 / 30, "plain", 30, how=("laplace", 0.3))),
         (releases.subgroups, LOST_IN_THE_NOISE),
         (releases.subgroups, Case(17, 0, "plain", how=("laplace, sealed", 10))),
         (releases.subgroups, Case(3000, 0.3, PRIVATE, 5, 0.7, ("laplace", 0.3))),

@@ -73,11 +73,14 @@ def test_a_follow_up_leads_with_those_who_were_asked(api, store, organiser):
 def test_the_organiser_names_the_answers_that_matter(api, store, organiser):
     api.open(DRINKS | PLAIN | {"optional": False}, COPIED | PLAIN)
     store_reports(store, "campus", {(1, 0, 0): 750, (1, 1, 1): 150, (1, 2, 1): 100})
-    assert "About 75% of respondents answered “Never”" in page_of(organiser, "drinks").text
+    assert (
+        "About 25% of respondents answered anything but “Never”"
+        in page_of(organiser, "drinks").text
+    )
     ever = {"answers": ["Monthly", "Weekly"], "label": "Ever"}
     organiser.press("Make this the headline", ever).resend()
-    assert "About 25% of respondents answered “Ever”" in organiser.text
-    organiser.press("Make this the headline", {"answers": ["Weekly"], "label": ""})
+    assert "About 25% of respondents answered “Ever” (Monthly or Weekly)" in organiser.text
+    organiser.press("Make this the headline", {"answers": ["Weekly"], "label": "Hardly ever"})
     page_of(organiser, "copied").press("Make this the headline", {"answers": "no"})
     rows = organiser.visit("/admin/s/campus").page.select(".overview tbody tr")
     assert [(row.select_one(".soft").text, row.strong.text) for row in rows] == [

@@ -187,7 +187,7 @@ def _of_regression(survey: Survey, found: Regression) -> Worded:
             f"People are left out if they have no answer to a predictor{reasons}: "
             f"{found.missing:,} in all.",
         )
-    if not any(term.p < CLEAR_P for term in terms):
+    if not any(term.wording in ("firm", "range") for term in terms):
         yield (
             "no_clear_ratio",
             "No odds ratio clearly differs from 1. That does not show that the predictors do not "
