@@ -27,7 +27,7 @@ def test_a_share_too_small_to_measure_is_an_upper_bound(api, store, read):
     store_reports(store, "campus", {(0, 0): 370, (0, 1): 1130})
     api.release(share=1).raise_for_status()
     assert read(".findings .figure")[0].startswith("at most ")
-    assert "too small to measure, not none" in read(".first-page")[0]
+    assert "cannot measure it: it could be that high" in read(".first-page")[0]
     assert "cannot measure so small a share" in read(".question")[0]
     assert read(".findings strong, .question strong") == []
 
