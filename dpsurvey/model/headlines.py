@@ -67,9 +67,8 @@ def _ever(question: Question, shares: list[Share]) -> Headline:
 
 def _quoted(question: Question, named: Merge) -> str:
     """Name the real answers too, so that the organiser's label cannot pass for one of them."""
-    members = named.members(question)
-    is_label = named.label not in (None, members) and len(named.answers) > 1
-    return f"“{named.label}” ({members})" if is_label else f"“{members}”"
+    name, members = named.name(question), named.members(question)
+    return f"“{name}” ({members})" if name == named.label != members else f"“{name}”"
 
 
 def headline(survey: Survey, question: Question, found: Summary | Release) -> Headline:

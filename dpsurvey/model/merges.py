@@ -43,7 +43,8 @@ class Merge(Frozen):
         return f"{', '.join(first)} or {last}" if first else last
 
     def name(self, question: Question) -> str:
-        name = self.label or self.members(question)
+        # A single answer keeps its own words, which are the ones that respondents chose.
+        name = (self.answers[1:] and self.label) or self.members(question)
         return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
 
     def problem(
