@@ -10,19 +10,10 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JOINT, Balances, Release
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.publishing import publish
+from dpsurvey.service.publishing.history import PublishedStep
 from dpsurvey.service.results.key_findings import KeyFindings, key_findings
 from dpsurvey.service.surveys import outlines
 from dpsurvey.store import Store
-
-
-@dataclass(frozen=True)
-class ReleaseRun:
-    """Releases that follow each other and were made alike, and so share an entry in the ledger."""
-
-    releases: list[Release]
-
-    def charged(self, level: str) -> float:
-        return math.fsum(release.charged[level] for release in self.releases)
 
 
 @dataclass(frozen=True)
@@ -31,7 +22,7 @@ class PublicReport:
     budget: Balances
     by_question: dict[str, list[Release]]  # in the survey's order, each with its best release first
     key: KeyFindings
-    runs: list[ReleaseRun]
+    runs: list[PublishedStep]
 
 
 def _is_about_everybody(question: Question, release: Release) -> bool:
@@ -67,13 +58,14 @@ def _headline(survey: Survey, question: Question, releases: Sequence[Release]) -
     return None if found and found.is_leader and survey.headline_of(question.id) else found
 
 
-def _runs(releases: Sequence[Release]) -> list[ReleaseRun]:
-    runs: list[ReleaseRun] = []
+def _runs(releases: Sequence[Release]) -> list[PublishedStep]:
+    """Put together neighbouring releases that were made alike, so that each is described once."""
+    runs: list[PublishedStep] = []
     made_as, results = None, set[tuple[str, str | None]]()
     for own in releases:
         making = own.mechanism, own.published_on, own.responses, own.groups
         if making != made_as or (own.question, own.by_question) in results:
-            runs.append(ReleaseRun([]))
+            runs.append(PublishedStep([]))
             made_as, results = making, set()
         runs[-1].releases.append(own)
         results.add((own.question, own.by_question))
