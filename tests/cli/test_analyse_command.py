@@ -30,7 +30,7 @@ def test_json_has_the_promised_fields():
     assert (found["responses"], found["missing"]) == (400, 0)
     for name in ("shares", "pooled"):
         assert [share["value"] for share in found[name]] == ["yes", "no"]
-        assert set(found[name][0]) == {"value", "estimate", "se", "low", "high"}
+        assert set(found[name][0]) == {"value", "estimate", "se", "low", "high", "wording"}
         assert found[name][0]["estimate"] == pytest.approx(0.4)
     (difference,) = found["differences"]
     assert (difference["second"], difference["estimate"]) == ("=Zürich", pytest.approx(-0.4))
