@@ -37,6 +37,7 @@ def test_headline_interval_covers(case):
 @pytest.mark.parametrize("estimator", [estimate_shares, estimate_pooled])
 @pytest.mark.parametrize("epsilon", [None, math.log(19)])
 @pytest.mark.parametrize("people", [1, 2, 3, 5, 10, 12, 17, 20, 31, 37, 100])
+@pytest.mark.slow
 def test_exact_coverage_is_93_in_100_at_every_share_however_few_answer(estimator, epsilon, people):
     yes, design = np.arange(people + 1), Design.of_epsilons([epsilon], 2)
     found = [estimator(Tally(np.array([[n, people - n]], float), design))[0] for n in yes]
@@ -61,6 +62,7 @@ def test_a_plain_mean_covers_however_skewed_the_number(people, number):
         ([math.log(2), math.log(19)], [30, 270], 30, 0.5),
     ],
 )
+@pytest.mark.slow
 def test_interval_covers_when_a_few_pick_a_much_noisier_level(epsilons, sizes, outcomes, share):
     rng, design = np.random.default_rng(0), Design.of_epsilons(epsilons, outcomes)
     truth = np.r_[share, [(1 - share) / (outcomes - 1)] * (outcomes - 1)]

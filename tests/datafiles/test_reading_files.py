@@ -77,6 +77,7 @@ def test_clean_file_gives_the_mean_of_the_debiased_reports():
 
 
 @pytest.mark.parametrize("way", SAVED)
+@pytest.mark.slow
 def test_file_gives_the_same_result_however_it_was_saved(way):
     assert results(SAVED[way]) == results(text())
 
@@ -100,6 +101,7 @@ OTHER_SCRIPTS = ["北京", "دبي", "Казань", "ใช่", "👍"]
 
 
 @pytest.mark.parametrize("label", WESTERN + OTHER_SCRIPTS)
+@pytest.mark.slow
 def test_label_keeps_its_spelling_in_every_encoding_however_short_the_file(label):
     for encoding in UNICODE + ["cp1252"] * (label in WESTERN):
         # UTF-16 can be mistaken only for a file of an even length, so both lengths are tried.

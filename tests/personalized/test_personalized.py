@@ -159,6 +159,7 @@ def test_pe_scores_equal_brute_force(rows):
     "draw",
     [lambda: pdp.pe_count([1, 0], [1, 4]), lambda: pdp.pe_median([0, 1], [1, 4], [0, 1, 2])],
 )
+@pytest.mark.slow
 def test_pe_picks_in_proportion_to_half_the_score(draw):
     # The count is 1 and the median 0; the other results cost 1 and 4, or 1 and 5.
     runs = 1500

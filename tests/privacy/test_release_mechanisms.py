@@ -36,6 +36,7 @@ def test_gaussian_sums_are_weighted():
 
 
 @pytest.mark.parametrize("kind", [LaplaceCells, GaussianCells])
+@pytest.mark.slow
 def test_each_level_of_cells_gets_the_noise_that_it_states(kind):
     cells = kind((F(1, 10), HUGE))
     counts = np.stack([np.zeros((2000, 3), int), np.arange(6000).reshape(2000, 3)])
@@ -125,6 +126,7 @@ def test_few_more_are_clipped_than_promised(seeded_noise):
 @pytest.mark.parametrize("chance", [0.02, 0.5, 0.98])
 @pytest.mark.parametrize("epsilon", [F(1, 20), F(5)])
 @pytest.mark.parametrize("people", [None, [400, 400]])
+@pytest.mark.slow
 def test_mean_interval_covers_with_several_groups(seeded_noise, chance, epsilon, people):
     rng, covered = np.random.default_rng(1), []
     for _ in range(500):

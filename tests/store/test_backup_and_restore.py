@@ -117,6 +117,7 @@ def test_with_no_newer_ledger_the_budget_is_spent(campus, back_up, tmp_path, fla
     assert api.release(share=0.01).status_code == (201 if flags else 409)
 
 
+@pytest.mark.slow
 def test_restoring_again_never_undoes_a_write_off(campus, back_up, tmp_path):
     file, new, third = back_up(), tmp_path / "new", tmp_path / "third"
     restore(file, new)

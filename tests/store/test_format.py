@@ -31,6 +31,7 @@ def assert_holds(now, then):
 
 
 @pytest.mark.parametrize("number", FORMATS)
+@pytest.mark.slow
 def test_a_database_of_every_format_opens_and_goes_on_working(data, number):
     database, notes = make_database.paths(number)
     known = json.loads(notes.read_text())

@@ -27,6 +27,7 @@ LITTLE, NOTHING = "say little about any one person", "promises next to nothing"
         ),
     ],
 )
+@pytest.mark.slow
 def test_words_follow_the_size_of_the_budget(app, api, organiser, budgets, delta, words):
     levels = [{"id": f"l{n}", "epsilon": 1, "budget": own} for n, own in enumerate(budgets)]
     api.open(levels=levels, delta=delta)
@@ -60,6 +61,7 @@ def test_what_is_shown_as_left_can_be_spent(api):
 @pytest.mark.parametrize(
     ("epsilons", "holds", "warns"), [([6.9], True, False), ([1, 7], True, True), ([7], False, True)]
 )
+@pytest.mark.slow
 def test_randomizing_that_swaps_next_to_nothing_is_no_protection(
     api, organiser, epsilons, holds, warns
 ):

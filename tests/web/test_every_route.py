@@ -82,6 +82,7 @@ def test_a_session_does_not_open_the_api(app, organiser):
 
 
 @pytest.mark.parametrize("whose", ["nobody's", "another session's"])
+@pytest.mark.slow
 def test_every_organisers_form_needs_its_csrf_token(app, surveys, organiser, viewer, data, whose):
     values = RELEASE | ({} if whose == "nobody's" else {"csrf_token": site.csrf_token(viewer)})
     before = site.contents(data)

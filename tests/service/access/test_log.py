@@ -152,6 +152,7 @@ def test_each_action_has_its_words_in_the_api(store, api):
     assert entries(store)[1:] == [(SCRIPT, action, "campus") for action in words.split(", ")]
 
 
+@pytest.mark.slow
 def test_each_action_has_its_words_on_the_pages(store, api, organiser):
     api.draft(access="invitation", sealed=False)
     token = {"csrf_token": site.csrf_token(organiser)}

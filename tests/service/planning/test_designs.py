@@ -60,6 +60,7 @@ def test_levels_are_the_most_private_that_meet_the_need(people, rarest, wanted):
         (20, 0.01, "organiser", ["fixed", "plain"], None),
     ],
 )
+@pytest.mark.slow
 def test_what_is_offered_and_recommended(people, rarest, party, names, recommended):
     compared = comparing.compare(planned(people=people, rarest=rarest, protect_from=party))
     assert (list(offers(compared)), compared.recommended) == (names, recommended)

@@ -132,6 +132,7 @@ def test_sound_survey_raises_no_concern():
     assert kinds(COPIED, plan={"people": 2000}) == {}
 
 
+@pytest.mark.slow
 def test_each_concern_comes_with_its_remedy():
     assert "plan" in kinds()
     remedy = kinds(FIVE, plan={"people": 150})["margin"].remedy

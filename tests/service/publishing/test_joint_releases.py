@@ -95,6 +95,7 @@ def test_there_is_a_release_for_each_question_and_split_and_charges_add_up(campu
 
 @pytest.mark.parametrize("delta", [0, 1e-6])
 @pytest.mark.parametrize("by", [[], ["school"], ["school", "year"]])
+@pytest.mark.slow
 def test_without_its_noise_a_release_is_the_dashboards_estimate(api, store, no_noise, delta, by):
     levels = [{"id": str(e), "epsilon": e, "budget": 100} for e in (2, 3, 5)]
     year = COPIED | {"id": "year", "randomized": False}
@@ -163,6 +164,7 @@ def test_a_repeat_with_the_same_key_is_made_once(campus):
         ({"mechanism": "laplace"}, "mechanism"),
     ],
 )
+@pytest.mark.slow
 def test_bad_parameters_are_named_and_cost_nothing(api, store, body, field):
     api.open(*EVERY_TYPE, PLAIN_HOURS)
     store_reports(store, "campus", {(0, *[0] * 8): 1})

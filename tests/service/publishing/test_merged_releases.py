@@ -30,6 +30,7 @@ def without_merges(value):
 
 @pytest.mark.parametrize("by", [None, "school"])
 @pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.slow
 def test_a_later_merge_joins_a_release_with_no_charge_and_no_new_noise(
     api, store, data, mechanism, by
 ):

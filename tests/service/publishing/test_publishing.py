@@ -209,6 +209,7 @@ def test_groupings_are_compared_as_they_would_be_released(api, store):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_request_that_does_not_fit_is_refused_and_costs_nothing(api, wrong, field):
     api.open(COPIED, SCHOOL)
     api.respond({"copied": "no", "school": "arts"})

@@ -101,6 +101,7 @@ def test_repeat_with_the_same_key_costs_nothing(campus):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_bad_release_is_refused_and_costs_nothing(campus, wrong):
     before = campus.results()
     assert_refused(campus.release(**wrong), 422, next(iter(wrong)))

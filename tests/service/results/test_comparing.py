@@ -236,6 +236,7 @@ def test_every_comparison_of_every_type_gives_a_page(api, store, organiser, peop
         ("estimates?format=pdf", "format"),
     ],
 )
+@pytest.mark.slow
 def test_bad_request_names_its_field(api, path, field):
     api.open(COPIED, DRINKS, SCHOOL, AGE)
     assert_refused(api.http.get(api.path(f"/{path}")), 422, field)

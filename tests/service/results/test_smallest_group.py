@@ -92,6 +92,7 @@ def test_a_survey_is_shown_if_large_enough_or_without_field_or_seal(api, store, 
 @pytest.mark.parametrize(
     ("smallest", "shown"), [(5, "abcd"), (None, "cd"), (35, "cd"), (41, "d"), (100, "")]
 )
+@pytest.mark.slow
 def test_subgroups_are_held_to_the_smallest_group(api, store, organiser, smallest, shown):
     # At 41, a and b together are still too few, so c goes with them.
     sizes = {0: 6, 1: 32, 2: 42, 3: 90}

@@ -43,6 +43,7 @@ def test_merges_can_change_in_any_state_and_each_change_is_logged(api, store):
         ([AGREE] * 1001, "merges: the limit is 1000"),
     ],
 )
+@pytest.mark.slow
 def test_a_merge_that_does_not_fit_is_refused_and_changes_nothing(api, merges, words):
     api.open(FAIR, UNSTORED, FOLLOW_UP, USED, HOURS, LETTERS, merges=PAIRS[:10])
     before = api.read()

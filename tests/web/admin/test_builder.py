@@ -75,6 +75,7 @@ def test_edit_that_comes_after_opening_is_refused_and_keeps_its_text(api, organi
 
 
 @pytest.mark.parametrize("starter", definitions.starters())
+@pytest.mark.slow
 def test_starter_saves_as_it_is(api, organiser, starter):
     organiser.visit(f"/admin/new?starter={starter}").press(SAVE)
     (saved,) = api.http.get("/api/v1/surveys").json()["surveys"]

@@ -31,6 +31,7 @@ def test_any_of_and_unstored_sources_are_made_without_json(api, organiser):
 
 
 @pytest.mark.parametrize(("typed", "least"), [("", None), ("2", 2)])
+@pytest.mark.slow
 def test_score_is_made_by_changing_a_questions_type(api, organiser, typed, least):
     api.draft(DRINKS, SCHOOL, COPIED | {"optional": True})
     organiser.visit(EDIT)
@@ -61,6 +62,7 @@ def test_sources_follow_a_renamed_question_and_lose_a_deleted_one(api, organiser
         ({"questions.2.at_least": "x"}, "questions.2.at_least", "must be a whole number"),
     ],
 )
+@pytest.mark.slow
 def test_fault_leads_to_its_control_and_loses_nothing(api, organiser, typed, control, message):
     api.draft(SAD, TIRED, LOW | {"at_least": 1})
     organiser.visit(EDIT).press(SAVE, typed)

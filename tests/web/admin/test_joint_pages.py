@@ -84,6 +84,7 @@ def test_the_form_proposes_the_plans_groups_if_the_budget_covers_them(
         ({"questions": ["no such thing"]}, "Questions: must be"),
     ],
 )
+@pytest.mark.slow
 def test_a_mistake_is_named_in_the_forms_words(campus, organiser, typed, words):
     organiser.visit(TAB).press(PREVIEW, typed)
     assert (organiser.status, words in organiser.text) == (422, True), organiser.text

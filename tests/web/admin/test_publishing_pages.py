@@ -66,6 +66,7 @@ def test_several_questions_go_in_one_step_with_the_grouping_chosen_last(campus, 
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_form_refuses_in_its_own_words(campus, organiser, typed, words):
     organiser.visit("/admin/s/campus/publish?single").press(PREVIEW, typed)
     assert (organiser.status, organiser.text.count(words)) == (422, 1)

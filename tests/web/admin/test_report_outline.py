@@ -93,6 +93,7 @@ def test_a_refusal_does_not_make_a_stale_tab_current(campus, organiser):
         ({"comment-0": "x" * 1001}, "Finding 1, comment: must have at most 1000 characters"),
     ],
 )
+@pytest.mark.slow
 def test_a_refused_form_keeps_what_was_typed(campus, organiser, change, words):
     assert organiser.visit(TAB).press("Save", TYPED | change).status == 422
     assert words in organiser.text

@@ -25,6 +25,7 @@ def bold(page):
         (12, 9, "too_few", "Too few to tell how many of the respondents", "too few to tell"),
     ],
 )
+@pytest.mark.slow
 def test_one_rule_words_the_sentence_the_overview_the_json_and_the_table(
     api, store, organiser, yes, no, wording, sentence, line
 ):

@@ -73,6 +73,7 @@ def test_what_is_shown_as_left_can_be_typed_and_spent(opened, organiser, store, 
 @pytest.mark.parametrize(
     ("tab", "typed"), [(TAB, {}), (SINGLE, {"question": "school", "also": ["drinks", "hours"]})]
 )
+@pytest.mark.slow
 def test_one_button_spends_all_that_a_search_has_left(opened, organiser, store, delta, tab, typed):
     api = opened(delta=delta)
     # A thirtieth, or half of it if the search stops early, leaves no round figure.
@@ -146,6 +147,7 @@ def test_only_the_same_result_counts_as_published_before(opened, organiser):
 
 
 @both_forms
+@pytest.mark.slow
 def test_a_second_tab_publishes_nothing_until_it_has_been_told(opened, organiser, store, tab, see):
     opened()
     second = Visitor(organiser.client.application)
@@ -206,6 +208,7 @@ def test_no_refusal_uses_a_name_from_the_api(opened, organiser):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_a_hopeless_preview_says_so_and_gives_only_remedies_that_exist(opened, organiser, typed):
     api = opened(budget=0.01, people=20)
     tab, see = (TAB, SEE_ALL) if typed is None else (SINGLE, SEE_ONE)
@@ -220,6 +223,7 @@ def test_a_hopeless_preview_says_so_and_gives_only_remedies_that_exist(opened, o
 
 @both_forms
 @pytest.mark.parametrize(("budget", "helps"), [(5, True), (0.01, False)])
+@pytest.mark.slow
 def test_more_budget_is_advised_only_if_it_would_help(opened, organiser, tab, see, budget, helps):
     opened(budget)
     assert NOTHING in organiser.visit(tab).press(see, {"share": "0.1"}).text

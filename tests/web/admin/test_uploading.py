@@ -86,6 +86,7 @@ def test_rows_and_codes_are_chosen_in_the_pages_own_words(organiser):
     assert {own["value"]: own["responses"] for own in found["by"]} == {"EU": 1, "NA": 1}
 
 
+@pytest.mark.slow
 def test_page_gives_the_numbers_of_the_command(organiser):
     upload(organiser, by="town", regress=["town"], terms="age/10", **WARNER)
     request = AnalysisRequest("q", "warner", {"p": "3/4"}, "town", ("town", "age/10"))

@@ -88,6 +88,7 @@ def level(**changes):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.slow
 def test_bad_survey_is_refused_by_its_field_and_nothing_is_made(api, body, detail):
     assert_refused(api.create(body), 422, detail)
     assert api.http.get("/api/v1/surveys").json() == {"surveys": []}

@@ -37,6 +37,7 @@ def padded(body, size):
         (lambda x: level(budget=x), 100, 100.00001),
     ],
 )
+@pytest.mark.slow
 def test_limits_of_a_survey(api, survey, limit, past):
     assert_refused(api.create(survey(past)), 422, f" {limit}")
     assert api.create(survey(limit)).status_code == 201

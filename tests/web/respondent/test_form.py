@@ -88,6 +88,7 @@ def test_stray_yeses_are_mentioned_only_where_most_records_have_them(api, at_que
         ({"questions": [SCHOOL]}, "stored exactly as you give it", "swapped"),
     ],
 )
+@pytest.mark.slow
 def test_first_page_says_what_is_true_of_this_survey(api, app, settings, said, unsaid):
     api.open(**settings)
     text = Visitor(app).visit("/s/campus").text
@@ -105,6 +106,7 @@ def test_first_page_says_what_is_true_of_this_survey(api, app, settings, said, u
         ({"instead.used": "none"}, "contradict each other"),
     ],
 )
+@pytest.mark.slow
 def test_validation_error_loses_no_answer(api, at_questions, wrong, message):
     api.open(*EVERY_TYPE)
     person = at_questions().press(SEND, FILLED | wrong)
@@ -188,6 +190,7 @@ def test_completion_code_is_shown_only_after_a_response(api, at_questions, stran
 
 @pytest.mark.parametrize("language", ["en", "es", "zh"])
 @pytest.mark.parametrize(("mode", "scripts"), [("server", 1), ("device", 2)])
+@pytest.mark.slow
 def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language, mode, scripts):
     """Uncompressed and with their padding, for the slider and twelve questions."""
     levels = [level.model_dump() for level in PRESETS["slider"]]

@@ -38,6 +38,7 @@ def post(stranger, fields, **headers):
 
 
 @pytest.mark.parametrize("questions", SURVEYS)
+@pytest.mark.slow
 def test_codes_have_one_width_and_padding_is_50_times_what_answers_change(api, stranger, questions):
     api.open(*questions)
     form = form_at(stranger)
@@ -76,6 +77,7 @@ def test_the_size_of_the_page_does_not_show_its_padding_even_when_compressed(api
 
 
 @pytest.mark.parametrize("language", ["en", "es", "zh"])
+@pytest.mark.slow
 def test_a_form_that_is_shown_again_has_one_length(api, stranger, monkeypatch, language):
     levels = [{"id": "a", "epsilon": 0.01}, {"id": "b" * 64, "label": "&" * 300, "epsilon": 10}]
     wordy = COPIED | {"id": "wordy", "text": "<" * 2000}

@@ -122,6 +122,7 @@ def test_accents_survive_and_formulas_stay_text(api, store):
 
 
 @TABLES
+@pytest.mark.slow
 def test_tables_of_results_hold_the_numbers_of_the_json(api, store, kind):
     open_study(api, store, 400)
     for path, query, numbers in [

@@ -48,6 +48,7 @@ def open_with_long_texts(api, letter="x", **settings):
 
 
 @pytest.mark.parametrize("letter", ["x", "😀"])
+@pytest.mark.slow
 def test_text_too_long_for_a_cell_goes_on_in_the_rows_below(api, letter):
     open_with_long_texts(api, letter)
     entries = api.read("/codebook")["columns"]
