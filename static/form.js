@@ -43,8 +43,8 @@ const questionnaire = (() => {
   function read() {
     const answers = new Map();
     for (const question of questions) {
-      const rule = question.show_if;
-      if (!rule || [answers.get(rule.question)].flat().some((a) => rule.answers.includes(a))) {
+      const holds = ([id, ...wanted]) => [answers.get(id)].flat().some((a) => wanted.includes(a));
+      if ((question.show_if ?? []).every((clause) => clause.some(holds))) {
         answers.set(question.id, question.points ? workedOut(question, answers) : answerTo(question));
       }
       boxOf(question).hidden = !answers.has(question.id);

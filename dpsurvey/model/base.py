@@ -72,6 +72,7 @@ def explained(message: str) -> WrapValidator:
 Printable = AfterValidator(_paragraphs)
 OneLine = AfterValidator(_one_line)
 Line = Annotated[str, text(300), Printable, OneLine]
+Prompt = Annotated[str, text(2000), Printable]
 Paragraphs = Annotated[str, text(10_000, 0), Printable]
 Identifier = Annotated[
     str,
@@ -93,6 +94,8 @@ def _problem(error: ErrorDetails) -> Problem:
     context, location = error.get("ctx", {}), list(error["loc"])
     if location[:1] == ["questions"]:
         del location[2:3]  # Pydantic puts the question's type here.
+    if location[-1:] == ["[key]"]:
+        del location[-1]
     if error["type"].startswith("union_tag"):
         location.append("type")
     message = {

@@ -11,9 +11,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from dpsurvey.model.base import Identifier, at_most, fault, first_repeat
+from dpsurvey.model.conditions import Condition
 from dpsurvey.model.items import Bounds, Item, Row
 from dpsurvey.model.number import Number
-from dpsurvey.model.questions import MAX_QUESTIONS, YES_NO, Condition, Option, Question
+from dpsurvey.model.questions import MAX_QUESTIONS, YES_NO, Option, Question
 
 
 def _quoted(text: str) -> str:
@@ -50,7 +51,7 @@ class _Combined(Question):
         raise NotImplementedError
 
     def linked(self, earlier: Mapping[str, Question]) -> Self:
-        own = self.model_validate(self.model_dump(exclude_unset=True))
+        own = self._afresh(self._of_section)
         for position, name in enumerate(self.sources):
             if (source := earlier.get(name)) is None:
                 raise fault("must be a question that comes before this one", "of", position)
@@ -100,7 +101,9 @@ class _Combined(Question):
             return None
         fields = {name: getattr(self, name) for name in Question.model_fields}
         fields |= {"type": "number", "min": 0.0, "max": float(self._greatest)}
-        return Number.model_construct(**fields)
+        number = Number.model_construct(**fields)
+        number._of_section = self._of_section
+        return number
 
     @property
     def main_answer(self) -> str:

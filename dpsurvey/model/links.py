@@ -9,6 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pydantic_core import PydanticCustomError
 
 from dpsurvey.model.base import fault, first_repeat
+from dpsurvey.model.conditions import Clauses, Condition, clauses_of, conditions_in
+from dpsurvey.model.layout import Section, section_ids
 from dpsurvey.model.questions import Question
 
 
@@ -16,26 +18,34 @@ def _protection(question: Question) -> str:
     return "a randomized one" if question.stored else "one that is not stored"
 
 
-def _condition_fault(question: Question, earlier: Mapping[str, Question]) -> str | None:
-    if question.show_if is None:
-        return None
-    control = earlier.get(question.show_if.question)
+def _condition_fault(
+    condition: Condition, earlier: Mapping[str, Question], is_plain: bool
+) -> str | None:
+    control = earlier.get(condition.question)
     if control is None:
         return "must depend on a question that comes before it"
     if not control.categorical:
         return "cannot depend on a number"
-    if question.plain and not control.plain:
+    if is_plain and not control.plain:
         return (
             f"a plain question may not depend on {_protection(control)}: "
             "answering it would give the true answer away"
         )
-    if not set(question.show_if.answers) <= {choice.id for choice in control.choices}:
+    if not set(condition.answers) <= {choice.id for choice in control.choices}:
         return "names an answer that the earlier question does not have"
     return None
 
 
+def rule_fault(
+    clauses: Clauses, earlier: Mapping[str, Question], is_plain: bool = False
+) -> str | None:
+    """Say what is wrong with skip logic that comes after these questions, if anything is."""
+    faults = (_condition_fault(own, earlier, is_plain) for own in conditions_in(clauses))
+    return next(filter(None, faults), None)
+
+
 def _linked(question: Question, earlier: Mapping[str, Question]) -> Question:
-    if message := _condition_fault(question, earlier):
+    if message := rule_fault(question.clauses, earlier, question.plain):
         raise fault(message, "show_if")
     question = question.linked(earlier)
     for position, name in enumerate(question.sources):
@@ -48,14 +58,18 @@ def _linked(question: Question, earlier: Mapping[str, Question]) -> Question:
     return question
 
 
-def link(questions: Sequence[Question]) -> tuple[Question, ...]:
-    """Check what each question depends on, and return them with their sources filled in."""
+def link(questions: Sequence[Question], sections: Sequence[Section]) -> tuple[Question, ...]:
+    """Check what each question depends on. Return them with their sources and sections' rules."""
     if (repeat := first_repeat(question.id for question in questions)) is not None:
         raise fault("repeats an earlier id", repeat, "id")
     earlier: dict[str, Question] = {}
-    for position, question in enumerate(questions):
+    rules: dict[str | None, Clauses] = {own.id: clauses_of(own.show_if) for own in sections}
+    for position, name in enumerate(section_ids(questions)):
+        question, of_section = questions[position], rules.get(name, ())
+        if message := rule_fault(of_section, earlier, question.plain):
+            raise fault(f"in the section's skip logic: {message}", position, "section")
         try:
-            earlier[question.id] = _linked(question, earlier)
+            earlier[question.id] = _linked(question.within(of_section), earlier)
         except PydanticCustomError as error:
             raise fault(error.message(), position, *(error.context or {})["where"]) from None
     # Nothing can use the last question, so this also makes sure that a survey stores something.

@@ -11,7 +11,8 @@ from pydantic import AfterValidator, Field, StrictBool
 
 from dpsurvey.errors import Problem
 from dpsurvey.model.base import Frozen, Identifier, Line, at_most, first_repeat
-from dpsurvey.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
+from dpsurvey.model.conditions import MAX_OPTIONS
+from dpsurvey.model.questions import MAX_QUESTIONS, Question
 
 MAX_MERGES_OF_QUESTION = 10
 MAX_MERGES = MAX_MERGES_OF_QUESTION * MAX_QUESTIONS

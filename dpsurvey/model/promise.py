@@ -116,7 +116,7 @@ class Promise:
         """Return whether skip logic depends on this answer, or on one that it counts towards."""
         questions = self.survey.questions
         ids = {own.id for own in (question, *links.counted_in(questions, question))}
-        return any(own.show_if and own.show_if.question in ids for own in questions)
+        return any(not ids.isdisjoint(own.deciders) for own in questions)
 
     def has_plain_source(self, question: Question) -> bool:
         """Return whether a plain answer counts towards this one, and so may give it away."""

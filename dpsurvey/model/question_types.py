@@ -7,9 +7,10 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dpsurvey.model.base import Line, at_most, fault, first_repeat
 from dpsurvey.model.combined import AnyOf, Score
+from dpsurvey.model.conditions import MAX_OPTIONS
 from dpsurvey.model.items import NOT_ASKED, Item, Row, Value
 from dpsurvey.model.number import Number
-from dpsurvey.model.questions import MAX_OPTIONS, UNREADABLE, YES_NO, Option, Question, Unacceptable
+from dpsurvey.model.questions import UNREADABLE, YES_NO, Option, Question, Unacceptable
 
 MAX_RANDOMIZED_OPTIONS = 30
 
@@ -53,6 +54,9 @@ class _WithOptions(Question):
                 raise fault("repeats an earlier option", "options", repeat)
         if NOT_ASKED in ids:
             raise fault(f"the id {NOT_ASKED} is reserved", "options", ids.index(NOT_ASKED))
+        for language in self.translations or ():
+            if first_repeat(self.labels(language).values()) is not None:
+                raise fault("two options have the same label", "translations", language, "options")
         return self
 
 
@@ -87,7 +91,8 @@ class MultiChoice(_WithOptions):
         return tuple(Row(option.id, option.label, n, 0) for n, option in enumerate(self.options))
 
     def answer_from_form(self, typed: list[str], instead: list[str]) -> Any:
-        if len(instead) + bool(typed) > 1:
+        alone = [own for own in typed if own in self.choices_for_none + self.choices_for_declining]
+        if len(instead) + len(alone) + (len(typed) > len(alone)) > 1:
             return UNREADABLE
         return typed or ([] if instead == ["none"] else None)
 
@@ -107,9 +112,6 @@ class MultiChoice(_WithOptions):
     def value(self, outcomes: Sequence[int]) -> dict[str, Value]:
         pairs = zip(self.options, outcomes, strict=True)
         return {option.id: self.item_values[outcome] for option, outcome in pairs}
-
-    def includes(self, answer: Any, options: Sequence[str]) -> bool:
-        return isinstance(answer, list) and any(value in options for value in answer)
 
 
 # This is the one list of the types. The builder offers them in this order.

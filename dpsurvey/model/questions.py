@@ -1,22 +1,25 @@
 """What every question can do. The rest of the app goes by this, and never by a question's type."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
-from pydantic import Field, StrictBool
+from pydantic import Field, PrivateAttr, StrictBool
 
-from dpsurvey.model.base import Frozen, Identifier, Line, Printable, at_most, text
+from dpsurvey.model import refusing_options
+from dpsurvey.model.base import Frozen, Identifier, Line, Prompt
+from dpsurvey.model.conditions import Clauses, Rule, clauses_of, conditions_in
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Row, Value
+from dpsurvey.model.translations import QuestionWords, Translations
 
 MAX_QUESTIONS = 100
-MAX_OPTIONS = 300
 UNREADABLE = object()  # No question takes this as an answer.
-SILENCE_LABELS: dict[Value, str] = {NOT_ASKED: "Not asked", None: "Prefer not to say"}
+_SKIPPED = ("Prefer not to say", "Left blank")
 # A scale counts how often something happened if one of its ends says that it did not.
 _NEVER = re.compile(
-    r"(never|none|not at all|nunca|ningun[oa]|jamás)\b|(no|0|0 times)$|从[不未来]|没有", re.I
+    r"(never|none|not at all|nunca|ningun[oa]|jamás|jamais)\b|(no|0|0 times)$|从[不未来]|没有|أبد",
+    re.I,
 )
 
 
@@ -32,15 +35,6 @@ class Option(Frozen):
 YES_NO = (Option(id="yes", label="Yes"), Option(id="no", label="No"))
 
 
-class Condition(Frozen):
-    """This holds for those who gave one of these answers to an earlier question."""
-
-    question: Identifier
-    answers: Annotated[
-        tuple[Line, ...], Field(min_length=1, max_length=MAX_OPTIONS), at_most(MAX_OPTIONS)
-    ]
-
-
 class Question(Frozen):
     """Unless its type says otherwise, a question is one item, answered by one of its `choices`."""
 
@@ -50,15 +44,72 @@ class Question(Frozen):
 
     id: Identifier
     type: str
-    text: Annotated[str, text(2000), Printable]
+    text: Prompt
     randomized: StrictBool = True
     optional: StrictBool = False
-    show_if: Condition | None = None
+    show_if: Rule | None = None
     stored: StrictBool = Field(
         default=True,
         description="If false, the answer is in no report, whatever `randomized` says. It only "
         "feeds combined questions and skip logic.",
     )
+    help: Prompt | None = Field(default=None, description="Markdown, shown under the text.")
+    section: Identifier | None = Field(
+        default=None, description="By default, the section of the question before this one."
+    )
+    grid: Identifier | None = None
+    translations: Translations[QuestionWords] = None
+
+    _of_section: Clauses = PrivateAttr(default=())  # The survey sets this, through `within`.
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        """Return all that decides who is asked: the section's `show_if`, and the question's own."""
+        return tuple(dict.fromkeys((*self._of_section, *clauses_of(self.show_if))))
+
+    @property
+    def is_follow_up(self) -> bool:
+        return bool(self.clauses)
+
+    @cached_property
+    def deciders(self) -> tuple[str, ...]:
+        """List the ids of the questions that decide who is asked this one."""
+        return tuple(dict.fromkeys(own.question for own in conditions_in(self.clauses)))
+
+    def within(self, of_section: Clauses) -> Self:
+        """Return this question as it is in a section that has these conditions."""
+        return self if of_section == self._of_section else self._afresh(of_section)
+
+    def _afresh(self, of_section: Clauses) -> Self:
+        """Make a copy that has cached nothing yet."""
+        own = self.model_validate(self.model_dump(exclude_unset=True))
+        own._of_section = of_section
+        return own
+
+    def labels(self, language: str | None = None) -> dict[str, str]:
+        """Map each choice's id to its label, in the first language unless another is named."""
+        words = (self.translations or {}).get(language or "")
+        translated = (words and words.options) or {}
+        return {choice.id: translated.get(choice.id, choice.label) for choice in self.choices}
+
+    def _choices_meaning(self, test: Callable[[list[str]], bool]) -> tuple[str, ...]:
+        labels = [self.labels(language) for language in (None, *(self.translations or ()))]
+        return tuple(name for name in labels[0] if test([own[name] for own in labels]))
+
+    @cached_property
+    def choices_for_none(self) -> tuple[str, ...]:
+        """List the ids of the organiser's own options that say "None of these"."""
+        return self._choices_meaning(refusing_options.means_none)
+
+    @cached_property
+    def choices_for_declining(self) -> tuple[str, ...]:
+        """List the ids of the organiser's own options that say "Prefer not to say"."""
+        return self._choices_meaning(refusing_options.means_declining)
+
+    @property
+    def silence_labels(self) -> dict[Value, str]:
+        """Name the ways to give no answer, without repeating one of the organiser's options."""
+        return {NOT_ASKED: "Not asked", None: _SKIPPED[bool(self.choices_for_declining)]}
 
     @property
     def plain(self) -> bool:
@@ -109,8 +160,8 @@ class Question(Frozen):
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        """List the ids of the sources, and of the question that decides who is asked this one."""
-        return (*self.sources, self.show_if.question) if self.show_if else self.sources
+        """List the ids of the sources, and of the questions that decide who is asked this one."""
+        return (*self.sources, *self.deciders)
 
     @cached_property
     def points(self) -> dict[str, dict[str, int]]:
@@ -148,7 +199,7 @@ class Question(Frozen):
     @cached_property
     def silences(self) -> tuple[Value, ...]:
         """List the ways to give no answer. They are randomized too, as skipping can reveal one."""
-        possible = ((NOT_ASKED, self.show_if is not None), (None, self.optional))
+        possible = ((NOT_ASKED, self.is_follow_up), (None, self.optional))
         return tuple(value for value, applies in possible if applies)
 
     @cached_property
@@ -169,7 +220,7 @@ class Question(Frozen):
         return self._stored_rows() if self.stored else ()
 
     def _stored_rows(self) -> tuple[Row, ...]:
-        labels = SILENCE_LABELS | {choice.id: choice.label for choice in self.choices}
+        labels = self.silence_labels | self.labels()
         return tuple(Row(value, labels[value], 0, n) for n, value in enumerate(self.item_values))
 
     @property
@@ -207,6 +258,3 @@ class Question(Frozen):
     def value(self, outcomes: Sequence[int]) -> Any:
         """Return a stored report as JSON shows it."""
         return self.rows[outcomes[0]].value
-
-    def includes(self, answer: Any, options: Sequence[str]) -> bool:
-        return answer in options

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints
 
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.base import MAX_PROBLEMS, Frozen, explained
+from dpsurvey.model.conditions import all_hold
 from dpsurvey.model.items import NOT_ASKED
 from dpsurvey.model.questions import Question, Unacceptable
 from dpsurvey.model.survey import Survey
@@ -111,10 +112,7 @@ def applicable_answers(survey: Survey, given: Mapping[str, Any]) -> dict[str, An
     """Apply the skip logic: map each question that applies to its answer, given or worked out."""
     answers: dict[str, Any] = {}
     for question in survey.questions:
-        rule = question.show_if
-        if not rule or survey.by_id[rule.question].includes(
-            answers.get(rule.question), rule.answers
-        ):
+        if all_hold(question.clauses, answers):
             own = question.worked_out(answers) if question.combined else given.get(question.id)
             answers[question.id] = own
     return answers

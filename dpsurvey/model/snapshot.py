@@ -1,7 +1,7 @@
 """A survey's tallies at one moment."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Cells = Mapping[tuple[int, int], int]  # (level, outcome) -> reports
 class Snapshot:
     survey: Survey
     cells: Mapping[int, Cells]  # by item number; what nobody reported is absent
+    # How many at each level are in those sets of people that tallies cannot count.
+    audiences: Mapping[Hashable, Sequence[int]] = field(default_factory=dict)
 
     @property
     def sizes(self) -> list[int]:

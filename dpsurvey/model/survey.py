@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -12,10 +12,12 @@ from pydantic import (
     Field,
     StrictBool,
     StringConstraints,
+    ValidationInfo,
     model_validator,
 )
 
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model import layout
 from dpsurvey.model.base import (
     Frozen,
     Line,
@@ -25,13 +27,17 @@ from dpsurvey.model.base import (
     fault,
     first_repeat,
 )
+from dpsurvey.model.conditions import clauses_of
 from dpsurvey.model.items import Item
+from dpsurvey.model.languages import Language
+from dpsurvey.model.layout import Grid, Note, Page, Section
 from dpsurvey.model.levels import DEFAULT_LEVELS, MAX_LEVELS, Level
-from dpsurvey.model.links import link
+from dpsurvey.model.links import link, rule_fault
 from dpsurvey.model.merges import Merge, Merges
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.question_types import AnyQuestion
 from dpsurvey.model.questions import MAX_QUESTIONS, Question
+from dpsurvey.model.translations import SurveyWords, Translations, translated
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
 MAX_SURVEY_BYTES = 1 << 20
@@ -52,18 +58,22 @@ WebAddress = Annotated[
 ]
 
 
-_Tag = Literal["en", "es", "zh"]
-_SimplifiedChinese = Literal["zh-Hans", "zh_Hans", "zh-CN", "zh_CN"]
-
-
-def _simplified_chinese_as_zh(tag: Any) -> Any:
-    return "zh" if tag in get_args(_SimplifiedChinese) else tag
-
-
-Language = Annotated[
-    _Tag,
-    BeforeValidator(_simplified_chinese_as_zh, json_schema_input_type=_Tag | _SimplifiedChinese),
+Colour = Annotated[
+    str,
+    StringConstraints(strict=True, pattern=r"^#[0-9A-Fa-f]{6}$", to_lower=True),
+    explained("must be a colour such as #0b6a66"),
 ]
+_Part = TypeVar("_Part", bound=Frozen)
+_Parts = Annotated[
+    Annotated[tuple[_Part, ...], Field(max_length=MAX_QUESTIONS)] | None,
+    at_most(MAX_QUESTIONS),
+    AfterValidator(lambda parts: parts or None),
+]
+
+
+def _linked(questions: tuple[Question, ...], known: ValidationInfo) -> tuple[Question, ...]:
+    # Sections that are wrong have an error of their own, and are missing here.
+    return link(questions, known.data["sections"] or ()) if "sections" in known.data else questions
 
 
 def _plausible(moment: AwareDatetime) -> AwareDatetime:
@@ -109,12 +119,22 @@ class Survey(Frozen):
     levels: Annotated[
         tuple[Level, ...], Field(min_length=1, max_length=MAX_LEVELS), at_most(MAX_LEVELS)
     ] = DEFAULT_LEVELS
+    sections: _Parts[Section] = None
     questions: Annotated[
         tuple[Annotated[AnyQuestion, Field(discriminator="type")], ...],
         Field(min_length=1, max_length=MAX_QUESTIONS),
         at_most(MAX_QUESTIONS),
-        AfterValidator(link),
+        AfterValidator(_linked),
     ]
+    grids: _Parts[Grid] = None
+    notes: _Parts[Note] = None
+    translations: Translations[SurveyWords] = Field(
+        default=None, description="By language. Its keys are the further languages on offer."
+    )
+    colour: Colour | None = None
+    minutes: Annotated[int, Field(strict=True, ge=1, le=600)] | None = Field(
+        default=None, description="The time needed to answer. By default, the form estimates it."
+    )
     closes_at: Moment | None = None
     closing_words: Paragraphs = ""
     support_contacts: Paragraphs = ""
@@ -142,6 +162,60 @@ class Survey(Frozen):
             if problem := merge.problem(self.by_id, merges[:position]):
                 raise fault(problem.message, "merges", position, *problem.path)
         return self
+
+    @model_validator(mode="after")
+    def _check_layout(self) -> Self:
+        layout.check(self.questions, self.sections or (), self.grids or (), self.notes or ())
+        for position, note in enumerate(self.notes or ()):
+            earlier = self.questions[
+                : self.number(note.before or note.after or "") - bool(note.before)
+            ]
+            if message := rule_fault(clauses_of(note.show_if), {own.id: own for own in earlier}):
+                raise fault(message, "notes", position, "show_if")
+        return self
+
+    @model_validator(mode="after")
+    def _check_translations(self) -> Self:
+        offered, levels = self.translations or {}, {level.id for level in self.levels}
+        if self.language in offered:
+            raise fault("is the survey's first language", "translations", self.language)
+        for language, words in offered.items():
+            if (words.levels or {}).keys() - levels:
+                raise fault("names a level that is not there", "translations", language, "levels")
+        for name in ("sections", "questions", "grids", "notes"):
+            for position, part in enumerate(getattr(self, name) or ()):
+                for language, own in (part.translations or {}).items():
+                    place = (name, position, "translations", language)
+                    if language not in offered:
+                        raise fault("is not among the survey's own translations", *place)
+                    if (
+                        name == "questions"
+                        and own.options
+                        and (own.options.keys() - {one.id for one in getattr(part, "options", ())})
+                    ):
+                        raise fault("names an option that is not there", *place, "options")
+        return self
+
+    @cached_property
+    def pages(self) -> tuple[Page, ...]:
+        return layout.pages(self.questions, self.sections or (), self.grids or (), self.notes or ())
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return (self.language, *(self.translations or ()))
+
+    @cached_property
+    def _versions(self) -> dict[str, "Survey"]:
+        return {}
+
+    def in_language(self, language: str) -> "Survey":
+        """Return the survey with its words in one of its languages. It is only for showing."""
+        if language not in (self.translations or ()):
+            return self
+        if language not in self._versions:
+            words = translated(self.definition(), language) | {"language": language}
+            self._versions[language] = Survey.parse(words)
+        return self._versions[language]
 
     @cached_property
     def asked_questions(self) -> tuple[Question, ...]:
@@ -219,7 +293,18 @@ class Survey(Frozen):
         return self.model_dump(mode="json", exclude_none=True)
 
     def changed(self, **fields: Any) -> "Survey":
-        """Replace these fields. Merges that do not fit new questions are dropped."""
+        """Replace these fields. Merges and translations that no longer fit are dropped."""
+        if self.translations and "levels" in fields and "translations" not in fields:
+            bare = {
+                tag: own.model_dump(exclude={"levels"}) for tag, own in self.translations.items()
+            }
+            survey = self.changed(translations=bare, **fields)
+            before = {(level.id, level.label) for level in self.levels}
+            same = {own.id for own in survey.levels if (own.id, own.label) in before}
+            for tag, words in self.translations.items():
+                labels = {name: own for name, own in (words.levels or {}).items() if name in same}
+                bare[tag]["levels"] = labels or None
+            return survey.changed(translations=bare)
         if self.merges and "questions" in fields and "merges" not in fields:
             return self.changed(merges=None, **fields).with_merges_of(self)
         return Survey.parse(self.definition() | fields)

@@ -6,6 +6,7 @@ import secrets
 from importlib.resources import files
 from typing import Any
 
+from dpsurvey.model.conditions import all_hold
 from dpsurvey.model.levels import DEFAULT_LEVELS
 from dpsurvey.model.outline import Outline
 from dpsurvey.model.releases import JointRequest
@@ -24,7 +25,7 @@ _BUDGET = 4
 def _invented_answers(survey: Survey, demo: dict[str, Any], people: random.Random) -> Answers:
     given: dict[str, str] = {}
     for question in survey.questions:
-        if (rule := question.show_if) and given[rule.question] not in rule.answers:
+        if not all_hold(question.clauses, given):
             continue
         in_business = demo["true_shares_in_business"] if given.get("school") == "Business" else {}
         shares = (demo["true_shares"] | in_business)[question.id]

@@ -11,7 +11,7 @@ from flask_wtf import CSRFProtect
 
 from dpsurvey.service.access import accounts
 from dpsurvey.store import DEFAULT_FOLDER, open_store
-from dpsurvey.web import assets, charts, formatting
+from dpsurvey.web import assets, charts, formatting, markdown
 from dpsurvey.web.admin import routes as admin
 from dpsurvey.web.api import routes as api
 from dpsurvey.web.http import headers, problems, rate_limits
@@ -60,7 +60,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     # These routes use no cookie, so another site has no session to misuse.
     csrf.exempt(respondent.blueprint)
     csrf.exempt(api.blueprint)
-    for part in (assets, formatting, headers, charts, problems, rate_limits, admin):
+    for part in (assets, formatting, markdown, headers, charts, problems, rate_limits, admin):
         part.install(app)
     for blueprint in (public.blueprint, respondent.blueprint, api.blueprint):
         app.register_blueprint(blueprint)

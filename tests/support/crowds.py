@@ -3,6 +3,7 @@
 import random
 import secrets
 
+from dpsurvey.model.conditions import all_hold
 from dpsurvey.model.responses import Answers
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Arrival
@@ -53,10 +54,7 @@ def answer_with_crowd(store, slug, count, seed=0):
     for _ in range(count):
         given = {}
         for question in survey.asked_questions:
-            rule = question.show_if
-            if rule and not survey.by_id[rule.question].includes(
-                given.get(rule.question), rule.answers
-            ):
+            if not all_hold(question.clauses, given):
                 continue
             if not question.optional or people.random() > 0.04:
                 given[question.id] = _answer(question, people)

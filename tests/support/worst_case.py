@@ -27,11 +27,17 @@ NOT_ASKED = "not asked"
 _ROUNDINGS = 24  # Every number here is a whole number of 24ths of the way between its bounds.
 
 
-def _question(rng, earlier):
-    def condition(source):
-        options = source.get("options", ["yes", "no"])
-        return when(source["id"], *rng.sample(options, rng.randint(1, len(options) - 1)))
+def _condition(rng, source):
+    options = source.get("options", ["yes", "no"])
+    return when(source["id"], *rng.sample(options, rng.randint(1, len(options) - 1)))
 
+
+def _rule(rng, earlier):
+    conditions = [_condition(rng, own) for own in rng.choices(earlier, k=rng.choice([1, 1, 2]))]
+    return {rng.choice(["any", "all"]): conditions} if conditions[1:] else conditions[0]
+
+
+def _question(rng, earlier):
     scales = [own["id"] for own in earlier if own["type"] == "scale"]
     kind = rng.choice(
         [*ANSWERS, "scale", *["any_of"] * 2 * bool(earlier), *["score"] * 3 * bool(scales)]
@@ -39,10 +45,10 @@ def _question(rng, earlier):
     question = {"id": "abcde"[len(earlier)], "type": kind, "text": "Well?"}
     question["randomized"] = rng.random() > 0.15
     if earlier and rng.random() < 0.5:
-        question["show_if"] = condition(rng.choice(earlier))
+        question["show_if"] = _rule(rng, earlier)
     if kind == "any_of":
         sources = rng.sample(earlier, rng.randint(1, len(earlier)))
-        return question | {"of": list(map(condition, sources))}
+        return question | {"of": [_condition(rng, own) for own in sources]}
     if kind == "score":
         return question | {"of": scales, "at_least": rng.choice([None, 1, 2])}
     question["optional"] = rng.random() < 0.25
@@ -52,7 +58,8 @@ def _question(rng, earlier):
 
 
 def _inputs(question):
-    parts = [*question.get("of", ()), question.get("show_if")]
+    rule = question.get("show_if", {})
+    parts = [*question.get("of", ()), *(rule.get("any") or rule.get("all") or [rule or None])]
     return [part["question"] if isinstance(part, dict) else part for part in parts]
 
 
@@ -82,6 +89,11 @@ def random_survey(rng, **settings):
             "randomize_on": rng.choice(["server", "device"]),
             "language": rng.choice(["en", "es", "zh"]),
         }
+        if rng.random() < 0.25:
+            first = rng.randrange(1, len(questions))
+            questions[first]["section"] = "more"
+            rule = _rule(rng, questions[:first])
+            drawn["sections"] = [{"id": "more", "title": "More", "show_if": rule}]
         if sum(own["type"] in ANSWERS for own in questions) <= 4:
             with suppress(InvalidInput):
                 return Survey.parse(definition(*questions, **drawn | settings))

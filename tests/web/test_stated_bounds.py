@@ -191,11 +191,11 @@ def check_documents(api, organiser, store, form, rng):
 
 def test_the_form_states_no_bound_below_the_worst_case_and_most_are_reached(api):
     rng, gaps, kinds = random.Random(10), [], set()
-    for number in range(100):
+    for number in range(140):
         form = open_survey(api, random_survey(rng, slug=f"s{number}"))
         check_form(api, form)
         gaps += form.gaps
-        kinds |= {(own.type, own.stored, bool(own.show_if)) for own in form.survey.questions}
+        kinds |= {(own.type, own.stored, own.is_follow_up) for own in form.survey.questions}
     both = (True, False)
     assert kinds >= set(itertools.product([*ANSWERS.keys() - {"number"}, "any_of"], both, both))
     assert kinds >= set(itertools.product(["number", "score"], [True], both))

@@ -12,6 +12,8 @@ from dpsurvey.analysis import planning
 from dpsurvey.analysis.tally import Design
 from dpsurvey.errors import Conflict
 from dpsurvey.model.base import Frozen
+from dpsurvey.model.languages import own_language
+from dpsurvey.model.layout import section_ids
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import MAX_QUESTIONS, Question
 from dpsurvey.model.survey import Survey
@@ -21,8 +23,11 @@ from dpsurvey.service.planning.wording import named, points
 
 # Respondents see a combined question's text. These translations are model-made.
 _NAMES = {
-    "any_of": {"en": "Any of these", "es": "Alguna de estas", "zh": "以下任何一项"},
-    "score": {"en": "Total score", "es": "Puntuación total", "zh": "总分"},
+    "en": {"any_of": "Any of these", "score": "Total score"},
+    "es": {"any_of": "Alguna de estas", "score": "Puntuación total"},
+    "zh": {"any_of": "以下任何一项", "score": "总分"},
+    "fr": {"any_of": "Au moins une de ces situations", "score": "Score total"},
+    "ar": {"any_of": "أي مما يلي", "score": "المجموع الكلي"},
 }
 
 
@@ -30,7 +35,9 @@ class Combination(Frozen):
     """A combined question to add. Margins are on the dashboard; a score's are of its range."""
 
     sources: list[str]
-    question: dict[str, Any] = Field(description="Its definition, to go after the last source.")
+    question: dict[str, Any] = Field(
+        description="Its definition, to go after the last source, or after its grid."
+    )
     margin: float
     margin_apart: float = Field(description="From the sources' own reports, at the same levels.")
     margin_apart_as_private: float = Field(
@@ -43,10 +50,11 @@ class Combination(Frozen):
 def _runs(survey: Survey) -> Iterator[Sequence[Question]]:
     """Find neighbouring randomized questions that have the same answers and the same audience."""
     used = {name for question in survey.questions for name in question.sources}
+    sections = dict(zip(survey.by_id, section_ids(survey.questions), strict=True))
 
     def likeness(q: Question) -> object:
         fits = q.stored and q.randomized and not q.combined and (q.main_answer or q.ordered)
-        return (q.choices, q.show_if) if fits and q.id not in used else None
+        return (q.choices, q.clauses, sections[q.id], q.grid) if fits and q.id not in used else None
 
     for alike, run in groupby(survey.questions, likeness):
         if alike and len(questions := list(run)) > 1:
@@ -59,8 +67,15 @@ def _definition(survey: Survey, sources: Sequence[Question]) -> dict[str, Any]:
     if not sources[0].happened:
         kind, of = "score", [q.id for q in sources]
     name = next(own for n in count(1) if (own := f"{kind}_{n}") not in survey.by_id)
-    text = f"{_NAMES[kind][survey.language]}: {' / '.join(q.text for q in sources)}"
-    return {"id": name, "type": kind, "text": shorten(text, 300, placeholder=" …"), "of": of}
+
+    def text(language: str) -> str:
+        texts = " / ".join(survey.in_language(language).by_id[q.id].text for q in sources)
+        return shorten(f"{_NAMES[own_language(language)][kind]}: {texts}", 300, placeholder=" …")
+
+    definition: dict[str, Any] = {"id": name, "type": kind, "text": text(survey.language), "of": of}
+    if survey.translations:
+        definition["translations"] = {own: {"text": text(own)} for own in survey.translations}
+    return definition
 
 
 def _suggestion(survey: Survey, plan: Plan, sources: Sequence[Question]) -> Combination:
@@ -116,7 +131,9 @@ def combined(survey: Survey, sources: Sequence[str], store_sources: bool) -> Sur
     questions = [
         q.model_dump() | ({"stored": False} if q.id in unstored else {}) for q in survey.questions
     ]
-    questions.insert(survey.number(sources[-1]), found.question)
+    place, grid = survey.number(sources[-1]), survey.by_id[sources[-1]].grid
+    place += sum(bool(grid) and own.grid == grid for own in survey.questions[place:])
+    questions.insert(place, found.question)
     publish = survey.plan.publish
     if publish and not set(publish).isdisjoint(sources):
         publish = (*(name for name in publish if name not in unstored), found.question["id"])

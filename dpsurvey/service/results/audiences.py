@@ -1,39 +1,56 @@
 """Whom a question's results are about, where plain answers show that it is not everybody."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import numpy as np
 
 from dpsurvey.analysis.rows import Mask
 from dpsurvey.model import links
+from dpsurvey.model.conditions import Condition, conditions_in
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.model.survey import Survey
-from dpsurvey.service.results.scan import ReportBlock
+from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.service.results.scan import ReportBlock, blocks
+from dpsurvey.store import Transaction
 
 
 @dataclass(frozen=True)
 class Audience:
     """The people whom a question can be about, as far as their plain answers show."""
 
-    marks: frozenset[tuple[int, int]]  # they have any one of these (item, outcome) pairs
+    marks: frozenset[tuple[int, int]] = frozenset()  # they have any of these (item, outcome) pairs
     inverted: bool = False  # they have none of them instead
+    parts: frozenset["Audience"] = frozenset()  # or, without marks, they are in any of these
+    needs_all: bool = False  # they are in all of those instead
 
-    @property
+    @cached_property
     def items(self) -> list[int]:
-        return sorted({item for item, _ in self.marks})
+        return sorted({item for item, _ in self.marks}.union(*(own.items for own in self.parts)))
 
     def includes(self, block: ReportBlock) -> Mask:
-        marked = np.any([block.outcomes[item] == outcome for item, outcome in self.marks], axis=0)
-        return np.asarray(marked != self.inverted)
+        @cache  # Parts can share their own parts, however deep.
+        def mask(own: Audience) -> Mask:
+            if own.parts:
+                join = np.all if own.needs_all else np.any
+                return np.asarray(join(list(map(mask, own.parts)), axis=0))
+            marked = np.any(
+                [block.outcomes[item] == outcome for item, outcome in own.marks], axis=0
+            )
+            return np.asarray(marked != own.inverted)
+
+        return mask(self)
 
     def size(self, snapshot: Snapshot, levels: Collection[int]) -> int:
         """Count the people at these levels who are in the audience.
 
         Tallies do not show how items overlap, so the largest count stands in as a lower bound.
+        That will not do for an audience with parts, which `snapshot_with_audiences` counts.
         """
+        if self.parts:
+            return sum(snapshot.audiences[self][level] for level in levels)
         return max(
             sum(
                 count
@@ -42,6 +59,22 @@ class Audience:
             )
             for item in self.items
         )
+
+
+def _in_any(audiences: Iterable[Audience | None]) -> Audience | None:
+    """Join audiences, of which None stands for everybody."""
+    listed = list(audiences)
+    parts = frozenset(filter(None, listed))
+    if None in listed or len(parts) < 2:
+        return None if None in listed else next(iter(parts), None)
+    if any(own.parts or own.inverted for own in parts):
+        return Audience(parts=parts)
+    return Audience(frozenset[tuple[int, int]]().union(*(own.marks for own in parts)))
+
+
+def _in_all(audiences: Iterable[Audience | None]) -> Audience | None:
+    parts = frozenset(filter(None, audiences))
+    return Audience(parts=parts, needs_all=True) if len(parts) > 1 else next(iter(parts), None)
 
 
 def _giving(survey: Survey, question: Question, answers: Collection[str]) -> Audience:
@@ -61,11 +94,16 @@ def audience_of(survey: Survey, question: Question) -> Audience | None:
     """Return who can have answered this, judging by plain answers, or None for everybody."""
     if question.plain and question.bounds and question.silences:
         return _answering(survey, question)
-    while condition := question.show_if:
-        question = survey.by_id[condition.question]
-        if question.plain:
-            return _giving(survey, question, condition.answers)
-    return None
+
+    def meeting(condition: Condition) -> Audience | None:
+        control = survey.by_id[condition.question]
+        return _giving(survey, control, condition.answers) if control.plain else asked(control.id)
+
+    @cache
+    def asked(name: str) -> Audience | None:
+        return _in_all(_in_any(map(meeting, clause)) for clause in survey.by_id[name].clauses)
+
+    return asked(question.id)
 
 
 def _audience_of_sources(
@@ -75,7 +113,7 @@ def _audience_of_sources(
 
     With `of_its_yes`, a plain source counts only for those whose answer to it earns points.
     """
-    marks: set[tuple[int, int]] = set()
+    found = []
     earning = defaultdict[str, set[str]](set)
 
     def add_sources(combined: Question) -> None:
@@ -85,14 +123,41 @@ def _audience_of_sources(
     add_sources(question)
     for source in (own for own in reversed(survey.questions) if own.id in earning):
         if of_its_yes and source.plain:
-            marks |= _giving(survey, source, earning[source.id]).marks
+            found.append(_giving(survey, source, earning[source.id]))
         elif audience := audience_of(survey, source):
-            marks |= audience.marks
+            found.append(audience)
         elif source.combined:
             add_sources(source)
         else:
             return None
-    return Audience(frozenset(marks)) if marks else None
+    return _in_any(found)
+
+
+def _audiences_through_combined(survey: Survey, question: Question) -> frozenset[Audience | None]:
+    """Return the audiences that a question has as a follow-up to the yes of combined ones."""
+
+    def meeting(condition: Condition) -> frozenset[Audience | None]:
+        control = survey.by_id[condition.question]
+        if control.plain:
+            return frozenset()
+        if control.baseline in condition.answers:
+            return asked(control.id)
+        return asked(control.id) | {_audience_of_sources(survey, control, of_its_yes=True)}
+
+    def narrowest(condition: Condition) -> Audience | None:
+        control = survey.by_id[condition.question]
+        if control.plain:
+            return _giving(survey, control, condition.answers)
+        return _in_all([audience_of(survey, control), *meeting(condition)])
+
+    @cache
+    def asked(name: str) -> frozenset[Audience | None]:
+        clauses = survey.by_id[name].clauses
+        if len(conditions := conditions_in(clauses)) == 1:
+            return meeting(conditions[0])
+        return frozenset({_in_all(_in_any(map(narrowest, clause)) for clause in clauses)})
+
+    return asked(question.id)
 
 
 def audiences_of(survey: Survey, question: Question) -> set[Audience]:
@@ -102,7 +167,7 @@ def audiences_of(survey: Survey, question: Question) -> set[Audience]:
     about the rest, as are those of a follow-up to its yes. A plain one is exact: taking its other
     sources away from it can leave the answers to one, so the audience of each source counts.
     """
-    found = {audience_of(survey, question)}
+    found = {audience_of(survey, question), *_audiences_through_combined(survey, question)}
     if question.plain:
         sources = links.all_sources(survey.questions, question)
         found |= {audience_of(survey, source) for source in sources}
@@ -111,7 +176,18 @@ def audiences_of(survey: Survey, question: Question) -> set[Audience]:
             found |= {_answering(survey, own) for own in (question, *sources) if own.silences}
     else:
         found.add(_audience_of_sources(survey, question))
-    while (rule := question.show_if) and not (question := survey.by_id[rule.question]).plain:
-        if question.baseline not in rule.answers:
-            found.add(_audience_of_sources(survey, question, of_its_yes=True))
     return set(filter(None, found))
+
+
+def snapshot_with_audiences(transaction: Transaction, stored: StoredSurvey) -> Snapshot:
+    """Read the tallies and, where the seal needs more than they show, go through the reports."""
+    survey, snapshot = stored.survey, transaction.responses.snapshot(stored)
+    questions = survey.stored_questions if survey.sealed else ()
+    found = {own for question in questions for own in audiences_of(survey, question) if own.parts}
+    if not found:
+        return snapshot
+    sizes = {own: np.zeros(len(survey.levels), dtype=int) for own in found}
+    for block in blocks(transaction, stored, [item for own in found for item in own.items]):
+        for own, counted in sizes.items():
+            np.add.at(counted, block.level, (block.count * own.includes(block)).astype(int))
+    return replace(snapshot, audiences={own: counted.tolist() for own, counted in sizes.items()})

@@ -20,7 +20,7 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import estimate, scan, seal, subgroups
-from dpsurvey.service.results.audiences import audiences_of
+from dpsurvey.service.results.audiences import audiences_of, snapshot_with_audiences
 from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
@@ -102,7 +102,7 @@ def breakdown(store: Store, stored: StoredSurvey, question_id: str, by: str) -> 
         raise InvalidInput.at("by", "must be another question than the one that is split")
     with store.read() as transaction:
         split = subgroups.split(transaction, stored, by, [question])
-        snapshot = transaction.responses.snapshot(stored)
+        snapshot = snapshot_with_audiences(transaction, stored)
     return _breakdown(snapshot, question, by, split)
 
 
@@ -113,7 +113,7 @@ def of_every_question(
     estimate.refuse_under_seal(stored)
     others = [question for question in stored.survey.stored_questions if question.id != by]
     with store.read() as transaction:
-        snapshot = transaction.responses.snapshot(stored)
+        snapshot = snapshot_with_audiences(transaction, stored)
         split = subgroups.split(transaction, stored, by, others) if by else []
     found = {own.id: _breakdown(snapshot, own, by, split) for own in others if by}
     return estimate.of_snapshot(snapshot), found

@@ -30,6 +30,7 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
 from dpsurvey.service.results import seal, subgroups
+from dpsurvey.service.results.audiences import snapshot_with_audiences
 from dpsurvey.service.results.subgroups import SubgroupTallies
 from dpsurvey.store import Store
 
@@ -108,7 +109,7 @@ def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Esti
     refuse_under_seal(stored)
     survey = stored.survey
     with store.read() as transaction:
-        snapshot = transaction.responses.snapshot(stored)
+        snapshot = snapshot_with_audiences(transaction, stored)
         split = (
             None
             if by is None
@@ -137,7 +138,7 @@ def of_question(
 def current_snapshot(store: Store, stored: StoredSurvey) -> Snapshot:
     refuse_under_seal(stored)
     with store.read() as transaction:
-        return transaction.responses.snapshot(stored)
+        return snapshot_with_audiences(transaction, stored)
 
 
 def of_snapshot(snapshot: Snapshot, split: list[SubgroupTallies] | None = None) -> Estimates:

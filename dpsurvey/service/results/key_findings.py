@@ -25,7 +25,7 @@ def _rank(survey: Survey, question: Question) -> int:
     is_named = bool(survey.headline_of(question.id))
     if not question.randomized:
         return 1 if is_named or question.combined else 4 if question.ordered else _BACKGROUND
-    if question.show_if:
+    if question.is_follow_up:
         return 1 if is_named else 3
     if is_named or question.main_answer or question.bounds:
         return 0

@@ -9,6 +9,7 @@ from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
 from dpsurvey.service.results import estimate
+from dpsurvey.service.results.audiences import snapshot_with_audiences
 from dpsurvey.store import Store
 
 
@@ -37,7 +38,7 @@ class Overview:
         """Return the median margin of the randomized, or the plain, shares that are put to all."""
 
         def counts(question: Question) -> bool:
-            is_share = question.categorical and not question.show_if
+            is_share = question.categorical and not question.is_follow_up
             return is_share and question.randomized == randomized
 
         found = (own for name, own in self.headlines.items() if counts(self.survey.by_id[name]))
@@ -52,7 +53,7 @@ def overview(store: Store, stored: StoredSurvey) -> Overview:
     estimate.refuse_under_seal(stored)
     survey, headlines = stored.survey, dict[str, Headline | None]()
     with store.read() as transaction:
-        snapshot = transaction.responses.snapshot(stored)
+        snapshot = snapshot_with_audiences(transaction, stored)
         invited, _ = transaction.invitations.count(stored.key)
     for question in survey.stored_questions:
         found = estimate.of_everybody(snapshot, question)

@@ -124,11 +124,14 @@ def credits_and_marks_in_the_ledger(db: Database) -> None:
     """Record whose credit each charge used, and a random mark by which a restore knows it.
 
     No release of format 1 used any credit, and its charges stay without a mark. A survey also
-    gains the outline of its reports, which is null until one is saved.
+    gains the outline of its reports, its logo and the builder's unfinished work, each of which is
+    null until one is saved.
     """
     db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
     db.execute("ALTER TABLE ledger ADD COLUMN mark BLOB")
     db.execute("ALTER TABLE surveys ADD COLUMN outline TEXT")
+    db.execute("ALTER TABLE surveys ADD COLUMN unfinished TEXT")
+    db.execute("ALTER TABLE surveys ADD COLUMN logo BLOB")
     db.execute("PRAGMA user_version = 2")
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
+from typing import cast
 
 from dpsurvey.model.outline import Outline
 from dpsurvey.model.survey import State, StoredSurvey, Survey
@@ -51,6 +52,18 @@ class Surveys(Tables):
 
     def set_outline(self, key: int, outline: Outline) -> None:
         self._run("UPDATE surveys SET outline = ? WHERE id = ?", outline.model_dump_json(), key)
+
+    def unfinished(self, key: int) -> str | None:
+        return cast(str | None, self._value("SELECT unfinished FROM surveys WHERE id = ?", key))
+
+    def set_unfinished(self, key: int, work: str | None) -> None:
+        self._run("UPDATE surveys SET unfinished = ? WHERE id = ?", work, key)
+
+    def logo(self, key: int) -> bytes | None:
+        return cast(bytes | None, self._value("SELECT logo FROM surveys WHERE id = ?", key))
+
+    def set_logo(self, key: int, logo: bytes | None) -> None:
+        self._run("UPDATE surveys SET logo = ? WHERE id = ?", logo, key)
 
     def delete(self, key: int) -> None:
         self._run("DELETE FROM surveys WHERE id = ?", key)

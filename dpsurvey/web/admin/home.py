@@ -11,25 +11,14 @@ from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
 
 
-def _home_page(refusal: InvalidInput | None = None) -> str:
+def home_page(refusal: InvalidInput | None = None) -> str:
     found = [(s, life_cycle.count_responses(store(), s)) for s in life_cycle.get_all(store())]
     starters = definitions.starters()
     return render_template("admin/home.html", surveys=found, starters=starters, refusal=refusal)
 
 
 def home() -> str:
-    return _home_page()
-
-
-def upload_survey() -> ResponseReturnValue:
-    try:
-        if not (file := request.files.get("definition")):
-            raise InvalidInput.at("definition", "choose a file")
-        stored = life_cycle.upload(store(), definitions.read(file.stream), actor())
-    except InvalidInput as refusal:
-        return _home_page(refusal), 422
-    flash(f"Uploaded as a draft, at the address {stored.survey.slug}.")
-    return redirect(url_for(".plan_survey", slug=stored.survey.slug), 303)
+    return home_page()
 
 
 def manage_survey(slug: str) -> str:

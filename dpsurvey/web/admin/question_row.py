@@ -12,8 +12,9 @@ from typing import Any, Self, get_args
 from werkzeug.datastructures import MultiDict
 
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model.conditions import Condition
 from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
-from dpsurvey.model.questions import YES_NO, Condition, Question
+from dpsurvey.model.questions import YES_NO, Question
 from dpsurvey.web.admin import fields
 
 # How a question type's setting is read from text, by the setting's annotation.
@@ -63,7 +64,7 @@ class QuestionRow:
             row.option_ids = json.dumps(
                 {o.label: o.id for o in question.choices if o.id != o.label}
             )
-        if question.show_if:
+        if isinstance(question.show_if, Condition):
             row.show_if, row.answers = question.show_if.question, list(question.show_if.answers)
         return row
 

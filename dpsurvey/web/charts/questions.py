@@ -21,7 +21,7 @@ Named = tuple[str, Numbers | None]  # a row's label and its numbers
 
 def whom(question: Question) -> str:
     """Name the people whom a question's shares are of."""
-    if question.show_if:
+    if question.is_follow_up:
         return "those who were asked and answered"
     return "those who answered" if question.optional else "respondents"
 
@@ -220,7 +220,7 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
         if own and own.is_leader:
             verb = "may lead" if own.has_rivals else "leads"
             hint = "" if own.figure.wording == "too_few" else f"{hint} {verb}"
-        if hint and question.show_if:
+        if hint and question.is_follow_up:
             hint += ", of those asked"
         rows.append(replace(row, label=question.text, hint=hint))
     return Chart(survey.title, "", "Question", rows, axis)

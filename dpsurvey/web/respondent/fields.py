@@ -84,9 +84,14 @@ def script_rules(fields: dict[str, Field]) -> list[dict[str, Any]]:
     for field in fields.values():
         question = field.question
         rule: dict[str, Any] = {"id": question.id, "optional": question.optional}
-        if condition := question.show_if:
-            answers = [fields[condition.question].codes[own] for own in condition.answers]
-            rule["show_if"] = {"question": condition.question, "answers": answers}
+        if question.clauses:
+            rule["show_if"] = [
+                [
+                    [c.question, *(fields[c.question].codes[own] for own in c.answers)]
+                    for c in clause
+                ]
+                for clause in question.clauses
+            ]
         if question.combined:
             rule["points"] = {
                 source: {fields[source].codes[own]: n for own, n in points.items()}

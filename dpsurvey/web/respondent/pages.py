@@ -14,6 +14,7 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import TooManyRequests
 
 from dpsurvey.errors import InvalidInput, Unavailable
+from dpsurvey.model.languages import own_language
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
 from dpsurvey.model.responses import applicable_answers
 from dpsurvey.model.survey import StoredSurvey
@@ -61,7 +62,7 @@ class Pages:
 
     def render(self, name: str, **values: Any) -> str:
         survey = self.stored.survey
-        with force_locale(survey.language):
+        with force_locale(own_language(survey.language)):
             return render_template(
                 f"respondent/{name}.html",
                 pages=self,
@@ -92,7 +93,7 @@ class Pages:
             draws = [practice.report(truth) == 0 for _ in range(PRACTICE_DRAWS)]
             return self.start(practice=draws)
         if "send" not in form or survey.randomize_on == "device":
-            return self._questions(level, MultiDict(), {})
+            return self.questions(level, MultiDict(), {})
         submission = {
             "submission_id": form.get("submission_id"),
             "level": level.id,
@@ -120,7 +121,7 @@ class Pages:
         }
         return {name: given[name] for name in applicable_answers(survey, given) if name in given}
 
-    def _questions(
+    def questions(
         self, level: Level, filled: MultiDict[str, str], faults: Faults, unavailable: bool = False
     ) -> str:
         survey = self.stored.survey
@@ -139,8 +140,8 @@ class Pages:
     def _filled_in_again(self, level: Level, faults: Faults) -> Response:
         """Show the form as it was filled in, at a length that is the same for everybody."""
         # Ticks, numbers and messages are shorter than what the empty form has for each question.
-        empty = self._questions(self.stored.survey.levels[0], MultiDict(), {})
-        page = self._questions(level, request.form, faults, unavailable=not faults)
+        empty = self.questions(self.stored.survey.levels[0], MultiDict(), {})
+        page = self.questions(level, request.form, faults, unavailable=not faults)
         return sizes.of_one_length(page, 2 * len(empty.encode()) + _BYTES_FOR_A_LEVEL)
 
     def _send_again(self, level: Level, status: int, seconds: object) -> ResponseReturnValue:

@@ -17,7 +17,8 @@ from flask import Response, request
 from werkzeug.datastructures import ImmutableMultiDict
 
 from dpsurvey.errors import InvalidInput, NotFound
-from dpsurvey.model.questions import MAX_OPTIONS, MAX_QUESTIONS, Question
+from dpsurvey.model.conditions import MAX_OPTIONS
+from dpsurvey.model.questions import MAX_QUESTIONS, Question
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.surveys import life_cycle

@@ -123,3 +123,22 @@ def test_thin_cut_is_found_whenever_brute_force_finds_one():
         assert not thin if found is None else tuple(found) in thin
         outcomes.add(found is None)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("word", "both", "withheld"), [("all", 4, True), ("all", 30, False), ("any", 4, False)]
+)
+@pytest.mark.parametrize("on_section", [False, True])
+def test_a_follow_up_to_several_plain_answers_is_withheld_if_few_gave_them(
+    api, store, organiser, word, both, withheld, on_section
+):
+    rule = {"show_if": {word: [IF_STAFF["show_if"], {"question": "school", "answers": ["arts"]}]}}
+    section = {"id": "more", "title": "More"} | (rule if on_section else {})
+    last = COPIED | {"section": "more"} | ({} if on_section else rule)
+    api.open(STAFF, SCHOOL, last, sealed=True, sections=[section])
+    people = {(1, 0, 0, 0): both, (1, 0, 1, 2): 50, (1, 1, 0, 2): 50, (1, 1, 1, 2): 40}
+    store_reports(store, "campus", people)
+    api.post("/close")
+    assert api.read("/estimates")["questions"]["copied"].get("withheld", False) == withheld
+    for page in ("", "/questions/copied", "/report", "/compare"):
+        assert organiser.visit(f"/admin/s/campus{page}").status == 200

@@ -141,7 +141,7 @@ def of_breakdown(survey: Survey, found: Breakdown) -> Iterator[Caveat]:
 
 def _of_association(survey: Survey, found: Association) -> Worded:
     pair = survey.question(found.first), survey.question(found.second)
-    if any(question.show_if for question in pair):
+    if any(question.is_follow_up for question in pair):
         yield (
             "skip_logic",
             "Not everybody was asked both. Skip logic links a follow-up to the question that leads "
@@ -180,7 +180,7 @@ def _of_regression(survey: Survey, found: Regression) -> Worded:
     if question.silences:
         yield "base", "The odds are among those who were asked and answered."
     if found.missing:
-        reasons = ", were not asked" * bool(question.show_if)
+        reasons = ", were not asked" * bool(question.is_follow_up)
         reasons += ", or are in a subgroup that the seal withholds" * survey.sealed
         yield (
             "left_out",

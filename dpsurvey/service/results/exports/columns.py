@@ -7,7 +7,7 @@ from typing import Any
 
 from dpsurvey.analysis.tally import Design
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Value
-from dpsurvey.model.questions import SILENCE_LABELS, Question
+from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.results.exports.caveats import SIMULATED
 from dpsurvey.service.results.exports.tables import CellRun, ExportTable
@@ -126,7 +126,7 @@ class ReportColumns:
             marks.append((stem, 0, label))
         for value in item.silences if item.randomized else ():
             name = self._claim(f"{stem}_{_SILENCES[value]}")
-            marks.append((name, item.silence(value), SILENCE_LABELS[value]))
+            marks.append((name, item.silence(value), question.silence_labels[value]))
         for name, outcome, label in marks:
             columns.marked.append(outcome)
             kind = "randomized report" if item.randomized else "answer"

@@ -1,16 +1,16 @@
-"""Between building and opening: the preview, the ethics pack and the last check."""
+"""Seeing the form as respondents will: the preview and the ethics pack."""
 
 from typing import Any
 
-from flask import flash, redirect, request, url_for
+from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
+from werkzeug.datastructures import MultiDict
 
 from dpsurvey.model.responses import Answers
 from dpsurvey.service.planning import advice
-from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin.frame import survey_page
-from dpsurvey.web.context import actor, store, survey_at
+from dpsurvey.web.context import survey_at
 from dpsurvey.web.respondent.pages import Pages
 
 
@@ -34,6 +34,8 @@ def preview_survey(slug: str) -> ResponseReturnValue:
         return pages.step(check_and_discard)
     if (page := request.args.get("page")) in ("thanks", "declined"):
         return pages.render(page, completed=True)
+    if request.args.get("at", "welcome") != "welcome":
+        return pages.questions(pages.stored.survey.levels[0], MultiDict(), {})
     return pages.start()
 
 
@@ -42,13 +44,3 @@ def ethics_pack(slug: str) -> str:
     review = advice.review(stored.survey)
     shown = Markup(_preview_pages(slug).render("printed"))
     return survey_page("ethics", stored, review=review, shown=shown)
-
-
-def open_survey(slug: str) -> ResponseReturnValue:
-    if request.method == "POST":
-        life_cycle.open_survey(store(), slug, actor())
-        flash("The survey is open.")
-    stored = survey_at(slug)
-    if stored.state != "draft":
-        return redirect(url_for(".share_survey", slug=slug), 303)
-    return survey_page("open", stored, review=advice.review(stored.survey))
