@@ -152,8 +152,9 @@ def test_every_response_has_a_strict_policy_and_is_not_stored(app, store, survey
                 for part in response.headers["Content-Security-Policy"].split(";")
             )
             assert set(policy.values()) <= {"'none'", "'self'"}, path
-            for name in ("default-src", "base-uri", "frame-ancestors"):
-                assert policy[name] == "'none'"
+            assert policy["default-src"] == policy["base-uri"] == "'none'"
+            is_framed = endpoint == "admin.preview_survey"  # by the builder
+            assert policy["frame-ancestors"] == ("'self'" if is_framed else "'none'")
             assert policy["form-action"] == "'self'"
             assert response.headers["X-Content-Type-Options"] == "nosniff"
             assert endpoint == "static" or response.headers["Cache-Control"] == "no-store", path
