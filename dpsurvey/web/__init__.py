@@ -17,6 +17,7 @@ from dpsurvey.web.api import routes as api
 from dpsurvey.web.http import headers, problems, rate_limits
 from dpsurvey.web.http.bodies import WholeBodyRequest
 from dpsurvey.web.http.proxy import Proxy
+from dpsurvey.web.public import look
 from dpsurvey.web.public import views as public
 from dpsurvey.web.respondent import views as respondent
 
@@ -62,6 +63,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     csrf.exempt(api.blueprint)
     for part in (assets, formatting, markdown, headers, charts, problems, rate_limits, admin):
         part.install(app)
+    look.install(app)
     for blueprint in (public.blueprint, respondent.blueprint, api.blueprint):
         app.register_blueprint(blueprint)
     return app

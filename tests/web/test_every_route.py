@@ -14,6 +14,8 @@ PUBLIC = {
     "public.results",
     "public.report",
     "public.results_json",
+    "look.logo",
+    "look.stylesheet",
     "respondent.start",
     "respondent.step",
     "respondent.thanks",

@@ -107,7 +107,10 @@ def upload(store: Store, survey: Survey, actor: Actor) -> StoredSurvey:
 def copy(store: Store, slug: str, actor: Actor) -> StoredSurvey:
     with store.write() as transaction:
         log.add(transaction, actor, "copy survey", slug)
-        return _add_copy(transaction, find(transaction, slug).survey)
+        original = find(transaction, slug)
+        stored = _add_copy(transaction, original.survey)
+        transaction.surveys.set_logo(stored.key, transaction.surveys.logo(original.key))
+    return stored
 
 
 def download(store: Store, slug: str, actor: Actor) -> Survey:
@@ -149,7 +152,7 @@ def open_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredS
 def set_closing_date(
     store: Store, slug: str, closes_at: object, actor: Actor = COMMAND_LINE
 ) -> StoredSurvey:
-    """Move or remove the closing date. Only it and the merges can change once a survey is open."""
+    """Move or remove the closing date of a draft or of an open survey."""
     with store.write() as transaction:
         stored = find(transaction, slug)
         if stored.state == "closed" or _is_due(stored):

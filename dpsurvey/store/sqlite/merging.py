@@ -40,6 +40,7 @@ class _SurveyMerge(Tables):
         known = self._live.surveys.find(self._value(f"{sql} WHERE id = ?)", self._saved.key))
         if self._saved.state == "draft":
             return self._restore_draft(known)
+        # A survey that is known here keeps its words and its look, which may have been corrected.
         key, slug = (known.key, known.survey.slug) if known else self._add()
         self._live.surveys.set_state(key, "closed")
         # An outline that was saved here stays, so that withdrawn commentary does not come back.
@@ -71,6 +72,7 @@ class _SurveyMerge(Tables):
         if known.state != "draft":
             return known.survey.slug, "left_alone"
         self._live.surveys.replace(known.key, self._saved.survey.changed(slug=known.survey.slug))
+        self._copy_columns(known.key, "logo, unfinished")
         return known.survey.slug, "draft"
 
     def _add(self) -> tuple[int, str]:
@@ -83,10 +85,12 @@ class _SurveyMerge(Tables):
             else:
                 survey = survey.changed(slug=free)
         key = surveys.add(survey, self._saved.simulated).key
-        sql = """UPDATE surveys SET (created_as, opened_as) =
-            (SELECT created_as, opened_as FROM backup.surveys WHERE id = ?) WHERE id = ?"""
-        self._run(sql, self._saved.key, key)
+        self._copy_columns(key, "created_as, opened_as, logo, unfinished")
         return key, survey.slug
+
+    def _copy_columns(self, key: int, columns: str) -> None:
+        saved = f"SELECT {columns} FROM backup.surveys WHERE id = ?"
+        self._run(f"UPDATE surveys SET ({columns}) = ({saved}) WHERE id = ?", self._saved.key, key)
 
     def _copy(self, table: str, key: int, on_conflict: str = "") -> None:
         rest = ", ".join(column.name for column in self._db.table(table).columns[1:])

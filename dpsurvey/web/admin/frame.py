@@ -10,6 +10,7 @@ _MANAGE = {"admin.manage_survey": "Manage"}
 _DRAFT_TABS = {
     "admin.edit_survey": "Questions",
     "admin.plan_survey": "Plan",
+    "admin.edit_look": "Look",
     "admin.preview_survey": "Preview",
     "admin.ethics_pack": "Ethics pack",
     "admin.open_survey": "Open",
@@ -21,6 +22,7 @@ _LATER_TABS = {
     "admin.publish_results": "Publish",
     "admin.edit_report": "Report",
     "admin.export": "Export",
+    "admin.edit_look": "Look and words",
 }
 # These pages have no tab of their own, and belong to another.
 _UNDER = {

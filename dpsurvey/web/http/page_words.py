@@ -16,6 +16,7 @@ _LABELS = {
     "count": "how many",
     "current": "current password",
     "definition": "definition file",
+    "description": "introduction",
     "detect": "share to detect",
     "first": "first question",
     "grouping": "grouping of levels",
