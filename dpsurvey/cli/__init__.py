@@ -15,6 +15,7 @@ COMMANDS = [
     "audit",
     "backup",
     "compose",
+    "import",
     "log",
     "plan",
     "restore",
