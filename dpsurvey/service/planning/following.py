@@ -1,8 +1,8 @@
 """Keeping a design's levels and budget in step with the questions, as those are written."""
 
-import hashlib
 from collections.abc import Sequence
 
+from dpsurvey.model.plan import DesignName
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import designs, switching
 from dpsurvey.service.planning.wording import kept, weak_budget_warning
@@ -30,41 +30,57 @@ def _still_plain(earlier: Survey, edited: Survey, ids: Sequence[str] | None) -> 
     return [q.id for q in edited.questions if q.plain and (q.id in (ids or ()) or q.text in texts)]
 
 
-def edited(earlier: Survey, typed: Survey) -> tuple[Survey, list[str]]:
-    """Carry a draft's plan and design over to its edited version. Return that, and notes on it.
+def _shape(survey: Survey) -> object:
+    """Return all that a design is solved for, which leaves out the words."""
+    return (
+        survey.levels,
+        survey.delta,
+        [
+            (
+                question.type,
+                question.bounds,
+                [(item.answers, item.silences, item.randomized) for item in question.items],
+                list(map(survey.number, question.inputs)),
+            )
+            for question in survey.questions
+        ],
+    )
 
-    The design's levels and budget follow the questions, until the organiser sets them by hand.
+
+def edited(
+    earlier: Survey, typed: Survey, design: DesignName | None, publish: Sequence[str] | None
+) -> tuple[Survey, list[str]]:
+    """Carry a draft's plan over to its edited version. Return that, and notes on it.
+
+    The levels and the budget follow the questions while there is a `design`. The builder drops
+    that when the organiser sets them by hand. `publish` has the ids as they are after the edit.
     """
-    survey = typed.with_plan_of(earlier)
-    if (plan := survey.plan) is None:
-        return survey, []
-    plain = _still_plain(earlier, survey, plan.made_plain)
-    if plan.design == "plain":
+    if (plan := earlier.plan) is None:
+        return typed, []
+    plain = _still_plain(earlier, typed, plan.made_plain)
+    if design == "plain":
         # Nothing marks a new question as sensitive here. All are taken to be, but for lists of
-        # unordered options, which usually name groups.
-        new = (q for q in survey.questions if q.plain and q.id not in earlier.by_id)
-        plain += [
-            q.id for q in new if (q.is_yes_or_no or q.ordered or q.bounds) and q.id not in plain
-        ]
-    stored = _still_plain(earlier, survey, plan.made_stored)
-    plan = switching.replanned(plan, made_plain=plain or None, made_stored=stored or None)
-    is_plain = all(question.plain for question in survey.questions)
-    if plan.design and (survey.levels != earlier.levels or is_plain != (plan.design == "plain")):
+        # unordered options, which usually name groups. A change of type can make one sensitive.
+        types = {question.id: question.type for question in earlier.questions}
+        for q in typed.questions:
+            is_new = q.plain and types.get(q.id) != q.type and q.id not in plain
+            if is_new and (q.is_yes_or_no or q.ordered or q.bounds):
+                plain.append(q.id)
+    is_plain = all(question.plain for question in typed.questions)
+    design = None if design == "plain" and not is_plain else design
+    survey = typed.changed(
+        plan=switching.replanned(
+            plan,
+            design=design,
+            publish=publish and [name for name in publish if name in typed.item_numbers],
+            made_plain=plain or None,
+            made_stored=_still_plain(earlier, typed, plan.made_stored) or None,
+        )
+    )
+    if plan.design and not design:
         note = "The survey now differs from its design, so its levels and budget are left to you."
-        return survey.changed(plan=switching.replanned(plan, design=None)), [note]
-    survey = survey.changed(plan=plan)
-    is_same = survey.definition()["questions"] == earlier.definition()["questions"]
-    return (survey, []) if is_same else solved_again(survey)
-
-
-def version(survey: Survey) -> str:
-    """Sum up what the builder edits, so that a save can tell whether that changed meanwhile."""
-    edited_fields = survey.model_dump_json(exclude={"plan", "merges"})
-    return hashlib.sha256(edited_fields.encode()).hexdigest()[:16]
-
-
-def is_repeat(earlier: Survey, typed: Survey) -> bool:
-    """Return whether this has been saved already, but for levels that a design has fitted since."""
-    if earlier.plan and earlier.plan.design:
-        typed = typed.changed(levels=earlier.levels)
-    return version(typed) == version(earlier)
+        return survey, [note]
+    # A survey is saved as it is written, so its first randomized question may be yet to come.
+    if _shape(survey) == _shape(earlier) or (is_plain and design != "plain"):
+        return survey, []
+    return solved_again(survey)

@@ -1,138 +1,123 @@
-"""Building a survey in the browser."""
+"""Building a survey in the browser. The page's scripts edit a working copy, and send it here."""
 
-from dataclasses import replace
 from typing import Any
 
+from babel import Locale
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import generate_csrf
 
-from dpsurvey.errors import Conflict, InvalidInput, Problem, Refusal, Unavailable
-from dpsurvey.model.promise import times_in_100
-from dpsurvey.model.question_types import QUESTION_TYPES, SETTINGS
-from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.privacy.randomized_response import keep_rate
-from dpsurvey.service.planning import following
-from dpsurvey.service.surveys import life_cycle
+from dpsurvey.errors import Conflict, InvalidInput, NotFound
+from dpsurvey.model import languages
+from dpsurvey.model.base import parse_json
+from dpsurvey.model.conditions import MAX_CONDITIONS, MAX_OPTIONS
+from dpsurvey.model.levels import MAX_LEVELS, PRESETS
+from dpsurvey.model.questions import MAX_QUESTIONS
+from dpsurvey.model.survey import MIN_SEALED_SUBGROUP
+from dpsurvey.service.building import beginning, kinds, reading, saving
+from dpsurvey.service.building.work import Entry, Work
+from dpsurvey.service.surveys import definitions
 from dpsurvey.web import type_templates
-from dpsurvey.web.admin import draft_actions, fields, planning
-from dpsurvey.web.admin.draft_form import DraftForm, LevelRow, slug_from
+from dpsurvey.web.admin import planning
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
 from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
 
-_STALE = (
-    "This draft has been changed since you opened this page, perhaps in who can see its answers. "
-    "Open Questions in a new tab to see it. If you save again here, you replace those changes."
-)
-
-
-def _about_sources(form: DraftForm, problem: Problem) -> str:
-    """Word a problem with what is combined, naming the source by its number on the page."""
-    _, position, _, *within = problem.path
-    if not within:
-        return "tick at least one" if problem.code == "too_short" else problem.message
-    key = list(form.questions[int(position)].sources)[int(within[0])]
-    numbers = [str(number) for number, row in enumerate(form.questions, 1) if row.key == key]
-    return f"{problem.message} (see question {numbers[0]})" if numbers else problem.message
-
-
-def _faults(form: DraftForm, refusal: Refusal) -> dict[str, str]:
-    """Map the name of each faulty control to its problem, in the form's words."""
-    faults = {}
-    for problem in refusal.problems:
-        path = problem.path[:3]
-        if problem.path[2:] == ("show_if", "answers"):
-            problem = replace(problem, message="tick the answers that lead to this question")
-        control = ("." if len(path) == 3 else "_").join(map(str, path))
-        if path[2:] == ("of",):
-            problem = replace(problem, message=_about_sources(form, problem))
-        if path[2:] == ("stored",):
-            control, path = f"questions.{path[1]}.privacy", (*path[:2], "protection")
-        is_typed = isinstance(refusal, InvalidInput) or control == "slug"
-        faults[control] = page_words.labelled(replace(problem, where=path if is_typed else ()))
-    return faults
-
-
-def _keep_rate(row: LevelRow) -> float | None:
-    epsilon = fields.number(row.epsilon)
-    valid = isinstance(epsilon, float) and 0 < epsilon <= 10
-    return times_in_100(keep_rate(float(epsilon), 2)) if valid else None
-
-
-def _page(stored: StoredSurvey | None, form: DraftForm, **values: Any) -> str:
-    values = {"faults": {}, "done": None} | values
-    values |= {"settings": type_templates.settings()}
-    values |= {"types": [(name, type_templates.type_words(name)["name"]) for name in SETTINGS]}
-    values |= {"asked_types": [name for name, kind in QUESTION_TYPES.items() if not kind.combined]}
-    values |= {"form": form, "keep_rate": _keep_rate, "clock": fields.server_clock()}
-    values |= {"design": planning.design_of(stored)}
-    if stored:
-        values.setdefault(
-            "version", request.form.get("version") or following.version(stored.survey)
-        )
-        return survey_page("builder", stored, **values)
-    return render_template("admin/builder.html", stored=None, **values)
-
-
-def _typed(form: DraftForm) -> Survey:
-    slug = form.slug or life_cycle.free_slug(store(), slug_from(form.title))
-    return Survey.parse(form.definition() | {"slug": slug})
-
-
-def _save(stored: StoredSurvey | None, typed: Survey) -> StoredSurvey:
-    earlier = stored.survey if stored else planning.beginning()
-    survey, notes = following.edited(earlier, typed.with_merges_of(earlier))
-    if survey.merges != earlier.merges:
-        notes.append("Merges whose question or options have gone were removed.")
-    if stored is None:
-        saved = life_cycle.create(store(), survey, actor())
-    else:
-        saved = life_cycle.edit(store(), stored.survey.slug, lambda _: survey, actor())
-    flash(" ".join(["The draft is saved.", *notes]))
-    return saved
-
-
-def _submitted(stored: StoredSurvey | None) -> ResponseReturnValue:
-    form, action = DraftForm.read(request.form), request.form.get("action", "save")
-    if action != "save":
-        done = draft_actions.apply(form, action)
-        if action.partition(":")[0] == "add" and planning.design_of(stored) == "plain":
-            form.questions[-1].privacy = "plain"
-        return _page(stored, form, done=done)
-    try:
-        typed, version = _typed(form), following.version(stored.survey) if stored else None
-        if (
-            stored is None
-            or stored.state != "draft"
-            or request.form.get("version") in (None, version)
-        ):
-            saved = _save(stored, typed)
-        elif following.is_repeat(stored.survey, typed):
-            saved = stored
-        else:
-            return _page(stored, form, faults={"questions": _STALE}, version=version), 409
-    except (InvalidInput, Conflict, Unavailable) as refusal:
-        return _page(stored, form, faults=_faults(form, refusal)), status_of(refusal)
-    return redirect(url_for(".plan_survey", slug=saved.survey.slug), 303)
+_LIMITS = {
+    "questions": MAX_QUESTIONS,
+    "options": MAX_OPTIONS,
+    "conditions": MAX_CONDITIONS,
+    "levels": MAX_LEVELS,
+    "languages": languages.MAX_TRANSLATIONS,
+}
 
 
 def new_survey() -> ResponseReturnValue:
+    model, refusal = planning.beginning(), None
+    starter = definitions.starters().get(request.args.get("starter", ""))
+    title = request.form.get("title", starter.title if starter else "")
     if request.method == "POST":
-        return _submitted(None)
-    form = DraftForm.of(survey := planning.beginning())
-    if survey.slug != request.args.get("starter"):
-        form.title, form.questions = "", DraftForm().questions
-        form.questions[0].privacy = "plain" if survey.questions[0].plain else "randomized"
-    form.slug = ""
-    return _page(None, form)
+        try:
+            stored = beginning.create(store(), model, title, starter is None, actor())
+            return redirect(url_for(".edit_survey", slug=stored.survey.slug), 303)
+        except InvalidInput as error:
+            refusal = error
+    fault = " ".join(page_words.sentences(refusal)) if refusal else ""
+    page = render_template("admin/builder_new.html", typed_title=title, fault=fault)
+    return page, 422 if refusal else 200
+
+
+def _language_names(work: Work) -> list[tuple[str, str]]:
+    """List every language by name, with the regional ones that have a name of their own."""
+    regional = (languages.language_tag(t) for t in map(str, Locale("en").languages) if "_" in t)
+    tags = {*filter(None, regional), work.language, *work.languages}
+    names = languages.language_names() | {tag: languages.english_name(tag) for tag in tags}
+    usable = (pair for pair in names.items() if languages.language_tag(pair[0]) == pair[0])
+    return sorted(usable, key=lambda pair: pair[1])
+
+
+def _types() -> dict[str, dict[str, Any]]:
+    words = {name: type_templates.type_words(name) for name in kinds.traits()}
+    return {
+        name: traits
+        | {"name": words[name]["name"], "labels": words[name]["settings"]}
+        | {"settings": kinds.typed_settings(name)}
+        for name, traits in kinds.traits().items()
+    }
+
+
+def _state(outcome: saving.Outcome) -> dict[str, Any]:
+    survey = outcome.draft.stored.survey
+    return {
+        "version": outcome.draft.version,
+        "address": url_for(".edit_survey", slug=survey.slug),
+        "preview": url_for(".preview_survey", slug=survey.slug),
+        "title": survey.title,
+        "faults": [fault.model_dump() for fault in outcome.faults],
+        "notes": outcome.notes,
+        "clashes": outcome.clashes,
+        "changedElsewhere": outcome.changed_elsewhere,
+        "choices": {
+            entry.key: [own.model_dump() for own in kinds.fixed_choices(entry.type, entry.settings)]
+            for entry in outcome.work.entries
+            if entry.settings
+        },
+    }
+
+
+def _save(slug: str) -> ResponseReturnValue:
+    """Save the work that was sent. The reply has those of its fields that are now different."""
+    try:
+        edit = saving.Edit.parse(parse_json(request.get_data()))
+        outcome = saving.save(store(), slug, edit, actor())
+    except (InvalidInput, Conflict, NotFound) as refusal:
+        return {"refusal": " ".join(page_words.sentences(refusal))}, status_of(refusal)
+    differing = {name for name, value in outcome.work if value != getattr(edit.work, name)}
+    reply = _state(outcome) | {"changes": outcome.work.model_dump(include=differing)}
+    return reply, 409 if outcome.clashes else 200
 
 
 def edit_survey(slug: str) -> ResponseReturnValue:
-    stored = survey_at(slug)
     if request.method == "POST":
-        return _submitted(stored)
-    if stored.state != "draft":
+        return _save(slug)
+    if "token" in request.args:  # A page asks for this when its organiser has signed in again.
+        return {"token": generate_csrf()}
+    if (stored := survey_at(slug)).state != "draft":
         flash("This survey is frozen. To change it, make a copy.")
         return redirect(url_for(".manage_survey", slug=slug))
-    return _page(stored, DraftForm.of(stored.survey))
+    outcome = saving.view(store(), stored)
+    start = {
+        "survey": stored.key,
+        "token": generate_csrf(),
+        "work": outcome.work.model_dump(),
+        "state": _state(outcome),
+        "blank": Entry(key="new").model_dump(),
+        "types": _types(),
+        "languages": _language_names(outcome.work),
+        "ownLanguages": languages.OWN_LANGUAGES,
+        "presets": {name: list(map(reading.level_as_typed, own)) for name, own in PRESETS.items()},
+        "limits": _LIMITS,
+        "smallestGroup": MIN_SEALED_SUBGROUP,
+    }
+    return survey_page("builder", stored, start=start)

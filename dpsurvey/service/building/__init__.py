@@ -1,0 +1,1 @@
+"""Building a draft: the working copy that the builder edits, and saving it as it is typed."""

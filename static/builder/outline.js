@@ -1,0 +1,85 @@
+// The outline: one short line for each entry, with its number and what needs attention.
+"use strict";
+
+const keysIn = (entry) => [entry, ...entry.rows].map((part) => part.key);
+
+function lacksTranslation(holder, fields) {
+  return translation !== "" && fields.some((field) => holder[field].trim() && !translated(holder, field).trim());
+}
+
+function entryLacksTranslation(entry) {
+  const options = types[entry.type]?.hasOptions ? entry.options : [];
+  return [entry, ...entry.rows].some((part) => lacksTranslation(part, ["text", "help"])) || options.some((own) => lacksTranslation(own, ["label"]));
+}
+
+function traitsOf(entry) {
+  const questions = questionsIn(entry);
+  const protections = new Set(questions.map(protectionOf));
+  return [
+    entry.kind === "grid" && `grid of ${questions.length}`,
+    entry.kind === "note" && "note",
+    types[entry.type]?.combined && "combined",
+    protections.has("plain") && (protections.size > 1 ? "partly plain" : "plain"),
+    protections.has("unstored") && (protections.size > 1 ? "partly not stored" : "not stored"),
+    [entry, ...entry.rows].some((part) => part.conditions.length) && "skip logic",
+    entryLacksTranslation(entry) && "to translate",
+  ];
+}
+
+function outlineButton(keys, number, text, traits) {
+  const faults = state.faults.filter((fault) => keys.includes(fault.entry));
+  const said = traits.filter(Boolean).join(" · ");
+  const attributes = { type: "button", class: "entry", id: `entry-${keys[0]}`, "aria-current": keys.includes(selected) && "true" };
+  return element("button", { ...attributes, onclick: () => select(keys[0]) },
+    number && element("span", { class: "number" }, `${number} `),
+    element("span", { class: "about" },
+      element("span", { class: "text", dir: "auto" }, text),
+      said && element("span", { class: "traits" }, ` ${said}`),
+      faults.length > 0 && element("span", { class: "fault" }, ` ${faults[0].message}`)));
+}
+
+function settingLine(name, ...traits) {
+  return element("li", {}, outlineButton([name], "", SETTINGS[name], traits));
+}
+
+function entryLines() {
+  let before = 0;
+  return work.entries.map((entry) => {
+    const count = questionsIn(entry).length;
+    const number = count > 1 ? `${before + 1}–${before + count}` : count ? `${before + 1}` : "";
+    const text = shortened(entry.text.trim(), 120) || `New ${entry.kind}`;
+    const grip = handle(entry.key, shortened(text, 60), (by) => stepEntry(entry, by), (target) => moveEntry(entry, target));
+    before += count;
+    return element("li", { class: `is-${entry.kind}` }, grip, outlineButton(keysIn(entry), number, text, traitsOf(entry)));
+  });
+}
+
+let drawnOutline = {};
+
+function drawOutline() {
+  const untranslated = (...fields) => lacksTranslation(work, fields) && "to translate";
+  const lists = [
+    element("ul", {}, settingLine("welcome", untranslated("title", "description"))),
+    work.entries.length ? element("ol", {}, entryLines()) : element("p", { class: "soft" }, "No questions yet. Add the first one below."),
+    element("ul", {},
+      settingLine("ending", untranslated("closing_words", "support_contacts")),
+      settingLine("privacy", work.sealed && "sealed", work.access === "invitation" && "by invitation"),
+      settingLine("languages", ...(work.languages.length ? [work.language, ...work.languages].map(languageName) : []))),
+  ];
+  // A line that is replaced in the middle of a click or a drag would lose it.
+  const html = lists.map((list) => list.outerHTML).join("");
+  if (html !== drawnOutline.html || work.entries !== drawnOutline.entries) redraw(byId("outline-list"), lists);
+  drawnOutline = { html, entries: work.entries };
+}
+
+function drawAdding() {
+  const names = Object.keys(types);
+  const adder = (label, kind, type) => button(`+ ${label}`, (event) => event.detail < 2 && addEntry(kind, type), { "aria-label": `Add ${label}` });
+  const combined = names.filter((name) => types[name].combined);
+  byId("adding").append(
+    adder("Question", "question", names[0]),
+    adder("Grid", "grid", names.find((name) => types[name].ordered && types[name].fitsGrid)),
+    adder("Section", "section"),
+    adder("Note", "note"),
+    ...combined.map((name) => adder(capitalised(types[name].name.replace("Combined: ", "")), "question", name)));
+}

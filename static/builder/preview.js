@@ -1,0 +1,27 @@
+// The preview of the saved draft, at the selected entry, in a frame the size of a phone.
+"use strict";
+
+let previewed = "";
+
+function previewAddress() {
+  const part = partAt(selected);
+  const place = selected === "ending" ? { page: "thanks" } : { at: part?.id.trim() || "welcome" };
+  return `${state.preview}?${new URLSearchParams({ ...place, lang: translation || work.language })}`;
+}
+
+// The new page loads out of sight and then replaces the old, so it neither flickers nor takes the focus.
+function drawPreview() {
+  const phone = byId("phone");
+  const caption = state.faults.length ? "This is the last version that had nothing to fix." : "This is what respondents see. Nothing that you answer here is kept.";
+  byId("preview-caption").textContent = caption;
+  const [address, wanted] = [previewAddress(), `${previewAddress()} ${state.faults.length ? "" : state.version}`];
+  if (!phone.offsetParent || trouble || wanted === previewed) return;
+  previewed = wanted;
+  phone.querySelector(".loading")?.remove();
+  const frame = element("iframe", { class: "loading", title: "The form on a phone", src: address });
+  frame.addEventListener("load", () => {
+    for (const old of phone.querySelectorAll("iframe:not(.loading)")) old.remove();
+    frame.className = "";
+  }, { once: true });
+  phone.append(frame);
+}
