@@ -9,6 +9,7 @@ function hasRoom(count, most, noun) {
 }
 
 function insertEntry(make) {
+  const before = sectionConditions();
   change(() => {
     const below = partAt(selected) && entryOf(partAt(selected));
     const position = below ? work.entries.indexOf(below) + 1 : selected === "welcome" ? 0 : work.entries.length;
@@ -17,6 +18,7 @@ function insertEntry(make) {
   show("editor");
   byId("field-text").focus();
   byId(`entry-${selected}`).scrollIntoView({ block: "nearest" });
+  tellSectionChanges(before);
 }
 
 // The options are kept for a type that has none, in case the organiser changes back.
@@ -79,12 +81,12 @@ function deleting(name, remove, ...also) {
   notify([`Deleted ${name}.`, ...also, ...effects].join(" "), { undoable: true });
 }
 
-// Say who is shown the entries that a move or a deletion has put in a section with other conditions.
-function sectionChanges(before) {
-  const moved = work.entries.filter((own) => own.kind !== "section" && !isSame(before.get(own), sectionOf(own)?.conditions ?? []));
-  if (!moved.length) return "";
+// Say so if entries have come to stand in a section that is shown to other people.
+function tellSectionChanges(before) {
+  const moved = [...sectionConditions()].filter(([own, now]) => own.kind !== "section" && before.has(own) && !isSame(before.get(own), now)).map(([own]) => own);
+  if (!moved.length) return;
   const subject = moved.length > 1 ? `${moved.length} entries are` : `${capitalised(nameOf(moved[0]))} is`;
-  return `${subject} now under different skip logic, because of the section.`;
+  notify(`${subject} now in a section with different skip logic.`, { undoable: true });
 }
 
 const sectionConditions = () => new Map(work.entries.map((own) => [own, structuredClone(sectionOf(own)?.conditions ?? [])]));
@@ -132,7 +134,7 @@ function moveEntry(entry, target) {
   });
   const section = entry.kind !== "section" && sectionOf(entry);
   speak(`Moved to place ${work.entries.indexOf(entry) + 1} of ${work.entries.length}${section ? `, in ${nameOf(section)}` : ""}.`);
-  if (sectionChanges(before)) notify(sectionChanges(before), { undoable: true });
+  tellSectionChanges(before);
 }
 
 const stepEntry = (entry, by) => moveEntry(entry, work.entries.indexOf(entry) + (by < 0 ? -1 : 2));

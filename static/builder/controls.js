@@ -47,7 +47,7 @@ function fold(summary, ...children) {
 function textBox(value, write, { rows, whenLeft, ...attributes } = {}) {
   const box = element(rows ? "textarea" : "input", { rows, dir: "auto", autocomplete: "off", ...attributes });
   box.value = value ?? "";
-  box[whenLeft ? "onchange" : "oninput"] = () => change(() => write(box.value), box);
+  box[whenLeft ? "onchange" : "oninput"] = () => change(() => write(box.value.toWellFormed?.() ?? box.value), box);
   return box;
 }
 

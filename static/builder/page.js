@@ -74,6 +74,7 @@ function drawFaults() {
 
 function drawEditor() {
   const part = partAt(selected);
+  if (drawnFor !== selected) openFolds.clear();
   const [title, tools, fields] = part ? partEditor(part) : [SETTINGS[selected], null, SETTING_EDITORS[selected]()];
   const heading = element("h2", { id: "editor-title", tabindex: -1 }, title);
   const scrolled = drawnFor === selected ? byId("sources")?.scrollTop : undefined;

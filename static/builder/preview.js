@@ -12,7 +12,7 @@ function previewAddress() {
 // The new page loads out of sight and then replaces the old, so it neither flickers nor takes the focus.
 function drawPreview() {
   const phone = byId("phone");
-  const caption = state.faults.length ? "This is the last version that had nothing to fix." : "This is what respondents see. Nothing that you answer here is kept.";
+  const caption = state.faults.length ? "This is the last version that had nothing to fix." : "This is what respondents see.";
   byId("preview-caption").textContent = caption;
   const [address, wanted] = [previewAddress(), `${previewAddress()} ${state.faults.length ? "" : state.version}`];
   if (!phone.offsetParent || trouble || wanted === previewed) return;

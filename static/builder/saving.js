@@ -18,13 +18,11 @@ let trouble = null; // A name in TROUBLES, or the server's reason for refusing.
 let sending = null;
 let timer = null;
 
-const asJson = (value) => JSON.stringify(value, (_, own) => (typeof own === "string" ? (own.toWellFormed?.() ?? own) : own));
-const isSame = (one, other) => asJson(one) === asJson(other);
 const isUnsaved = () => unanswered !== null || !isSame(work, base);
 
 function backUp() {
   try {
-    if (isUnsaved()) sessionStorage.setItem(BACKUP, asJson({ work, base, version, unanswered }));
+    if (isUnsaved()) sessionStorage.setItem(BACKUP, JSON.stringify({ work, base, version, unanswered }));
     else sessionStorage.removeItem(BACKUP);
   } catch {
     // The storage is full or forbidden. The page still asks before it is left.
@@ -85,7 +83,7 @@ function adopt(reply, sent) {
 }
 
 async function exchange(prefer) {
-  unanswered ??= asJson({ survey: start.survey, version, base, work, prefer });
+  unanswered ??= JSON.stringify({ survey: start.survey, version, base, work, prefer });
   backUp();
   const reply = await post(unanswered).catch(() => ({ trouble: "offline" }));
   trouble = reply.trouble ?? reply.refusal ?? null;

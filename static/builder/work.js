@@ -3,7 +3,8 @@
 "use strict";
 
 const start = JSON.parse(document.getElementById("start").textContent);
-const { types, limits } = start;
+const { limits } = start;
+const types = Object.fromEntries(start.types);
 const SETTINGS = { welcome: "Welcome", privacy: "Privacy", languages: "Languages", ending: "Ending" };
 const KINDS = { question: "Question", grid: "Grid", section: "Section", note: "Note" };
 const MOST_UNDOS = 200;
@@ -27,6 +28,12 @@ const hasWords = (row) => row.text.trim() !== "";
 const isPlain = (question) => question.stored && !question.randomized;
 const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function isSame(one, other) {
+  if (!one || !other || typeof one !== "object" || typeof other !== "object") return one === other;
+  const names = Object.keys(one);
+  return names.length === Object.keys(other).length && names.every((name) => isSame(one[name], other[name]));
+}
 
 function questionsIn(entry) {
   if (entry.kind === "grid") return entry.rows.filter(hasWords);

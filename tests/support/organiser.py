@@ -1,5 +1,9 @@
 """People who use the pages with no JavaScript: they fill in the forms that they are given."""
 
+import copy
+import json
+import secrets
+
 from bs4 import BeautifulSoup
 from werkzeug.datastructures import MultiDict
 
@@ -68,3 +72,71 @@ class Organiser(Visitor):
     def first(cls, app, setup_code):
         organiser = cls(app, cookies=True).visit(f"/admin/setup/{setup_code}")
         return organiser.press("Create account", {"name": NAME, "password": PASSWORD})
+
+    def builder(self, slug="campus"):
+        return Builder(self.visit(f"/admin/s/{slug}/edit"))
+
+    def start_building(self, title=None):
+        """Press the button on the page of a new survey."""
+        return Builder(self.press("Start building", {"title": title} if title else None))
+
+
+class Builder:
+    """One tab of the builder. It edits the working copy and sends it, as the page's scripts do."""
+
+    def __init__(self, organiser):
+        self._client = organiser.client
+        self.start = json.loads(organiser.page.select_one("#start").string)
+        self.work, self.reply = self.start["work"], self.start["state"]
+        self._base, self._state = copy.deepcopy(self.work), self.reply
+
+    def __getitem__(self, name):
+        """Find an entry or a row by its id."""
+        parts = (own for entry in self.work["entries"] for own in (entry, *entry["rows"]))
+        return next(part for part in parts if part["id"] == name)
+
+    def new(self, name, text, kind="question", options=(), **fields):
+        options = [{"key": secrets.token_hex(4), "label": label} for label in options]
+        given = {"key": secrets.token_hex(4), "id": name, "kind": kind, "text": text}
+        given |= {"type": "yes_no", "options": options}
+        return copy.deepcopy(self.start["blank"]) | given | fields
+
+    def add(self, *arguments, **fields):
+        self.work["entries"].append(self.new(*arguments, **fields))
+        return self
+
+    def change(self, name, **fields):
+        self[name].update(fields)
+        return self
+
+    def save(self, prefer=None, **fields):
+        self.work |= fields
+        sent = {"survey": self.start["survey"], "version": self._state["version"]}
+        sent |= {"base": self._base, "work": self.work, "prefer": prefer}
+        self._sent = (self._state["address"], json.dumps(sent))
+        return self.resend()
+
+    def resend(self):
+        """As when the reply was lost."""
+        address, body = self._sent
+        response = self._client.post(
+            address, data=body, headers={"X-CSRFToken": self.start["token"]}
+        )
+        self.status, self.reply = response.status_code, response.json
+        if self.status == 200:
+            self.work |= self.reply["changes"]
+            self._base, self._state = copy.deepcopy(self.work), self.reply
+        return self
+
+    @property
+    def notes(self):
+        return " ".join(self.reply["notes"])
+
+    @property
+    def faults(self):
+        """Map the id of each entry with a problem, and its field, to the message."""
+        ids = {p["key"]: p["id"] for entry in self.work["entries"] for p in (entry, *entry["rows"])}
+        return {
+            (ids.get(own["entry"], own["entry"]), own["field"]): own["message"]
+            for own in self.reply["faults"]
+        }

@@ -41,11 +41,8 @@ def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, che
         assert response.status_code < 500, path
         endpoint = site.endpoint_of(app, path, method)
         for name in values:
-            question_type = values.get(f"{name.rpartition('.')[0]}.type")
-            is_typed = name.endswith(("options", "option_ids", "min", "max"))
-            kind = (endpoint, site.kind_of(name), is_typed and question_type in ("scale", "number"))
-            if kind in tried or (endpoint == "admin.new_survey" and name != "title"):
-                continue  # the new survey's form is the one that edits a draft
+            if (kind := (endpoint, site.kind_of(name))) in tried:
+                continue
             tried.add(kind)
             for value in HOSTILE[:3] if name == "csrf_token" else HOSTILE:
                 changed = values.copy()
@@ -57,8 +54,8 @@ def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, che
                     crashes.append((path, name, value and value[:30]))
                 checkpoint.go_back()
     assert crashes == []
-    assert {kind[:2] for kind in tried} >= {
-        ("admin.edit_survey", "levels.0.epsilon"),
+    assert tried >= {
+        ("admin.new_survey", "title"),
         ("admin.plan_survey", "people"),
         ("admin.publish_results", "confirm"),
         ("admin.remove_account", "confirm"),

@@ -12,6 +12,8 @@ from dpsurvey.service.building.reading import work_of
 from dpsurvey.service.building.unfinished import Unfinished
 from dpsurvey.store import Store
 
+_NO_QUESTION_YET = "Your first question will be here."
+
 
 def addresses_for(title: str) -> Iterator[str]:
     """Go through the addresses that suit a title, the best first."""
@@ -29,10 +31,13 @@ def _emptied(survey: Survey) -> str:
 def create(store: Store, model: Survey, title: str, is_empty: bool, actor: Actor) -> StoredSurvey:
     """Add a draft like `model`. If there is one already that nobody has changed, return that.
 
-    So a double click makes one survey. A draft must have a question, so an empty one keeps those
-    of its model until the organiser has written one.
+    So a double click makes one survey. A draft must have a question, so an empty one has a
+    stand-in until the organiser has written one.
     """
     titled = model.changed(title=title)
+    if is_empty:
+        questions = [own.model_dump() | {"text": _NO_QUESTION_YET} for own in titled.questions]
+        titled = titled.changed(questions=questions[:1])
     with store.write() as transaction:
         addresses = addresses_for(titled.title)
         while True:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dpsurvey.errors import FieldPath, Problem
 from dpsurvey.model.questions import MAX_QUESTIONS
+from dpsurvey.service.building import kinds
 from dpsurvey.service.building.work import Entry, Fault
 from dpsurvey.service.building.writing import Written
 
@@ -84,7 +85,7 @@ def _of_entry(written: Written, entry: Entry, path: FieldPath, problem: Problem)
     if field in ("conditions", "of"):
         message = _about_links(written, entry, path, problem)
     elif field == "text" and problem.code == "string_too_short":
-        message = _EMPTY[entry.kind]
+        message = "Give it a name." if kinds.is_combined(entry.type) else _EMPTY[entry.kind]
     elif path == ("options",) and problem.code == "too_short":
         message = "Give at least two options."
     elif field == "options":

@@ -60,12 +60,13 @@ def edited(
     plain = _still_plain(earlier, typed, plan.made_plain)
     if design == "plain":
         # Nothing marks a new question as sensitive here. All are taken to be, but for lists of
-        # unordered options, which usually name groups. A change of type can make one sensitive.
+        # unordered options, which usually name groups. A change of type makes a question new,
+        # because it is saved with the first type on offer before the organiser picks another.
         types = {question.id: question.type for question in earlier.questions}
-        for q in typed.questions:
-            is_new = q.plain and types.get(q.id) != q.type and q.id not in plain
-            if is_new and (q.is_yes_or_no or q.ordered or q.bounds):
-                plain.append(q.id)
+        new = [q for q in typed.questions if q.plain and types.get(q.id) != q.type]
+        grouping = {q.id for q in new if not (q.is_yes_or_no or q.ordered or q.bounds)}
+        plain = [name for name in plain if name not in grouping or name not in types]
+        plain += [q.id for q in new if q.id not in grouping and q.id not in plain]
     is_plain = all(question.plain for question in typed.questions)
     design = None if design == "plain" and not is_plain else design
     survey = typed.changed(

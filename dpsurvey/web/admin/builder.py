@@ -113,7 +113,7 @@ def edit_survey(slug: str) -> ResponseReturnValue:
         "work": outcome.work.model_dump(),
         "state": _state(outcome),
         "blank": Entry(key="new").model_dump(),
-        "types": _types(),
+        "types": list(_types().items()),  # The page would sort the keys of an object.
         "languages": _language_names(outcome.work),
         "ownLanguages": languages.OWN_LANGUAGES,
         "presets": {name: list(map(reading.level_as_typed, own)) for name, own in PRESETS.items()},

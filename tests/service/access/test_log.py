@@ -28,7 +28,7 @@ def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, 
     organiser.visit("/admin/s/campus").visit("/admin/s/campus/qr.png")
     organiser.visit("/admin/s/campus/publish?single").press("See the cost and margin")
     organiser.press("Publish for good").visit("/admin/s/campus/definition.json")
-    organiser.visit("/admin/new").press("Save draft", {"title": "Next", "questions.0.text": "Why?"})
+    organiser.visit("/admin/new").start_building("Next")
     organiser.press("Sign out")
     assert entries(store) == [
         ("command line", "create token", SCRIPT),
@@ -156,7 +156,8 @@ def test_each_action_has_its_words_in_the_api(store, api):
 def test_each_action_has_its_words_on_the_pages(store, api, organiser):
     api.draft(access="invitation", sealed=False)
     token = {"csrf_token": site.csrf_token(organiser)}
-    organiser.visit("/admin/s/campus/edit").press("Save draft")
+    organiser.builder().save(title="Renamed")
+    organiser.visit("/admin/s/campus/plan")
     organiser.press("Show the margins", {"people": "900"}).press("Use the proposed budget")
     for rest, values in [
         ("copy", {}),

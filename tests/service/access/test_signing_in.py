@@ -76,12 +76,12 @@ def test_a_session_expires_but_a_form_left_open_can_still_be_sent(app, organiser
     def age(minutes):
         site.execute(data, f"UPDATE sessions SET started = datetime('now', '-{minutes} minutes')")
 
-    form = {"csrf_token": site.csrf_token(organiser), "action": "add"}
+    form = {"csrf_token": site.csrf_token(organiser), "title": "Late"}
     age(12 * 60 - 1)
     assert site.is_in(organiser)
     age(12 * 60 + 1)
     assert not site.is_in(organiser)
-    assert organiser.client.post("/admin/new", data=form).status_code == 200
+    assert organiser.client.post("/admin/new", data=form).location == "/admin/s/late/edit"
     age(14 * 60 + 1)
     assert organiser.client.post("/admin/new", data=form).location == "/admin/login"
     site.sign_in(app)

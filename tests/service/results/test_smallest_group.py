@@ -18,7 +18,6 @@ from tests.support.studies import AGE, YEAR
 
 CHEATED = COPIED | {"id": "cheated"}
 FOUR_SCHOOLS = SCHOOL | {"options": ["a", "b", "c", "d"]}
-EDIT, SAVE = "/admin/s/campus/edit", "Save draft"
 
 
 def close(api, store, questions, counts, **settings):
@@ -155,15 +154,14 @@ def test_releases_leave_out_subgroups_by_the_same_number(api, store, smallest, n
     assert (f"seem to have under {smallest or 20} people, or" in page) == (named != "abcd")
 
 
-def test_the_builder_proposes_it_with_a_seal_and_keeps_what_was_stored(api, organiser):
+def test_the_builder_sets_it_and_keeps_what_was_stored(api, organiser):
     api.draft()
-    organiser.visit(EDIT).press(SAVE)
-    assert "smallest_group" not in api.read()
-    organiser.visit(EDIT).press(SAVE, {"access": "invitation"})
+    builder = organiser.builder().save(sealed=True, smallest_group="3")
+    assert builder.faults == {("privacy", "smallest_group"): "This must be at least 5."}
+    builder.save(smallest_group="20")
     assert api.read()["smallest_group"] == 20
-    organiser.visit(EDIT).press(SAVE, {"smallest_group": "3"})
-    assert organiser.status == 422 and "Smallest group: must be" in organiser.text
-    organiser.press(SAVE, {"smallest_group": ""}).visit(EDIT).press(SAVE)
+    builder.save(smallest_group="")
+    organiser.builder().save(title="Renamed")
     assert api.read()["sealed"] and "smallest_group" not in api.read()
 
 

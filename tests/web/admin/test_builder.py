@@ -3,84 +3,231 @@ import json
 
 import pytest
 
-from dpsurvey.service.surveys import definitions
-from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, SCHOOL, definition
+from dpsurvey.service.access import log
+from dpsurvey.service.surveys import definitions, life_cycle
+from tests.support import site
+from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, HOURS, SCHOOL, definition
+from tests.support.combined import COMBINING, when
+from tests.support.organiser import Builder
+from tests.support.questionnaire import LAYOUT, QUESTIONS
 
-EDIT, SAVE = "/admin/s/campus/edit", "Save draft"
+OLD = {
+    "questions": EVERY_TYPE,
+    "description": "Two\nlines",
+    "access": "invitation",
+    "sealed": False,
+    "smallest_group": 7,
+    "delta": 1e-6,
+    "closes_at": "2999-01-01T10:00:00Z",
+    "colour": "#123456",
+    "completion": {"code": "C1"},
+    "levels": [{"id": "a", "label": "A", "epsilon": 1.23456789, "budget": 0.987654321}],
+    "plan": {"people": 100, "publish": ["used"]},
+    "merges": [{"question": "drinks", "answers": ["Monthly", "Weekly"], "headline": True}],
+}
+# These are spelt in ways that the builder would not choose.
+ODD = {
+    "questions": [
+        COPIED | {"text": "Have you: copied?", "grid": "copied", "section": "copied"},
+        COPIED
+        | {"id": "lied", "text": "I lied.", "grid": "copied", "section": "copied"}
+        | {"translations": {"fr": {"text": "J'ai menti."}}},
+        CAUGHT | {"show_if": {"any": [when("copied")]}, "randomized": False, "stored": False},
+        HOURS | {"min": -0.25, "max": 1e9, "show_if": {"all": [when("caught")]}},
+    ],
+    "sections": [{"id": "copied", "title": "All"}],
+    "grids": [{"id": "copied", "text": "Have you", "translations": {"fr": {"text": "Avez-vous"}}}],
+    "notes": [
+        {"id": "copied", "text": "Between the rows", "after": "copied"},
+        {"id": "late", "text": "Before", "before": "hours"},
+    ],
+    "translations": {"fr": {"levels": {"strong": "Fort"}}},
+    "minutes": 4,
+}
 
 
-def test_saving_without_a_change_changes_nothing(api, organiser):
-    before = api.draft(
-        *EVERY_TYPE,
-        description="Two\nlines",
-        access="invitation",
-        sealed=False,
-        delta=1e-6,
-        closes_at="2999-01-01T10:00:00Z",
-        completion={"code": "C1"},
-        levels=[{"id": "a", "label": "A", "epsilon": 1.23456789, "budget": 0.987654321}],
-        plan={"people": 100, "publish": ["used"]},
-    )
-    assert "The draft is saved" in organiser.visit(EDIT).press(SAVE).text
+def unfinished(store, slug="campus"):
+    key = life_cycle.get(store, slug).key
+    with store.read() as transaction:
+        return transaction.surveys.unfinished(key)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [OLD, ODD, {"questions": COMBINING}, LAYOUT | {"questions": QUESTIONS}],
+    ids=["old", "odd", "combined", "layout"],
+)
+def test_a_save_changes_only_what_was_edited(api, organiser, given):
+    before = api.draft(**given)
+    assert organiser.builder().save(title="Renamed").faults == {}
+    assert api.read() == before | {"title": "Renamed"}
+
+
+def test_invalid_work_is_kept_aside_until_it_is_valid(api, organiser, store):
+    before = api.draft(COPIED, DRINKS)
+    organiser.builder().add("q1", "Pet", type="choice", options=["Cat", ""]).save(title=" ")
     assert api.read() == before
+    builder = organiser.builder()
+    assert builder.faults == {
+        ("welcome", "title"): "This must not be empty.",
+        ("q1", "options"): "Give at least two options.",
+    }
+    builder["q1"]["options"][1]["label"] = "Dog"
+    assert builder.save(title="Pets").faults == {}
+    assert [own["id"] for own in api.read()["questions"][2]["options"]] == ["Cat", "Dog"]
+    assert unfinished(store) is None
 
 
-def test_moving_copying_and_deleting_keep_typed_text_even_when_it_is_invalid(api, organiser):
-    api.draft(COPIED, DRINKS, SCHOOL)
-    organiser.visit(EDIT).press("Move up question 2", {"title": "", "questions.1.options": "Only"})
-    organiser.press("Copy question 1", {"questions.0.text": "Typed"}).press("Delete question 3")
-    assert [organiser.value(f"questions.{n}.text") for n in range(4)] == [
-        ["Typed"],
-        ["Typed"],
-        ["Your school"],
-        [],
-    ]
-    organiser.press(SAVE)
-    assert organiser.status == 422
-    assert "Title: must not be empty" in organiser.text
-    assert "Question 2, options: needs at least 2" in organiser.text
-    assert api.read()["title"] == "Campus life"
-    organiser.press(
-        SAVE, {"title": "T", "questions.0.options": "a\nb", "questions.1.options": "c\r\nd"}
+def test_what_refers_to_an_option_follows_it_when_it_is_reworded(api, organiser):
+    often = DRINKS | {"options": ["Never", "Weekly", "Dialy"]}
+    often["translations"] = {"es": {"options": {"Dialy": "A diario"}}}
+    api.draft(
+        often,
+        SCHOOL,
+        COPIED | {"show_if": {"all": [when("drinks", "Weekly", "Dialy"), when("school", "arts")]}},
+        translations={"es": {}},
+        merges=[{"question": "drinks", "answers": ["Weekly", "Dialy"]}],
+        plan={"people": 100, "publish": ["drinks"]},
     )
-    assert [question["id"] for question in api.read()["questions"]] == ["drinks", "q1", "school"]
+    builder = organiser.builder()
+    for typed in ("", "Weekly", "Daily"):
+        builder["drinks"]["options"][2]["label"] = typed
+        builder.save()
+    builder["school"]["options"][0]["label"] = "Humanities"
+    builder.change("drinks", id="alcohol").add("q1", "More?").save()
+    survey = api.read()
+    drinks, school, copied, _ = survey["questions"]
+    assert copied["show_if"]["all"] == [when("alcohol", "Weekly", "Daily"), when("school", "arts")]
+    assert drinks["translations"] == {"es": {"options": {"Daily": "A diario"}}}
+    assert school["options"][0] == {"id": "arts", "label": "Humanities"}
+    assert survey["merges"] == [{"question": "alcohol", "answers": ["Weekly", "Daily"]}]
+    assert survey["plan"]["publish"] == ["alcohol"]
 
 
-def test_skip_logic_follows_a_renamed_question_and_ends_with_a_deleted_one(api, organiser):
-    api.draft(COPIED, CAUGHT)
-    organiser.visit(EDIT).press(SAVE, {"questions.0.id": "renamed"})
-    assert api.read()["questions"][1]["show_if"] == {"question": "renamed", "answers": ["yes"]}
-    assert "comes before it" in organiser.visit(EDIT).press("Move up question 2").press(SAVE).text
-    assert "now asked of everybody" in organiser.press("Delete question 2").text
-    organiser.press(SAVE)
-    assert "show_if" not in api.read()["questions"][0]
+def test_a_row_stands_alone_in_each_language(api, organiser):
+    api.draft(translations={"es": {}})
+    builder = organiser.builder()
+    rows = [builder.new("a", "lied?", words={"es": {"text": "mentido?"}}), builder.new("b", "")]
+    builder.add("g", "Have you", "grid", rows=rows, words={"es": {"text": "¿Ha"}}).save()
+    organiser.builder().change("g", text="Did you").change("a", text="lie?").save()
+    _, row = api.read()["questions"]
+    assert (row["text"], row["translations"]) == ("Did you lie?", {"es": {"text": "¿Ha mentido?"}})
+
+
+def _moved_to_the_top(builder, name):
+    entries = builder.work["entries"]
+    entries.insert(0, entries.pop(entries.index(builder[name])))
+
+
+@pytest.mark.parametrize(
+    ("edit", "entry", "field", "words"),
+    [
+        (lambda b: b.change("told", text=""), "told", "text", "Write the question."),
+        (lambda b: b.change("told", id="role"), "role", "id", "Another one has this id."),
+        (lambda b: b.change("often", id="a b"), "a b", "id", "letters, digits"),
+        (lambda b: b.change("you", id="?"), "?", "id", "letters, digits"),
+        (lambda b: b.change("you", text=""), "you", "text", "Give the section a title."),
+        (lambda b: b.change("often", options=[]), "often", "options", "at least two"),
+        (lambda b: b.change("mocked", help="x" * 2001), "mocked", "help", "at most 2000"),
+        (lambda b: b["years"]["settings"].update(max="x"), "years", "max", "must be a number"),
+        (lambda b: b.change("role", words={"es": {"text": "\0"}}), "role", "es.text", "control"),
+        (lambda b: b["role"]["options"][1].update(label="Student"), "role", "options", "Option 2"),
+        (lambda b: b.change("role", type="yes_no"), "tutor", "conditions", "no longer there"),
+        (lambda b: b["tutor"]["conditions"][1].update(answers=[]), "tutor", "conditions", "Tick"),
+        (lambda b: b["help"]["conditions"].append({}), "help", "conditions", "Tick"),
+        (lambda b: b.change("told", randomized=False), "after", "conditions", "5 is plain."),
+        (lambda b: _moved_to_the_top(b, "tutor"), "tutor", "conditions", "an earlier question"),
+        (lambda b: _moved_to_the_top(b, "help"), "help", "", "next to a question"),
+        (lambda b: b.add("s", "Empty", "section"), "s", "", "Add a question to this section."),
+        (lambda b: b.add("g", "Have you", "grid"), "g", "rows", "Write at least one row."),
+        (lambda b: b.work.update(entries=[]), "", "questions", "Add a question."),
+        (lambda b: b.work.update(minutes="0"), "welcome", "minutes", "must be at least 1"),
+        (lambda b: b.work.update(completion_url="x"), "ending", "completion_url", "https://"),
+        (
+            lambda b: b.work["levels"][1].update(epsilon="x"),
+            "privacy",
+            "levels.1.epsilon",
+            "number",
+        ),
+    ],
+)
+@pytest.mark.slow
+def test_a_problem_is_put_beside_its_field(api, organiser, edit, entry, field, words):
+    before = api.draft(*QUESTIONS, **LAYOUT)
+    edit(builder := organiser.builder())
+    assert words in builder.save().faults[entry, field]
+    assert api.read() == before
 
 
 def test_own_levels(api, organiser):
     api.draft()
-    organiser.visit(EDIT).press("One fixed level").press("Add a level")
-    organiser.press(SAVE, {"levels.1.label": "Mine", "levels.1.epsilon": "eleven"})
-    assert "Level 2, epsilon: must be a valid number" in organiser.text
-    organiser.press(SAVE, {"levels.1.epsilon": "1,5", "levels.1.budget": "4"})
-    assert api.read()["levels"][1] == {"id": "level1", "label": "Mine", "epsilon": 1.5, "budget": 4}
+    organiser.builder().save(levels=[{"id": "a", "label": "Mine", "epsilon": "1,5", "budget": "4"}])
+    assert api.read()["levels"] == [{"id": "a", "label": "Mine", "epsilon": 1.5, "budget": 4}]
 
 
-def test_edit_that_comes_after_opening_is_refused_and_keeps_its_text(api, organiser):
+def test_an_emptied_address_is_made_from_the_title_and_may_be_the_drafts_own(api, organiser):
     api.draft()
-    organiser.visit(EDIT)
-    api.post("/open")
-    organiser.press(SAVE, {"title": "Too late"})
-    assert (organiser.status, organiser.value("title")) == (409, ["Too late"])
-    assert api.read()["title"] == "Campus life"
+    api.draft(slug="drinks", title="Drinks")
+    builder = organiser.builder("drinks")
+    assert builder.save(slug="").work["slug"] == "drinks"
+    assert builder.save(slug="", title="Campus").reply["address"] == "/admin/s/campus-2/edit"
+    assert builder.resend().reply["address"] == "/admin/s/campus-2/edit"
+
+
+def test_a_sitting_is_one_entry_in_the_log(app, api, organiser, store):
+    def edits():
+        return [own.actor for own in log.newest(store, 99) if own.action == "edit survey"]
+
+    api.draft()
+    builder = organiser.builder().save()
+    assert edits() == []
+    for title in ("A", "", "AB"):
+        builder.save(title=title)
+    assert edits() == ["account organiser"]
+    Builder(site.signed_in(app, "other", "owner").visit("/admin/s/campus/edit")).save(minutes="5")
+    builder.save(title="ABC").save(title="ABCD")
+    assert edits() == ["account organiser", "account other", "account organiser"]
+
+
+def test_a_double_click_makes_one_survey_which_is_unfinished_while_empty(api, organiser, store):
+    builder = organiser.visit("/admin/new").start_building("Año nuevo")
+    organiser.resend()
+    assert [own.survey.slug for own in life_cycle.get_all(store)] == ["ano-nuevo"]
+    assert (builder.work["entries"], bool(unfinished(store, "ano-nuevo"))) == ([], True)
+    builder.add("q1", "Why?").save()
+    assert organiser.visit("/admin/new").start_building("Año nuevo").work["slug"] == "ano-nuevo-2"
 
 
 @pytest.mark.parametrize("starter", definitions.starters())
 @pytest.mark.slow
-def test_starter_saves_as_it_is(api, organiser, starter):
-    organiser.visit(f"/admin/new?starter={starter}").press(SAVE)
+def test_starter_has_sections_and_a_grid_and_saves_as_it_is(api, organiser, starter):
+    organiser.visit(f"/admin/new?starter={starter}").start_building().save(minutes="3")
     (saved,) = api.http.get("/api/v1/surveys").json()["surveys"]
     expected = definitions.starters()[starter].definition()
     assert {name: saved[name] for name in expected} == expected | {"slug": saved["slug"]}
+    assert saved["sections"] and saved["grids"]
+
+
+def _places(value):
+    """List each place in a working copy that holds a text or a list."""
+    for name, own in value.items() if isinstance(value, dict) else enumerate(value[:2]):
+        if isinstance(own, str | list):
+            yield value, name
+        if isinstance(own, dict | list):
+            yield from _places(own)
+
+
+@pytest.mark.slow
+def test_no_value_in_the_working_copy_gives_a_500(api, organiser):
+    api.draft(*QUESTIONS, **LAYOUT)
+    builder = organiser.builder()
+    parts = [builder.work, *(builder[name] for name in ("often", "harmed", "help", "years"))]
+    for holder, name in [place for part in parts for place in _places(part)]:
+        before = holder[name]
+        for value in ("", "\0{0}%s") if isinstance(before, str) else ([], before * 2):
+            holder[name] = value
+            assert builder.save().status in (200, 422), (name, value)
+        holder[name] = before
 
 
 def upload(organiser, raw):

@@ -52,7 +52,10 @@ def test_every_page_of_results_shows_the_merge_with_its_label_as_text(api, store
 
 def test_saving_a_draft_drops_only_the_merges_that_lost_an_option(api, organiser):
     api.draft(FAIR, merges=[{"question": "fair", "answers": ["Disagree", "Neutral"]}, AGREE])
-    options = "Disagree\nUnsure\nAgree\nStrongly agree"
-    organiser.visit("/admin/s/campus/edit").press("Save draft", {"questions.0.options": options})
+    builder, before = organiser.builder(), api.read()
+    options = builder["fair"]["options"]
+    builder.change("fair", options=[own for own in options if own["label"] != "Neutral"]).save()
     assert api.read()["merges"] == [AGREE]
-    assert "have gone were removed" in organiser.text
+    assert "were removed with their question or option" in builder.notes
+    builder.change("fair", options=options).save()
+    assert api.read() == before

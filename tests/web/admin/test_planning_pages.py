@@ -9,11 +9,10 @@ from tests.support.api import COPIED, DRINKS, SCHOOL, assert_refused, definition
 
 pytestmark = pytest.mark.slow
 
-PLAN, EDIT, SAVE = "/admin/s/campus/plan", "/admin/s/campus/edit", "Save draft"
+PLAN = "/admin/s/campus/plan"
 NEED = {"people": 900, "rarest": 0.1}
 FIXED = "Use this design: Randomized, at one level"
 PLAIN = "Use this design: Plain, sealed, published with noise"
-FIRST = {"title": "Campus", "questions.0.text": "Have you copied?"}
 
 
 def begin(organiser, label, query="people=900&rarest=10&protect_from=server", **changed):
@@ -32,15 +31,19 @@ def saved(api):
 def test_new_survey_keeps_its_needs_and_its_budget_follows_the_questions(api, organiser):
     begin(organiser, FIXED)
     assert api.http.get("/api/v1/surveys").json()["surveys"] == []
-    assert "The survey has this design" in organiser.press(SAVE, FIRST).text
+    builder = organiser.start_building("Campus")
+    school = {"type": "choice", "options": ["Arts", "Science"], "randomized": False}
+    builder.add("school", "Your school", **school).save().add("q1", "Have you copied?").save()
+    assert "The survey has this design" in organiser.visit(PLAN).text
     one = saved(api)
     assert (one["sealed"], one["randomize_on"], len(one["levels"])) == (True, "device", 1)
     assert one["plan"].items() >= (NEED | {"design": "fixed"}).items()
-    organiser.visit(EDIT).press("Copy question 1").press("Copy question 1").press(SAVE)
+    builder.add("q2", "Have you lied?").add("q3", "Have you stolen?").save()
     budget = saved(api)["levels"][0]["budget"]
     assert budget > one["levels"][0]["budget"]
-    assert f"the budget is now {budget:g}" in organiser.text
-    assert "The survey has this design" in organiser.text
+    assert f"the budget is now {budget:g}" in builder.notes
+    assert float(builder.work["levels"][0]["budget"]) == budget
+    assert "The survey has this design" in organiser.visit(PLAN).text
 
 
 def test_a_design_is_not_used_for_answers_that_changed_after_it_was_shown(organiser):
@@ -50,28 +53,30 @@ def test_a_design_is_not_used_for_answers_that_changed_after_it_was_shown(organi
 
 
 def test_questions_written_under_the_plain_design_can_be_randomized_later(api, organiser):
-    begin(organiser, PLAIN).press("Add a question", FIRST)
-    school = {"text": "School", "type": "choice", "options": "Arts\nScience"}
-    organiser.press(SAVE, {f"questions.1.{name}": value for name, value in school.items()})
+    builder = begin(organiser, PLAIN).start_building("Campus")
+    builder.add("q1", "Have you copied?", randomized=False)
+    builder.add("q2", "School", options=["Arts", "Science"], randomized=False).save()
+    builder.change("q2", type="choice").save()
     assert [question["randomized"] for question in saved(api)["questions"]] == [False, False]
-    organiser.visit(EDIT).press(SAVE, {"questions.0.id": "renamed"})
-    assert "Randomizes question 1." in organiser.text
+    builder.change("q1", id="renamed").save()
+    assert "Randomizes question 1." in organiser.visit(PLAN).text
     organiser.press(FIXED)
     assert [question["randomized"] for question in saved(api)["questions"]] == [True, False]
 
 
 def test_starter_gets_the_design_and_keeps_its_plain_question_plain(api, organiser):
-    begin(organiser, PLAIN, "starter=academic-integrity&people=900&rarest=10").press(SAVE)
+    begin(organiser, PLAIN, "starter=academic-integrity&people=900&rarest=10").start_building()
     assert saved(api)["plan"]["made_plain"] == ["copied", "outsourced"]
-    organiser.press(FIXED)
+    organiser.visit("/admin/s/academic-integrity/plan").press(FIXED)
     assert [question["randomized"] for question in saved(api)["questions"]] == [True, True, False]
 
 
 def test_levels_set_by_hand_are_left_alone(api, organiser):
     api.draft(plan=NEED)
-    organiser.visit(PLAN).press(FIXED).visit(EDIT).press(SAVE, {"levels.0.budget": "2"})
-    assert "left to you" in organiser.text
-    organiser.visit(EDIT).press("Copy question 1").press(SAVE)
+    builder = organiser.visit(PLAN).press(FIXED).builder()
+    builder.work["levels"][0]["budget"] = "2"
+    assert "left to you" in builder.save(design=None).notes
+    builder.add("q2", "Have you lied?").save()
     assert api.read()["levels"][0]["budget"] == 2
 
 
@@ -96,23 +101,20 @@ def test_second_click_changes_nothing_and_a_stale_tab_is_refused(api, organiser)
     assert (organiser.press(FIXED).status, api.read()) == (409, changed)
 
 
-def test_an_older_tab_does_not_undo_a_design_unannounced(api, organiser):
+def test_an_older_tab_does_not_undo_a_design(api, organiser):
     api.draft(plan=NEED)
     api.post("/design", NEED | {"design": "plain"}).raise_for_status()
-    organiser.visit(EDIT).press("Copy question 1")
+    builder = organiser.builder()
     randomized = api.post("/design", NEED | {"design": "fixed"}).json()
-    organiser.press("Copy question 1").press(SAVE, {"title": "Renamed"})
-    assert (organiser.status, api.read()) == (409, randomized)
-    assert organiser.value("title") == ["Renamed"]
-    assert organiser.press(SAVE).status == 200
-    assert api.read()["title"] == "Renamed"
+    assert builder.save(title="Renamed").reply["changedElsewhere"]
+    assert api.read() == randomized | {"title": "Renamed"}
 
 
-def test_a_double_click_on_save_keeps_the_design(api, organiser):
+def test_a_save_that_is_sent_twice_keeps_the_design(api, organiser):
     api.draft(plan=NEED)
-    organiser.visit(PLAN).press(FIXED).visit(EDIT).press("Copy question 1").press(SAVE)
+    builder = organiser.visit(PLAN).press(FIXED).builder().add("q2", "Have you lied?").save()
     once = api.read()
-    assert (organiser.resend().status, api.read(), once["plan"]["design"]) == (200, once, "fixed")
+    assert (builder.resend().status, api.read(), once["plan"]["design"]) == (200, once, "fixed")
 
 
 def test_one_click_combines_questions_and_the_design_follows(api, organiser):

@@ -28,16 +28,15 @@ def test_the_api_and_the_pages_name_a_field_in_their_own_words(app, refusal, in_
 
 def test_builder_says_that_an_address_is_taken_beside_its_field(api, organiser):
     api.draft()
-    typed = {"title": "Next", "slug": "campus", "questions.0.text": "Why?"}
-    assert organiser.visit("/admin/new").press("Save draft", typed).status == 409
-    fault = organiser.page.select_one("#slug-help .fault")
-    assert fault.text == "Address: another survey has this address"
+    api.draft(slug="next")
+    faults = organiser.builder("next").save(slug="campus").faults
+    assert faults == {("welcome", "slug"): "Another survey has this address."}
 
 
 def test_builder_in_a_second_tab_says_plainly_that_the_survey_has_opened(api, organiser):
     api.draft()
-    organiser.visit("/admin/s/campus/edit")
+    builder = organiser.builder()
     api.post("/open")
-    assert organiser.press("Save draft").status == 409
-    fault = organiser.page.select_one("[role=alert] li")
-    assert fault.text == "This survey is open, so it is frozen; make a copy"
+    assert builder.save(title="Too late").status == 409
+    assert builder.reply == {"refusal": "This survey is open, so it is frozen; make a copy."}
+    assert api.read()["title"] == "Campus life"
