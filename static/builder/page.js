@@ -129,7 +129,7 @@ function draw() {
   byId("translating").hidden = !work.languages.length;
   drawEditor();
   drawAround();
-  if (!isUnsaved()) drawPreview();
+  drawPreview();
 }
 
 // Show what a save has brought. `adopted` lists the fields that the server has changed.

@@ -1,7 +1,9 @@
 // The preview of the saved draft, at the selected entry, in a frame the size of a phone.
 "use strict";
 
+const PREVIEW_PAUSE = 250;
 let previewed = "";
+let previewTimer = null;
 
 function previewAddress() {
   const part = partAt(selected);
@@ -10,12 +12,12 @@ function previewAddress() {
 }
 
 // The new page loads out of sight and then replaces the old, so it neither flickers nor takes the focus.
-function drawPreview() {
+function loadPreview() {
   const phone = byId("phone");
   const caption = state.faults.length ? "This is the last version that had nothing to fix." : "This is what respondents see.";
   byId("preview-caption").textContent = caption;
   const [address, wanted] = [previewAddress(), `${previewAddress()} ${state.faults.length ? "" : state.version}`];
-  if (!phone.offsetParent || trouble || wanted === previewed) return;
+  if (!phone.offsetParent || trouble || isUnsaved() || wanted === previewed) return;
   previewed = wanted;
   phone.querySelector(".loading")?.remove();
   const frame = element("iframe", { class: "loading", title: "The form on a phone", src: address });
@@ -24,4 +26,9 @@ function drawPreview() {
     frame.className = "";
   }, { once: true });
   phone.append(frame);
+}
+
+function drawPreview() {
+  clearTimeout(previewTimer);
+  previewTimer = setTimeout(loadPreview, PREVIEW_PAUSE);
 }

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from dpsurvey.model.responses import Answers
 from dpsurvey.model.survey import Survey
+from tests.support import building
 from tests.support.api import COPIED, DRINKS, definition
 from tests.support.browsing import check_page, press, sign_in
 from tests.support.combined import COMBINING, plain
@@ -94,19 +95,13 @@ def test_organiser_combines_answers_and_reads_the_result(server, new_page):
     api.draft(COPIED, DRINKS)
     page = sign_in(new_page(), server)
     page.goto(f"{server.url}/admin/s/campus/edit")
-    press(page, "Add “any of these”")
-    card = page.locator(".editing").nth(2)
-    card.get_by_label("Question text").fill("Copied, or drinks weekly")
-    expect(card.get_by_label("Optional")).to_be_hidden()
-    card.get_by_label("Yes", exact=True).check()
-    card.get_by_label("Weekly", exact=True).check()
-    press(page, "Stop storing the ticked questions of question 3")
-    press(page, "Add a score")
-    card = page.locator(".editing").nth(3)
-    card.get_by_label("Question text").fill("Drinking score")
-    card.get_by_role("checkbox", name="2. How often do you drink?").check()
+    building.open_entry(page, "How often do you drink?")
+    counted = [("Have you copied?", ["Yes"]), ("How often", ["Weekly"])]
+    building.add_any_of(page, "Copied, or drinks weekly", counted)
+    building.click(page, "Stop storing the ticked questions")
+    building.add_score(page, "Drinking score", ["2. How often do you drink?"])
+    building.saved(page)
     check_page(page, "combined-builder")
-    press(page, "Save draft")
     assert [own["stored"] for own in api.read()["questions"]] == [False, False, True, True]
     api.post("/open")
     for number in range(60):

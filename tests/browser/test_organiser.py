@@ -5,6 +5,7 @@ import pytest
 import segno
 from playwright.sync_api import expect
 
+from tests.support import building
 from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
 
 
@@ -22,29 +23,24 @@ def downloaded(page, control):
 def test_building_with_every_tool_then_copying_and_deleting(page, shared_server):
     follow(page, "Academic integrity")
     follow(page, "Skip to the questions")
+    building.name_survey(page, "Built")
+    building.open_entry(page, "In the past 12 months")
+    building.click(page, "Delete row 2")
+    building.add_question(page, "What did you use?", "multi_choice", ["Notes", "Phone"])
     expect(page.get_by_text("There is no free text")).to_be_visible()
-    page.get_by_label("Address").fill("built")
-    press(page, "Copy question 1")
-    page.get_by_label("Question text").nth(1).fill("What did you use?")
-    second = page.locator(".editing").nth(1)
-    second.get_by_label("Type").select_option("multi_choice")
-    second.get_by_label("Options", exact=True).fill("Notes\nPhone")
-    second.get_by_text("Skip logic and id").click()
-    second.get_by_label("Who is asked").select_option(index=1)
-    second.get_by_role("button", name="List its answers").click()
-    second.get_by_label("Yes", exact=True).check()
-    press(page, "Delete question 3")
-    press(page, "Add a question")
-    page.get_by_label("Question text").last.fill("Hours of study")
-    page.get_by_label("Type").last.select_option("number")
-    page.get_by_label("Lowest").last.fill("0")
-    page.get_by_label("Highest").last.fill("60")
-    press(page, "Move up question 4")
-    press(page, "A fine slider")
-    press(page, "One fixed level")
+    building.show_if(page, ("copied from someone", ["Yes"]))
+    building.click(page, "Copy")
+    building.field(page, "Question text").fill("Hours of study")
+    building.field(page, "Type").select_option("number")
+    expect(building.field(page, "Option 1")).to_be_hidden()
+    building.field(page, "Lowest").fill("0")
+    building.field(page, "Highest").fill("60")
+    building.open_entry(page, "Privacy")
+    building.click(page, "A fine slider")
+    building.click(page, "One fixed level")
     page.get_by_label("On the respondent's device").check()
-    page.get_by_label("Closing date").fill("2999-05-01T12:00")
-    press(page, "Save draft")
+    follow(page, "Plan")
+    page.wait_for_url("**/plan")
 
     api = shared_server.api()
     api.slug = "built"
@@ -52,7 +48,6 @@ def test_building_with_every_tool_then_copying_and_deleting(page, shared_server)
     assert [q["type"] for q in built["questions"]] == ["yes_no", "multi_choice", "number", "choice"]
     assert built["questions"][1]["show_if"] == {"question": "copied", "answers": ["yes"]}
     assert (len(built["levels"]), built["randomize_on"]) == (1, "device")
-    assert built["closes_at"].startswith("2999-0")
 
     page.get_by_label("How many people").fill("80")
     press(page, "Show the margins")
@@ -122,23 +117,3 @@ def test_qr_code_holds_the_link(page, live):
     segno.make_qr(link).save(expected, "png", scale=16)
     file = downloaded(page, page.get_by_role("link", name="Download the QR code"))
     assert file.read_bytes() == expected.getvalue()
-
-
-def test_leaving_the_builder_with_unsaved_text_asks_first(page):
-    follow(page, "New survey")
-    follow(page, "Skip to the questions")
-    page.get_by_label("Title").press_sequentially("Unsaved")
-    page.once("dialog", lambda dialog: dialog.dismiss())
-    with page.expect_event("dialog"):
-        page.get_by_role("link", name="Surveys").click(no_wait_after=True)
-    expect(page.get_by_label("Title")).to_have_value("Unsaved")
-
-
-def test_builder_shows_only_the_settings_of_the_chosen_type(shared_server, new_page):
-    page = sign_in(new_page(), shared_server)
-    page.goto(f"{shared_server.url}/admin/new")
-    settings = [page.get_by_label(label, exact=True) for label in ("Options", "Lowest")]
-    assert [setting.is_visible() for setting in settings] == [False, False]
-    for kind, shown in (("scale", [True, False]), ("number", [False, True])):
-        page.get_by_label("Type").select_option(kind)
-        assert [setting.is_visible() for setting in settings] == shown

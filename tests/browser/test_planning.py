@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.support import building
 from tests.support.browsing import DESKTOP, check_page, follow, press, sign_in
 
 
@@ -19,15 +20,14 @@ def test_from_the_four_questions_to_an_open_survey(shared_server, new_page):
     press(page, "Compare designs")
     check_page(page, "start-designs")
     press(page, "Use this design: Plain, sealed, published with noise")
-    expect(page.get_by_label("Protection")).to_have_value("plain")
     page.go_back()
     press(page, "Use this design: Randomized, with a choice of level")
 
-    page.get_by_label("Title").fill("Planned")
-    page.get_by_label("Question text").fill("Have you been bullied?")
-    press(page, "Add a question")
-    page.get_by_label("Question text").last.fill("Have you been threatened?")
-    press(page, "Save draft")
+    building.name_survey(page, "Planned")
+    building.add_question(page, "Have you been bullied?")
+    building.add_question(page, "Have you been threatened?")
+    expect(page.locator("#notice")).to_contain_text("the budget is now", timeout=30_000)
+    follow(page, "Plan")
     expect(page.get_by_text("The survey has this design")).to_be_visible()
     check_page(page, "plan-designs")
     press(page, "Store it instead of them")

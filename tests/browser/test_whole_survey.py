@@ -2,6 +2,7 @@ import math
 
 from playwright.sync_api import expect
 
+from tests.support import building
 from tests.support.browsing import DESKTOP, check_page, follow, press
 from tests.support.organiser import NAME, PASSWORD
 
@@ -17,23 +18,17 @@ def test_from_the_first_account_to_the_published_page(server, new_page):
     press(page, "Create account")
     check_page(page, "home-empty")
 
-    follow(page, "New survey")
-    follow(page, "Skip to the questions")
-    page.get_by_label("Title").fill("Campus life")
-    page.get_by_label("Question text").fill("Have you copied in an exam?")
-    for text, kind in (("How often do you drink?", "scale"), ("Your school", "choice")):
-        press(page, "Add a question")
-        expect(page.get_by_label("Question text").last).to_be_focused()
-        page.keyboard.type(text)
-        page.get_by_label("Type").last.select_option(kind)
-    page.get_by_label("Options", exact=True).nth(1).fill("Never\nMonthly\nWeekly")
-    page.get_by_label("Optional").nth(1).check()
-    page.get_by_label("Protection").last.select_option("plain")
-    press(page, "Save draft")
-    expect(page.get_by_role("alert")).to_contain_text("Question 3, options")
+    building.start_survey(page, "Campus life")
+    building.add_question(page, "Have you copied in an exam?")
+    often = ["Never", "Monthly", "Weekly"]
+    building.add_question(page, "How often do you drink?", "scale", often, optional=True)
+    building.add_question(page, "Your school", "choice", protection="plain")
+    expect(page.locator("#fault-options")).to_have_text("Give at least two options.")
     check_page(page, "builder")
-    page.get_by_label("Options", exact=True).last.fill("Arts\nScience")
-    page.get_by_label("Title").press("Enter")
+    building.field(page, "Option 1").press_sequentially("Arts")
+    page.keyboard.press("Enter")
+    page.keyboard.type("Science")
+    follow(page, "Plan")
 
     page.get_by_label("How many people").fill("300")
     press(page, "Show the margins")

@@ -61,11 +61,12 @@ def edited(
     if design == "plain":
         # Nothing marks a new question as sensitive here. All are taken to be, but for lists of
         # unordered options, which usually name groups. A change of type makes a question new,
-        # because it is saved with the first type on offer before the organiser picks another.
+        # because it is saved as a yes/no question before the organiser picks its type.
         types = {question.id: question.type for question in earlier.questions}
         new = [q for q in typed.questions if q.plain and types.get(q.id) != q.type]
         grouping = {q.id for q in new if not (q.is_yes_or_no or q.ordered or q.bounds)}
-        plain = [name for name in plain if name not in grouping or name not in types]
+        unmarked = grouping & {q.id for q in earlier.questions if q.main_answer}
+        plain = [name for name in plain if name not in unmarked]
         plain += [q.id for q in new if q.id not in grouping and q.id not in plain]
     is_plain = all(question.plain for question in typed.questions)
     design = None if design == "plain" and not is_plain else design
