@@ -68,7 +68,7 @@ function wordsField(holder, field, label, options = {}) {
   if (!translation) return first;
   const box = textBox(translated(holder, field), (typed) => translate(holder, field, typed), { rows: options.rows, lang: translation });
   const second = labelled(`${translation}.${options.name ?? field}`, `${label} in ${languageName(translation)}`, box);
-  return element("div", { class: "pair" }, first, second);
+  return [element("div", { class: "pair" }, first, second), first.querySelector(".hint")];
 }
 
 // `choices` is a list of [value, label].
