@@ -190,4 +190,4 @@ const hasBackup = restoreBackup();
 drawAdding();
 openAddress();
 watchLeaving();
-if (hasBackup) save();
+if (hasBackup || start.needsSaving) save();

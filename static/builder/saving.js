@@ -64,6 +64,7 @@ async function post(body) {
   if (response.type === "opaqueredirect") return { trouble: "signedOut" };
   if (response.status === 403) return { refusal: "Your account may no longer change surveys." };
   if (response.status === 413) return { refusal: "The survey is too large. Undo your last change." };
+  if (response.status === 500) return { refusal: "The server failed to save this. Undo your last change, or try again." };
   return { trouble: "offline" };
 }
 

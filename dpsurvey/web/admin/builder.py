@@ -112,6 +112,8 @@ def edit_survey(slug: str) -> ResponseReturnValue:
         "token": generate_csrf(),
         "work": outcome.work.model_dump(),
         "state": _state(outcome),
+        # What was wrong with unfinished work may have been mended elsewhere, as by a deletion.
+        "needsSaving": bool(outcome.draft.unfinished) and not outcome.faults,
         "blank": Entry(key="new").model_dump(),
         "types": list(_types().items()),  # The page would sort the keys of an object.
         "languages": _language_names(outcome.work),
