@@ -30,16 +30,10 @@ const dpsurvey = (() => {
   return { randomize, roundAtRandom };
 })();
 
-(() => {
-  const page = document.getElementById("on-device");
-  if (!page) return;
-  const config = JSON.parse(page.dataset.config);
-  const button = document.getElementById("send");
-  const { questions, inputs, checked } = questionnaire; // from form.js
-  // The reports are drawn only once. A second draw would tell the server more about the same answers.
-  let body = null;
-
-  function reportOn(question, answers) {
+// Draw the reports, and return the body of the submission. The caller must do this only once,
+// because a second draw would tell the server more about the same answers.
+dpsurvey.submission = ({ questions, inputs }, answers, config) => {
+  function reportOn(question) {
     const answer = answers.has(question.id) ? answers.get(question.id) : "not_asked";
     const { values } = question;
     if (!values) return answer; // The question is plain.
@@ -57,38 +51,8 @@ const dpsurvey = (() => {
     return report(answer);
   }
 
-  function tell(what) {
-    for (const note of page.querySelectorAll("[data-outcome]")) note.hidden = note.dataset.outcome !== what;
-  }
-
-  async function send() {
-    if (!body) {
-      const answers = checked();
-      if (!answers) return;
-      const stored = questions.filter((q) => q.stored);
-      const reports = Object.fromEntries(stored.map((q) => [q.id, reportOn(q, answers)]));
-      body = JSON.stringify({ ...config.submission, reports });
-      // Encryption does not hide a length, so every submission is padded to the same one.
-      body += "".padEnd(config.length - new Blob([body]).size);
-      for (const input of page.querySelectorAll("input")) input.disabled = true;
-    }
-    tell("");
-    let next = config.previewEnd;
-    if (!next) {
-      const response = await fetch(config.url, {
-        method: "POST", body, headers: { "Content-Type": "application/json" },
-        credentials: "omit", referrerPolicy: "no-referrer",
-        signal: AbortSignal.timeout?.(30000 + (config.length >> 2)), // Allow for 4 KB a second.
-      });
-      if (!response.ok) return tell({ 403: "uninvited", 404: "closed", 409: "closed" }[response.status] || "retry");
-      next = (await response.json()).next;
-    }
-    for (const input of page.querySelectorAll("input")) input[input.type === "text" ? "value" : "checked"] = "";
-    location.replace(next);
-  }
-
-  button.addEventListener("click", () => send().catch(() => tell("retry")));
-  document.getElementById("needs-script").hidden = true;
-  document.getElementById("all-questions").disabled = false;
-  button.disabled = false;
-})();
+  const reports = Object.fromEntries(questions.filter((q) => q.stored).map((q) => [q.id, reportOn(q)]));
+  const body = JSON.stringify({ ...config.submission, reports });
+  // Encryption does not hide a length, so every submission is padded to the same one.
+  return body + "".padEnd(config.length - new Blob([body]).size);
+};

@@ -1,7 +1,6 @@
 """The number question. A score without a threshold is stored in the same way."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -14,8 +13,8 @@ from dpsurvey.model.questions import UNREADABLE, Option, Question, Unacceptable
 from dpsurvey.privacy.randomized_response import round_at_random
 
 _ENDS = (Option(id="high", label="Upper bound"), Option(id="low", label="Lower bound"))
-# Either decimal sign is taken, but never with three digits after it: "1,000" means different
-# things to different people. static/device.js reads numbers in the same way.
+# Either decimal sign is taken, but never with three digits after it. The form has already taken
+# out the signs between thousands, which depend on the language.
 _TYPED_NUMBER = re.compile(r"-?[0-9]{1,12}([.,][0-9]{1,2})?")
 
 
@@ -55,7 +54,7 @@ class Number(Question):
         return super()._stored_rows() if self.randomized else ()
 
     def answer_from_form(self, typed: list[str], instead: list[str]) -> Any:
-        if not (text := unicodedata.normalize("NFKC", next(iter(typed), "")).strip()):
+        if not (text := next(iter(typed), "")):
             return None
         return float(text.replace(",", ".")) if _TYPED_NUMBER.fullmatch(text) else UNREADABLE
 

@@ -75,6 +75,12 @@ class Promise:
         return times_in_100(keep_rate(self.level.epsilon, self.fewest_outcomes))
 
     @property
+    def has_other_rates(self) -> bool:
+        """Return whether some randomized item is kept less often than `highest_keep_rate`."""
+        items = self.survey.items
+        return any(own.randomized and own.outcomes != self.fewest_outcomes for own in items)
+
+    @property
     def failure_odds(self) -> int:
         """Return delta as "1 in so many", rounded so that failure never looks less likely."""
         return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)

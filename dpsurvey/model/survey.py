@@ -274,6 +274,13 @@ class Survey(Frozen):
         named = (own for own in self.merges or () if own.question == question_id and own.headline)
         return next(named, None)
 
+    @property
+    def offered_levels(self) -> tuple[Level, ...]:
+        """List the levels on the form. With nothing randomized, all get the smallest budget."""
+        if any(item.randomized for item in self.items):
+            return self.levels
+        return (min(self.levels, key=lambda level: level.budget),)
+
     def level_number(self, level_id: object) -> int:
         for number, level in enumerate(self.levels):
             if level.id == level_id:

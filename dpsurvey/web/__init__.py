@@ -19,6 +19,7 @@ from dpsurvey.web.http.bodies import WholeBodyRequest
 from dpsurvey.web.http.proxy import Proxy
 from dpsurvey.web.public import look
 from dpsurvey.web.public import views as public
+from dpsurvey.web.respondent import language
 from dpsurvey.web.respondent import views as respondent
 
 
@@ -61,7 +62,17 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     # These routes use no cookie, so another site has no session to misuse.
     csrf.exempt(respondent.blueprint)
     csrf.exempt(api.blueprint)
-    for part in (assets, formatting, markdown, headers, charts, problems, rate_limits, admin):
+    for part in (
+        assets,
+        formatting,
+        markdown,
+        language,
+        headers,
+        charts,
+        problems,
+        rate_limits,
+        admin,
+    ):
         part.install(app)
     look.install(app)
     for blueprint in (public.blueprint, respondent.blueprint, api.blueprint):

@@ -1,7 +1,12 @@
 """Sending and counting responses."""
 
+from typing import Any
+
+from flask import Response, after_this_request
 from flask.typing import ResponseReturnValue
 
+from dpsurvey.errors import Forbidden
+from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import collect, invitations, life_cycle
 from dpsurvey.web.api.shapes import json_body
 from dpsurvey.web.context import store, survey_at
@@ -9,10 +14,26 @@ from dpsurvey.web.respondent import sizes
 from dpsurvey.web.respondent.completion import last_page_url
 
 
+def _point_to_last_page(stored: StoredSurvey, body: Any) -> None:
+    """Where a real invitation is refused as used, name the page that has the completion code."""
+
+    def add_location(response: Response) -> Response:
+        response.location = last_page_url(stored, is_link_used=True)
+        return response
+
+    if invitations.admits(store(), stored, body.get("invitation") or ""):
+        after_this_request(add_location)
+
+
 def submit_response(slug: str) -> ResponseReturnValue:
     """Send a response. The reply is 201 once it is on disk, or 200 if it was counted before."""
     sizes.limit_body(slug, is_form=False)
-    stored, is_new = collect.submit_to(store(), slug, json_body())
+    body = json_body()
+    try:
+        stored, is_new = collect.submit_to(store(), slug, body)
+    except Forbidden:
+        _point_to_last_page(survey_at(slug), body)
+        raise
     return {"next": last_page_url(stored)}, 201 if is_new else 200
 
 

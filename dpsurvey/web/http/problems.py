@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput, NotFound, Refusal, Unavailable
 from dpsurvey.web.http import page_words
+from dpsurvey.web.respondent.error_pages import error_page
 
 _STATUSES = {InvalidInput: 422, Forbidden: 403, NotFound: 404, Conflict: 409, Unavailable: 503}
 RETRY_AFTER_SECONDS = 5
@@ -69,11 +70,13 @@ def _respond(status: int, refusal: Refusal) -> Response:
     title = HTTPStatus(status).phrase
     if request.path.startswith("/api/") or request.path.endswith(".json"):
         response = jsonify(type="about:blank", title=title, status=status, detail=str(refusal))
-        response.content_type = "application/problem+json"
-    else:
+        response.content_type, response.status_code = "application/problem+json", status
+    elif request.path.startswith("/admin"):
         detail = " ".join(page_words.sentences(refusal))
-        response = make_response(render_template("problem.html", title=title, detail=detail))
-    response.status_code = status
+        page = render_template("problem.html", title=title, detail=detail)
+        response = make_response(page, status)
+    else:
+        response = error_page(status)
     if status == HTTPStatus.SERVICE_UNAVAILABLE:
         response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
     return response

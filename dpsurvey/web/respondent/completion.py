@@ -1,4 +1,4 @@
-"""The address of the last page, which shows a completion code only to those who answered."""
+"""The address of the last page, which thanks and gives a completion code only after a response."""
 
 import hmac
 
@@ -13,9 +13,10 @@ def _proof(stored: StoredSurvey) -> str:
     return hmac.new(key, f"completed {stored.key}".encode(), "sha256").hexdigest()[:24]
 
 
-def last_page_url(stored: StoredSurvey) -> str:
-    proof = _proof(stored) if stored.survey.completion else None
-    return url_for("respondent.thanks", slug=stored.survey.slug, proof=proof)
+def last_page_url(stored: StoredSurvey, is_link_used: bool = False) -> str:
+    """Whoever is refused for a used link gets the code too, as their first reply may be lost."""
+    used = "yes" if is_link_used else None
+    return url_for("respondent.thanks", slug=stored.survey.slug, proof=_proof(stored), used=used)
 
 
 def is_proof(stored: StoredSurvey, given: str) -> bool:

@@ -12,6 +12,7 @@ from werkzeug.datastructures import MultiDict
 
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
+from dpsurvey.web.respondent import typed_numbers
 
 # Each byte that answers can add to a request costs the page padding. Past this many, fields are
 # named by their questions' numbers, which are shorter than their ids.
@@ -27,6 +28,7 @@ class Field:
     name: str
     instead: str
     coded: bool
+    language: str
 
     @cached_property
     def codes(self) -> dict[str, str]:
@@ -38,9 +40,13 @@ class Field:
 
     @property
     def most_characters(self) -> int:
-        """Return how much may be typed: one more than is needed, so that cutting it is noticed."""
+        """Return how much may be typed: more than is needed, so that cutting it is noticed."""
         bounds = self.question.bounds
-        return max(len(f"{end:.2f}") for end in (bounds.low, bounds.high)) + 1 if bounds else 0
+        return max(len(f"{end:,.2f}") for end in (bounds.low, bounds.high)) + 2 if bounds else 0
+
+    def written(self, number: float) -> str:
+        """Write a number in a way in which it can also be typed."""
+        return typed_numbers.written(number, self.language)
 
     @property
     def most_bytes(self) -> int:
@@ -64,53 +70,22 @@ class Field:
             typed = [ids.get(value, value) for value in typed]
         return typed, values(self.instead, f"instead.{self.question.id}")
 
+    def answer(self, form: MultiDict[str, str]) -> Any:
+        typed, instead = self.sent(form)
+        if self.question.bounds:
+            # A text that is far too long is no number, so it is not worth reading to its end.
+            typed = [typed_numbers.simplified(own[:100], self.language) for own in typed[:1]]
+        return self.question.answer_from_form(typed, instead)
 
-def fields_of(survey: Survey) -> dict[str, Field]:
+
+def fields_of(survey: Survey, language: str = "en") -> dict[str, Field]:
     """Map each question's id to its field. Only a form that is sent as it is needs codes."""
-    coded = survey.randomize_on == "server"
-    fields = {q.id: Field(q, f"q.{q.id}", f"instead.{q.id}", coded) for q in survey.questions}
+    coded, questions = survey.randomize_on == "server", survey.questions
+    fields = {q.id: Field(q, f"q.{q.id}", f"instead.{q.id}", coded, language) for q in questions}
     if coded and most_bytes(fields) > _MOST_BYTES_WITH_IDS:
-        return {q.id: Field(q, f"{n}", f"i{n}", coded) for n, q in enumerate(survey.questions)}
+        return {q.id: Field(q, f"{n}", f"i{n}", coded, language) for n, q in enumerate(questions)}
     return fields
 
 
 def most_bytes(fields: dict[str, Field]) -> int:
     return sum(field.most_bytes for field in fields.values() if not field.question.combined)
-
-
-def script_rules(fields: dict[str, Field]) -> list[dict[str, Any]]:
-    """Describe each question to static/form.js and static/device.js, by its inputs' values."""
-    rules = []
-    for field in fields.values():
-        question = field.question
-        rule: dict[str, Any] = {"id": question.id, "optional": question.optional}
-        if question.clauses:
-            rule["show_if"] = [
-                [
-                    [c.question, *(fields[c.question].codes[own] for own in c.answers)]
-                    for c in clause
-                ]
-                for clause in question.clauses
-            ]
-        if question.combined:
-            rule["points"] = {
-                source: {fields[source].codes[own]: n for own, n in points.items()}
-                for source, points in question.points.items()
-            }
-            if question.threshold:
-                rule["threshold"] = question.threshold
-                rule |= {own: field.codes[own] for own in ("yes", "no")}
-        else:
-            rule["name"] = field.name
-        if question.bounds:
-            rule["bounds"] = question.bounds
-        if question.multiple:
-            rule["instead"] = field.instead
-        elif question.optional:
-            rule["skip"] = field.codes[""]
-        if question.stored and not field.coded:
-            rule["stored"] = True
-            if question.randomized:
-                rule |= {"values": question.item_values, "silences": question.silences}
-        rules.append({name: value for name, value in rule.items() if value is not False})
-    return rules

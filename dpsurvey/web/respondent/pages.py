@@ -1,32 +1,30 @@
-"""The steps of the form. The organiser's preview goes through the same ones."""
+"""Rendering the form's pages. The organiser's preview and the ethics pack use the same ones."""
 
 import hmac
+import math
 import secrets
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
-from flask import Response, current_app, render_template, request
-from flask.typing import ResponseReturnValue
-from flask_babel import force_locale, gettext
+from flask import current_app, render_template, request, url_for
+from flask_babel import gettext
 from werkzeug.datastructures import MultiDict
-from werkzeug.exceptions import TooManyRequests
 
-from dpsurvey.errors import InvalidInput, Unavailable
-from dpsurvey.model.languages import own_language
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.responses import applicable_answers
-from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.model.promise import Promise
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import randomizer
-from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
-from dpsurvey.web.respondent import sizes
-from dpsurvey.web.respondent.fields import Field, fields_of, script_rules
+from dpsurvey.web.respondent import links, sizes
+from dpsurvey.web.respondent.fields import Field, fields_of
+from dpsurvey.web.respondent.language import chosen_language, writing_in
+from dpsurvey.web.respondent.script_rules import script_rules
 
 Faults = dict[str | int, str]  # from a question's id to "required" or "invalid"
 
-PRACTICE_DRAWS = 20
-_BYTES_FOR_A_LEVEL = 4096  # for its label, and the warnings that only some levels get
+EXAMPLE_DRAWS = 20
+_SECONDS_FOR_A_QUESTION = 15
 _DEFAULT_LABELS = {level.label for level in DEFAULT_LEVELS}
 
 
@@ -43,16 +41,35 @@ def level_label(level: Level) -> str:
     return str(labels[level.label])
 
 
+def example_draws(promise: Promise) -> list[int]:
+    """Randomize a made-up answer, outcome 0, many times at the rate that the level's card gives."""
+    example = randomizer(promise.level.epsilon, promise.fewest_outcomes)
+    return [example.report(0) for _ in range(EXAMPLE_DRAWS)]
+
+
 @dataclass(frozen=True)
 class Pages:
     stored: StoredSurvey
+    language: str
     action: str  # where the forms go
     declined: str  # where "No, thanks" goes
     preview_end: str | None = None  # in a preview, the last page
+    prefix: str = ""  # for the ids of elements, where one page has several copies of the form
+
+    @classmethod
+    def public(cls, stored: StoredSurvey) -> "Pages":
+        start, declined = (
+            url_for(f"respondent.{name}", slug=stored.survey.slug) for name in ("start", "declined")
+        )
+        return cls(stored, chosen_language(stored.survey.languages), start, declined)
+
+    @cached_property
+    def shown(self) -> Survey:
+        return self.stored.survey.in_language(self.language)
 
     @cached_property
     def fields(self) -> dict[str, Field]:
-        return fields_of(self.stored.survey)
+        return fields_of(self.stored.survey, self.language)
 
     @property
     def edition(self) -> str:
@@ -60,14 +77,31 @@ class Pages:
         key = str(current_app.secret_key).encode()
         return hmac.new(key, f"edition {self.stored.key}".encode(), "sha256").hexdigest()[:8]
 
+    @property
+    def invitation(self) -> str:
+        """Return the code in the link. A survey that is open to anyone has no use for one."""
+        return links.invitation() if self.stored.survey.access == "invitation" else ""
+
+    @property
+    def minutes(self) -> int:
+        seconds = _SECONDS_FOR_A_QUESTION * len(self.shown.asked_questions)
+        return self.shown.minutes or 1 + math.ceil(seconds / 60)
+
+    def link(self, url: str, **query: str) -> str:
+        """Add the language to an address, which is the only place where the choice is kept."""
+        query = ({"lang": self.language} if self.stored.survey.translations else {}) | query
+        added = urlencode({name: value for name, value in query.items() if value})
+        return f"{url}{'&' if '?' in url else '?'}{added}" if added else url
+
     def render(self, name: str, **values: Any) -> str:
-        survey = self.stored.survey
-        with force_locale(own_language(survey.language)):
+        with writing_in(self.language):
             return render_template(
                 f"respondent/{name}.html",
                 pages=self,
-                survey=survey,
+                survey=self.shown,
+                language=self.language,
                 level_label=level_label,
+                example_draws=example_draws,
                 form=request.form,
                 **values,
             )
@@ -75,74 +109,20 @@ class Pages:
     def start(self, **values: Any) -> str:
         # The id is made before anything is typed, so that a reload of any later step keeps it.
         submission_id = request.form.get("submission_id") or secrets.token_urlsafe(24)
-        invitation = request.values.get("invitation", "")
-        return self.render("start", submission_id=submission_id, invitation=invitation, **values)
-
-    def step(self, send: Callable[[dict[str, Any]], ResponseReturnValue]) -> ResponseReturnValue:
-        """Answer a POST from either page. `send` is called with the finished submission."""
-        survey, form = self.stored.survey, request.form
-        # Another survey's page made other promises, and its codes stand for other answers.
-        if form.get("edition", self.edition) != self.edition:
-            return self.start(replaced=True), 409
-        try:
-            level = survey.levels[survey.level_number(form.get("level"))]
-        except InvalidInput:
-            return self.start(level_missing=True), 422
-        if "practice" in form:
-            truth, practice = int(form["practice"] != "yes"), randomizer(level.epsilon, 2)
-            draws = [practice.report(truth) == 0 for _ in range(PRACTICE_DRAWS)]
-            return self.start(practice=draws)
-        if "send" not in form or survey.randomize_on == "device":
-            return self.questions(level, MultiDict(), {})
-        submission = {
-            "submission_id": form.get("submission_id"),
-            "level": level.id,
-            "invitation": form.get("invitation") or None,
-            "answers": self._read_answers(),
-        }
-        try:
-            return send(submission)
-        except InvalidInput as refusal:
-            if not all(problem.path[0] == "answers" for problem in refusal.problems):
-                raise
-            faults = {p.path[-1]: p.code for p in refusal.problems}
-            return self._filled_in_again(level, faults), 422
-        except Unavailable:
-            return self._send_again(level, 503, RETRY_AFTER_SECONDS)
-        except TooManyRequests as refusal:
-            return self._send_again(level, 429, refusal.retry_after)
-
-    def _read_answers(self) -> dict[str, Any]:
-        """Read the answers that apply. Without JavaScript, those that do not were on show too."""
-        survey = self.stored.survey
-        given = {
-            question.id: question.answer_from_form(*self.fields[question.id].sent(request.form))
-            for question in survey.asked_questions
-        }
-        return {name: given[name] for name in applicable_answers(survey, given) if name in given}
+        return self.render("start", submission_id=submission_id, **values)
 
     def questions(
-        self, level: Level, filled: MultiDict[str, str], faults: Faults, unavailable: bool = False
+        self, level: Level, filled: MultiDict[str, str] | None = None, **values: Any
     ) -> str:
         survey = self.stored.survey
-        needs_padding = survey.randomize_on == "server" and not self.preview_end
+        is_sent_as_it_is = survey.randomize_on == "server" and "scripted" not in request.form
+        most_padding = sizes.padding_range(survey) if is_sent_as_it_is else 0
         return self.render(
             "questions",
-            level=level,
-            filled=filled,
-            faults=faults,
-            unavailable=unavailable,
-            rules=script_rules(self.fields),
+            promise=Promise(self.shown, self.shown.levels[survey.level_number(level.id)]),
+            filled=filled or MultiDict(),
+            rules=script_rules(survey, self.fields),
             length=sizes.padded_length(survey),
-            padding=sizes.Padding.draw(sizes.padding_range(survey) if needs_padding else 0),
+            padding=sizes.Padding.draw(0 if self.preview_end else most_padding),
+            **{"faults": {}} | values,
         )
-
-    def _filled_in_again(self, level: Level, faults: Faults) -> Response:
-        """Show the form as it was filled in, at a length that is the same for everybody."""
-        # Ticks, numbers and messages are shorter than what the empty form has for each question.
-        empty = self.questions(self.stored.survey.levels[0], MultiDict(), {})
-        page = self.questions(level, request.form, faults, unavailable=not faults)
-        return sizes.of_one_length(page, 2 * len(empty.encode()) + _BYTES_FOR_A_LEVEL)
-
-    def _send_again(self, level: Level, status: int, seconds: object) -> ResponseReturnValue:
-        return self._filled_in_again(level, {}), status, {"Retry-After": str(seconds)}

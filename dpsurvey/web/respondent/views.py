@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, request, url_for
+from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, Forbidden
@@ -11,6 +11,7 @@ from dpsurvey.web.context import store
 from dpsurvey.web.http import rate_limits
 from dpsurvey.web.respondent import completion, sizes
 from dpsurvey.web.respondent.pages import Pages
+from dpsurvey.web.respondent.steps import take_step
 
 
 def _limit_size() -> None:
@@ -18,14 +19,13 @@ def _limit_size() -> None:
 
 
 def _pages(slug: str) -> Pages:
-    stored = life_cycle.get_public(store(), slug)
-    return Pages(stored, url_for(".start", slug=slug), url_for(".declined", slug=slug))
+    return Pages.public(life_cycle.get_public(store(), slug))
 
 
 def _turned_away(pages: Pages) -> ResponseReturnValue | None:
     if pages.stored.state != "open":
         return pages.render("closed"), 409 if request.method == "POST" else 200
-    if not invitations.admits(store(), pages.stored, request.values.get("invitation", "")):
+    if not invitations.admits(store(), pages.stored, pages.invitation):
         return pages.render("uninvited"), 403
     return None
 
@@ -37,14 +37,15 @@ def start(slug: str) -> ResponseReturnValue:
 
 def step(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
-    done = redirect(completion.last_page_url(pages.stored), 303)
+    done = redirect(pages.link(completion.last_page_url(pages.stored)), 303)
 
     def send(submission: dict[str, Any]) -> ResponseReturnValue:
         rate_limits.count("responses")
         try:
             collect.submit(store(), pages.stored, submission)
-        except Forbidden:
-            return pages.render("uninvited"), 403
+        except Forbidden:  # The link was admitted, so it exists and must have been used.
+            last_page = pages.link(completion.last_page_url(pages.stored, is_link_used=True))
+            return pages.render("thanks", completed=True, used=True), 403, {"Location": last_page}
         except Conflict:
             return pages.render("closed"), 409
         return done
@@ -52,13 +53,13 @@ def step(slug: str) -> ResponseReturnValue:
     # Going back and sending an earlier step again must not bring the answers back on screen.
     if collect.has_counted(store(), pages.stored, request.form.get("submission_id")):
         return done
-    return _turned_away(pages) or pages.step(send)
+    return _turned_away(pages) or take_step(pages, send)
 
 
 def thanks(slug: str) -> str:
     pages = _pages(slug)
     completed = completion.is_proof(pages.stored, request.args.get("proof", ""))
-    return pages.render("thanks", completed=completed)
+    return pages.render("thanks", completed=completed, used="used" in request.args)
 
 
 def declined(slug: str) -> str:
