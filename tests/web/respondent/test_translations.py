@@ -5,6 +5,7 @@ from babel.messages import mofile, pofile
 from babel.messages.extract import extract_from_dir
 from babel.messages.frontend import parse_mapping_cfg
 
+from dpsurvey.model.languages import OWN_LANGUAGES
 from dpsurvey.web.assets import TRANSLATIONS
 from tests.support.needs import ROOT
 
@@ -19,7 +20,7 @@ def messages_in_use():
     return {forms(found[2]) for found in extract_from_dir(ROOT, methods, options)}
 
 
-@pytest.mark.parametrize("language", ["es", "zh"])
+@pytest.mark.parametrize("language", OWN_LANGUAGES[1:])
 def test_every_message_is_translated_with_its_numbers_and_compiled(language):
     folder = TRANSLATIONS / language / "LC_MESSAGES"
     with (
