@@ -33,7 +33,7 @@ def fill_in(page, link, answers):
 def send(page):
     with page.expect_request(lambda request: request.method == "POST") as sent:
         press(page, SEND)
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     return sent.value.post_data
 
 

@@ -86,7 +86,7 @@ def test_silences_are_randomized_on_the_device_too(live, new_page):
     page.locator("#question-copied").get_by_label("No").check()
     page.get_by_label("Prefer not to say").check()
     press(page, SEND)
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     values = api.read("/reports")["reports"][0]["values"]
     assert (values["caught"], values["drinks"]) == ("yes", "Never")
 
@@ -135,7 +135,7 @@ def test_retry_sends_the_same_reports_and_shows_no_draw(live, new_page):
     assert page.locator("#all-questions").inner_text() == shown
     assert page.locator("[value=yes]:checked").count() == 40
     press(page, SEND)
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     assert bodies == [bodies[0]] * 3
     assert api.read("/count")["responses"] == 1
 
@@ -198,7 +198,7 @@ def test_page_randomizes_at_the_level_that_was_chosen(live, new_page):
     to_questions(page, link, "Moderate")
     page.evaluate("document.querySelectorAll('[value=none]').forEach(input => input.click())")
     page.locator("#send").click()
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     (report,) = api.read("/reports")["reports"]
     stored = [value for boxes in report["values"].values() for value in boxes.values()]
     assert_randomized([stored.count("yes"), stored.count("no")], 1, 9)

@@ -63,7 +63,7 @@ def test_back_reveals_no_answers(live, new_page, mode, script):
     press(page, SEND)
     page.get_by_label("Yes").check()
     press(page, SEND)
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     for move in [page.go_back, page.reload] * 3:
         with suppress(Error):  # the browser refuses to show a sent form from its cache
             move()
@@ -101,7 +101,7 @@ def test_form_can_be_completed_by_keyboard_alone(live, new_page, mode):
             page.keyboard.press(key)
     tab_to(page, "#send")
     page.keyboard.press("Enter")
-    page.wait_for_url("**/thanks")
+    page.wait_for_url("**/thanks?*")
     values = {"copied": "yes", "caught": "no", "used": {"Notes": "no", "Phone": "yes"}}
     assert api.read("/reports")["reports"] == [
         {"level": "strong", "values": values | {"hours": 8, "school": "arts"}, "count": 1}

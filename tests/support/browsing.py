@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 from tests.support.organiser import NAME, PASSWORD
 
@@ -14,6 +15,7 @@ _WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
     page.wait_for_load_state()
+    expect(page.locator("[data-outcome=waiting]:visible")).to_have_count(0, timeout=30_000)
 
 
 def follow(page, name):
@@ -45,7 +47,7 @@ def check_page(page, name):
     """
     before = page.viewport_size
     page.evaluate(
-        "document.querySelectorAll('details:not([open])').forEach(d => d.className = 'shut')"
+        "document.querySelectorAll('details:not([open])').forEach(d => d.classList.add('shut'))"
     )
     for device, size, scheme in (("phone", PHONE, "light"), ("desktop", DESKTOP, "dark")):
         page.set_viewport_size(size)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from urllib.parse import quote
 
-from tests.support.stated import Statements, take_part
+from tests.support.stated import Statements, plurals_starting, take_part
 from tests.support.worst_case import WorstCase
 
 KEPT = "Keeps your answer %(rate)s times in 100."
@@ -38,10 +38,21 @@ _EXAMPLE = (
     "could at most come to think 1 in 4."
 )
 _WITHOUT_SCRIPTS = (
-    "JavaScript is off. The form works, but in at most 1 case in %(many)s the size of what you "
-    "send can tell someone who watches your network something about your answers. They can also "
-    "see if the form comes back with a mistake."
+    "The form works without JavaScript. But then, in at most 1 case in %(many)s, the size of what "
+    "you send can tell someone who watches your network something about your answers. They can "
+    "also see if the form comes back with a mistake."
 )
+_EXAMPLE_RATE = "At a level that keeps an answer %(rate)s times in 100, this might be stored:"
+_EXAMPLES = [
+    "Suppose that %(count)s people answer “Yes” to “Did you drink tea today?”",
+    "Suppose that %(count)s people answer “0” to “How many cups of tea did you drink today?”, "
+    "which has answers from 0 to %(most)s.",
+]
+_BOXES = "Each tick box is randomized by itself, so there are %(count)s randomized answers in all."
+_COUNTS = plurals_starting(
+    "%(count)s question is", "For %(count)s question,", "%(count)s combined answer is"
+)
+_SIZES = plurals_starting("Up to %(num)s", "%(num)s question", "About %(num)s")
 _SMALLEST_GROUP = (
     "The organiser is shown no results about a group of fewer than %(count)s people, even if that "
     "is everybody who answers."
@@ -91,37 +102,70 @@ class FormBounds:
         failing = said.take("That limit may fail with a chance of at most 1 in %(many)s.")
         at_least(sum(1 / own["many"] for own in failing), self.survey.delta)
 
-    def _level(self, option, level):
-        worst, said = self.worst[level], Statements(option, self.language)
-        if not (rates := worst.keep_rates()):
-            self._published(said, level)
-            return said.assert_no_more()
+    def _card(self, card, level):
+        said = Statements(card, self.language)
         (rate,) = said.take(KEPT)
-        check_rate(rate["rate"], max(rates.values()))
-        if spoken := option.select_one("[data-spoken]"):
-            assert " ".join(spoken["data-spoken"].split()) in " ".join(option.text.split())
-        (one,) = said.take(f"One randomized answer {_SHIFT}")
-        check_shift(one, worst.of_item)
-        for together in said.take("All %(count)s together: %(shift)s.") or [one | {"count": 1}]:
-            check_shift(together, worst.of_all)
-            assert together["count"] == len(worst.people[0].items)
-        return said.assert_no_more()
+        check_rate(rate["rate"], max(self.worst[level].keep_rates().values()))
+        said.assert_no_more()
+        return rate["rate"]
+
+    def _limits(self, item, level):
+        worst, said = self.worst[level], Statements(item, self.language)
+        self._published(said, level)
+        if worst.keep_rates():
+            (one,) = said.take(f"One randomized answer {_SHIFT}")
+            check_shift(one, worst.of_item)
+            totals = said.take("All %(count)s together: %(shift)s.") or [one | {"count": 1}]
+            for together in totals:
+                check_shift(together, worst.of_all)
+                assert together["count"] == len(worst.people[0].items)
+        said.assert_no_more()
+
+    def _example(self, example, rates):
+        draws, said = example.select_one(".draws").extract(), Statements(example, self.language)
+        (rate,) = said.take(_EXAMPLE_RATE)
+        assert rate["rate"] == min(rates)
+        (crowd,) = said.take(_EXAMPLES[0]) or said.take(_EXAMPLES[1])
+        assert crowd["count"] == len(draws.select(".tag"))
+        odds = math.exp(min(level.epsilon for level in self.survey.levels))
+        check_rate(rate["rate"], odds / (odds + crowd.get("most", 1)))
+        said.assert_no_more()
+
+    @property
+    def offered(self):
+        """The numbers of the levels on the form. With nothing randomized, only the safest."""
+        budgets = [level.budget for level in self.survey.levels]
+        if self.worst[0].keep_rates():
+            return range(len(budgets))
+        return [budgets.index(min(budgets))]
 
     def levels(self, page):
         """Check the first page, or the same part of the printed form."""
-        options = page.select(".option:has(strong), form > div.card")
-        for option in options:
-            self._level(option.extract(), self.survey.level_number(option.strong.text))
-        assert len(options) == len(self.survey.levels)
-        (said,) = take_part(page, "dl.card", self.language)
+        for item, level in zip(page.select(".limits li"), self.offered, strict=True):
+            self._limits(item.extract(), level)
+        rates = [
+            self._card(
+                own.extract(), self.survey.level_number(own.input["value"]) if own.input else 0
+            )
+            for own in page.select(".level")
+        ]
+        assert len(rates) == len(self.survey.levels) * bool(self.worst[0].keep_rates())
+        if rates:
+            self._example(page.select_one(".example").extract(), rates)
+        (said,) = take_part(page, ".disclosure dl", self.language)
         for found in said.take(_SMALLEST_GROUP):
             assert self.survey.withholds_everything(found["count"] - 1)
-        said.strike(r"\d+ (questions?|preguntas?|combined answers?|respuestas? combinada|[道个])")
+        for found in said.take(_BOXES):
+            assert found["count"] == len(self.worst[0].people[0].items)
+        for message in _COUNTS:
+            said.take(message)
         said.assert_no_more()
 
     def _question(self, box, question, level):
         worst = self.worst[level]
-        for part in box.select("legend, p.typed, label, li"):  # its number, options and sources
+        for part in box.select(
+            "legend, .typed, label, li, .fault"
+        ):  # its number, options and sources
             part.extract()
         said = Statements(box, self.language)
         rates = [found["rate"] for message in _RATES for found in said.take(message)]
@@ -143,6 +187,7 @@ class FormBounds:
         worst = self.worst[level]
         for question in self.survey.questions:
             self._question(page.find(id=f"question-{question.id}").extract(), question, level)
+        take_part(page, ".unscripted, .progress")  # conditions and progress, by number
         said = Statements(page, self.language)
         totals = said.take(_TOTAL)
         assert len(totals) == bool(worst.people[0].items)
@@ -159,18 +204,22 @@ class FormBounds:
             text = said.translated(_EXAMPLE).replace("十分之一", "1/10").replace("四分之一", "1/4")
             odds, a, of_a, b, of_b = map(int, re.findall(r"\d+", text))
             assert odds * Fraction(a, of_a - a) <= Fraction(b, of_b - b)
-        said.take(("There is %(count)s question.", "There are %(count)s questions."))
+        for message in _SIZES:
+            said.take(message)
+        assert all(found["many"] <= 50 for found in said.take(_WITHOUT_SCRIPTS))
         said.assert_no_more()
 
     def padding(self, start, questions):
         """A length tells something only if it is so near an end that others cannot give it."""
-        said = Statements(start.noscript.extract(), self.language)
-        for found in said.take(_WITHOUT_SCRIPTS):
+        parts = take_part(start, ".padding", self.language)
+        assert len(parts) == (self.survey.randomize_on == "server")
+        for said in parts:
+            (found,) = said.take(_WITHOUT_SCRIPTS)
             padding, longest = questions.select_one("[name=padding]"), {}
-            for own in questions.select("fieldset input"):
+            for own in questions.select("fieldset input[name]"):
                 value = own["value"] or "７" * int(own["maxlength"])
                 key = own["name"], own["type"] == "checkbox" and value
                 longest[key] = len(f"&{own['name']}={quote(value, safe=' ')}")
             spread = len(quote(padding["value"] + padding["data-rest"])) - 6
             assert found["many"] * sum(longest.values()) <= spread + 5
-        said.assert_no_more()
+            said.assert_no_more()

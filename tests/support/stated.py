@@ -4,13 +4,14 @@ import re
 from fractions import Fraction
 from functools import cache
 
+from babel.messages.pofile import read_po
 from babel.numbers import parse_decimal
 from babel.support import Translations
 
 from dpsurvey.web.assets import TRANSLATIONS
 
-NUMBER = r"\d+(?:[.,]\d+)*(?:e-\d+)?"
-_TEXTS = {"answers": r"\D+?", "names": r"(?:“ \d\. \D+? ”,? ?)+", "numbers": r"[\d, ]+"}
+NUMBER = r"\d+(?:[.,\u202f]\d+)*(?:e-\d+)?"
+_TEXTS = {"answers": r"\D+?", "names": r"(?:“\d\. \D+?”,? ?)+", "numbers": r"[\d, ]+"}
 
 
 @cache
@@ -18,19 +19,34 @@ def _catalog(language):
     return Translations.load(TRANSLATIONS, [language])
 
 
+def plurals_starting(*starts):
+    """The form's messages that have a plural and start with one of these."""
+    with (TRANSLATIONS / "es" / "LC_MESSAGES" / "messages.po").open("rb") as file:
+        plurals = [message.id for message in read_po(file) if message.pluralizable]
+    return [own for own in plurals if own[0].startswith(starts)]
+
+
+def _spaced(element):
+    """Put a space between elements, except around text that is only given a direction."""
+    for own in element.select("span[dir]"):
+        own.unwrap()
+    element.smooth()
+    return element.get_text(" ")
+
+
 class Statements:
     """The text of part of a page. Each sentence is struck out once its numbers have been taken."""
 
     def __init__(self, element, language="en"):
         self.language = language
-        self.text = " ".join(element.get_text(" ").split())
+        self.text = re.sub(r"[ \n\xa0]+", " ", _spaced(element)).strip()
 
     def _pattern(self, message):
         catalog = _catalog(self.language)
         forms = (
             [catalog.gettext(message)]
             if isinstance(message, str)
-            else [catalog.ngettext(*message, count) for count in (1, 2)]
+            else [catalog.ngettext(*message, count) for count in (1, 2, 3)]
         )
 
         def blank(found):
@@ -41,7 +57,10 @@ class Statements:
                 return rf"(?:{bounded}|{unbounded}) \(ε = (?P<epsilon>{NUMBER})\)"
             return _TEXTS.get(name, f"(?P<{name}>{NUMBER})")
 
-        return [re.sub(r"%\\\((\w+)\\\)s", blank, re.escape(form)) for form in forms]
+        return [
+            re.sub(r"%\\\((\w+)\\\)s", blank, re.escape(form.replace("\xa0", " ")))
+            for form in forms
+        ]
 
     def translated(self, message):
         return _catalog(self.language).gettext(message)

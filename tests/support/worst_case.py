@@ -87,7 +87,7 @@ def random_survey(rng, **settings):
             "levels": levels,
             "delta": rng.choice([0, 0, 1e-6, 7e-5, 1.23456e-3]),
             "randomize_on": rng.choice(["server", "device"]),
-            "language": rng.choice(["en", "es", "zh"]),
+            "language": rng.choice(["en", "es", "zh", "fr", "ar"]),
         }
         if rng.random() < 0.25:
             first = rng.randrange(1, len(questions))

@@ -88,9 +88,9 @@ def check_words(said, form):
 
 
 def check_ethics_pack(page, form):
-    survey, printed = form.survey, page.select("div[lang]")[-1].extract()
+    survey, printed = form.survey, page.select_one(".printed").extract()
     form.levels(printed)
-    form.questions(printed, survey.levels.index(max(survey.levels, key=lambda own: own.epsilon)))
+    form.questions(printed, max(form.offered, key=lambda own: survey.levels[own].epsilon))
     rows = rows_of(page, "The most that the odds")
     for (_, cells), level, worst in zip(rows, survey.levels, form.worst, strict=True):
         ratios = [worst.of_item, worst.of_all, math.exp(level.budget)][-len(cells) :]

@@ -31,7 +31,7 @@ def about(person, name):
 def test_first_page_counts_what_is_asked_and_what_is_stored(api, app):
     api.open(*COMBINING, SCHOOL, *plain(HARMED | {"id": "arty", "of": [when("school", "arts")]}))
     text = Visitor(app).visit("/s/campus").text
-    assert "There are 6 questions." in text
+    assert "Up to 6 questions." in text
     assert "1 question is randomized" in text
     assert "For 4 questions, your answers are not stored" in text
     assert "3 combined answers are worked out from yours" in text
@@ -46,7 +46,8 @@ def test_form_shows_what_is_combined_and_asks_only_the_rest(api, at_questions):
     names = {control["name"] for control in person.page.select("input[name^='q.']")}
     assert names == {"q.hit", "q.abuse", "q.told", "q.sad", "q.tired"}
     assert about(person, "hit") == (
-        "Not stored The server uses this answer and then discards it. It counts towards "
+        "Not stored It only affects other answers, which are randomized. "
+        "The server uses this answer and then discards it. It counts towards "
         "“3. Harmed in any way”. It affects which questions you are asked. Through what is "
         "stored, it can shift the odds about you by at most 9 times (ε = 2.2)."
     )

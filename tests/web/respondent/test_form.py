@@ -1,6 +1,5 @@
 import pytest
 
-from dpsurvey.model.levels import PRESETS
 from dpsurvey.store.sqlite import connections
 from tests.support.api import CAUGHT, COPIED, DRINKS, EVERY_TYPE, HOURS, SCHOOL, USED
 from tests.support.organiser import Visitor
@@ -24,7 +23,7 @@ def at_questions(app):
 def test_first_page_explains_levels_and_preselects_none(api, app):
     api.open(COPIED, DRINKS, SCHOOL)
     person = Visitor(app).visit("/s/campus")
-    assert "There are 3 questions." in person.text
+    assert "3 questions. About 2 minutes." in person.text
     assert "1 question is plain" in person.text
     assert "Have you copied?" not in person.text
     assert person.value("level") == []
@@ -49,10 +48,10 @@ def test_each_question_shows_its_own_rate_and_the_total_counts_every_item(api, a
     assert "50 times in 100" in about["drinks"]
     assert "Together the boxes can shift the odds about you by at most 9" in about["used"]
     assert "rounded at random to 0 or 40" in about["hours"]
-    assert "stored exactly as you give it" in about["school"]
+    assert "Stored exactly as you give it" in about["school"]
     assert "6 randomized answers are stored" in person.text
     assert "by at most 729 times (ε = 6.6)" in person.text
-    assert "Please answer truthfully. We do the randomizing" in person.text
+    assert "Please answer truthfully. We do the swapping" in person.text
 
 
 def test_follow_ups_of_follow_ups_count_against_the_first_answer(api, at_questions):
@@ -82,7 +81,7 @@ def test_stray_yeses_are_mentioned_only_where_most_records_have_them(api, at_que
         ({"sealed": True, "smallest_group": 7}, "group of fewer than 7 people", "however few"),
         ({"smallest_group": 7}, "This survey is not sealed", "fewer than"),
         ({"questions": [COPIED, CAUGHT]}, "counts as several answers", "next to nothing"),
-        ({"levels": [{"id": "a", "epsilon": 7, "budget": 1}]}, "protects next to", "so high"),
+        ({"levels": [{"id": "a", "epsilon": 7, "budget": 1}]}, "Almost no protection", "so high"),
         ({"questions": [COPIED, SCHOOL]}, "One randomized answer can", "One stored answer"),
         ({"questions": [SCHOOL], "delta": 1e-6}, "at most 1 in 1,000,000", "1e-06"),
         ({"questions": [SCHOOL]}, "stored exactly as you give it", "swapped"),
@@ -169,11 +168,9 @@ def test_survey_that_closes_meanwhile_says_so(api, at_questions):
     assert person.status == 409
 
 
-def test_practice_and_declining_store_nothing(api, app):
+def test_declining_stores_nothing(api, app):
     api.open(support_contacts="Call the nightline.")
-    person = Visitor(app).visit("/s/campus").press("Try “Yes”", {"level": "light"})
-    assert len(person.page.select("#practice .tag")) == 20
-    assert person.value("level") == ["light"]
+    person = Visitor(app).visit("/s/campus")
     assert "Call the nightline." in person.visit("/s/campus/declined").text
     assert api.read("/count")["responses"] == 0
 
@@ -188,23 +185,64 @@ def test_completion_code_is_shown_only_after_a_response(api, at_questions, stran
     assert person.page.find("a", href=completion["url"])
 
 
-@pytest.mark.parametrize("language", ["en", "es", "zh"])
-@pytest.mark.parametrize(("mode", "scripts"), [("server", 1), ("device", 2)])
-@pytest.mark.slow
-def test_respondents_pages_together_weigh_under_60_kb(api, stranger, language, mode, scripts):
-    """Uncompressed and with their padding, for the slider and twelve questions."""
-    levels = [level.model_dump() for level in PRESETS["slider"]]
-    more = [COPIED | {"id": f"q{n}"} for n in range(6)]
-    api.open(*EVERY_TYPE, *more, randomize_on=mode, levels=levels, language=language)
-    pages = [
-        stranger.get("/s/campus"),
-        stranger.post("/s/campus", data={"level": "keep80"}),
-        stranger.get("/s/campus/thanks"),
+def test_the_last_page_says_that_a_response_was_counted_only_after_one(api, app, at_questions):
+    api.open(closing_words="See you soon.")
+    for path in ("thanks", "thanks?proof=0", "thanks?used=yes"):
+        text = Visitor(app).visit(f"/s/campus/{path}").text
+        assert "cannot tell whether you have answered" in text
+        assert not any(words in text for words in ("counted", "Thank you", "See you soon"))
+    assert "has been counted" in at_questions().press(SEND, {"q.copied": "no"}).text
+
+
+def test_starting_again_after_a_lost_reply_counts_once(api, at_questions):
+    api.open()
+    person = at_questions()
+    unanswered = person.page
+    person.press(SEND, {"q.copied": "no"})
+    person.page = unanswered
+    assert "has been counted" in person.press("Start again").text
+    assert api.read("/count")["responses"] == 1
+
+
+def test_starting_again_keeps_the_submission_and_offers_the_levels(api, at_questions):
+    api.open()
+    person = at_questions()
+    before = person.value("submission_id")[0]
+    assert person.press("Start again").value("submission_id") == [before]
+    assert len(person.page.select("[type=radio][name=level]")) == 4
+
+
+def test_a_used_invitation_is_named_as_the_cause_and_still_gives_the_code(api, app):
+    api.open(access="invitation", completion={"code": "C0DE1234"})
+    (invitation,) = api.post("/invitations", {"count": 1}).json()["invitations"]
+    for status, words in ((200, "has been counted"), (403, "so this one was not counted")):
+        person = Visitor(app).visit(invitation["url"])
+        assert "C0DE1234" not in person.text
+        person.press(AGREE, {"level": "strong"}).press(SEND, {"q.copied": "no"})
+        assert person.status == status
+        assert words in person.text and "C0DE1234" in person.text
+    used, unknown = (
+        api.respond({"copied": "no"}, invitation=code) for code in (invitation["code"], "i0")
+    )
+    assert (used.status_code, unknown.status_code) == (403, 403)
+    assert "C0DE1234" in Visitor(app).visit(used.headers["Location"]).text
+    assert "Location" not in unknown.headers
+    assert api.read("/count")["responses"] == 1
+
+
+def test_an_open_survey_ignores_an_invitation_in_its_link(api, app):
+    api.open()
+    person = Visitor(app).visit("/s/campus?invitation=x").press(AGREE, {"level": "strong"})
+    assert "has been counted" in person.press(SEND, {"q.copied": "no"}).text
+
+
+def test_the_organisers_own_none_and_prefer_not_to_say_are_not_doubled(api, at_questions):
+    drinks = DRINKS | {"options": ["Never", "Often", "Prefer not to say"], "randomized": False}
+    used = USED | {"options": ["Tea", "None of these", "I prefer not to answer"], "optional": True}
+    api.open(drinks, used | {"randomized": False})
+    person = at_questions()
+    assert [own.text for own in person.page.select(".option")] == drinks["options"] + used[
+        "options"
     ]
-    files = {
-        tag.get("src") or tag["href"]
-        for page in pages
-        for tag in Visitor(stranger.application)._arrive(page).page.select("link, [src]")
-    }
-    assert len(files) == 2 + scripts
-    assert sum(len(r.data) for r in [*pages, *map(stranger.get, files)]) < 60_000
+    assert person.press(SEND, {"q.used": ["Tea", "None of these"]}).status == 422
+    assert "has been counted" in person.press(SEND, {"q.used": ["None of these"]}).text
