@@ -63,10 +63,11 @@ def test_every_request_holds_reports_only(live, new_page):
         "school": "science",
     }
     level_step, submission = [request for request in requests if request.post_data]
-    assert set(level_step.post_data_json) == {"submission_id", "level"}
-    body = json.loads(submission.post_data)
-    assert body == {**level_step.post_data_json, "invitation": None, "reports": reports}
-    others = {r.url.split("?v=")[0] for r in requests if "/static/" not in r.url}
+    first = level_step.post_data_json
+    assert set(first) == {"submission_id", "level", "edition", "scripted"}
+    known = {"submission_id": first["submission_id"], "level": "strong", "invitation": None}
+    assert json.loads(submission.post_data) == known | {"reports": reports}
+    others = {r.url.split("?proof=")[0] for r in requests if "/static/" not in r.url}
     assert others == {link, f"{link}/thanks", submission.url}
     assert all(request.url.startswith(link.split("/s/")[0]) for request in requests)
     assert api.read("/reports")["reports"] == [{"level": "strong", "values": reports, "count": 1}]
@@ -128,11 +129,11 @@ def test_retry_sends_the_same_reports_and_shows_no_draw(live, new_page):
     page.route("**/responses", unreliable)
     to_questions(page, link, "Strongest")
     page.evaluate("document.querySelectorAll('[value=yes]').forEach(input => input.click())")
-    shown = page.locator("#all-questions").inner_text()
+    shown = page.locator(".step").inner_text()
     for _ in range(2):
         press(page, SEND)
-        expect(page.get_by_text("did not get through")).to_be_visible()
-    assert page.locator("#all-questions").inner_text() == shown
+        expect(page.get_by_text("may or may not have been counted")).to_be_visible()
+    assert page.locator(".step").inner_text() == shown
     assert page.locator("[value=yes]:checked").count() == 40
     press(page, SEND)
     page.wait_for_url("**/thanks?*")
@@ -207,7 +208,7 @@ def test_page_randomizes_at_the_level_that_was_chosen(live, new_page):
 def test_used_invitation_is_explained(live, new_page):
     api, _ = live(randomize_on="device", access="invitation", levels=NEARLY_PLAIN)
     (invitation,) = api.post("/invitations", {"count": 1}).json()["invitations"]
-    for outcome in ("has been counted", "link that has not been used"):
+    for outcome in ("has been counted", "so this one was not counted"):
         page = new_page()
         to_questions(page, invitation["url"], level=None)
         page.get_by_label("Yes").check()

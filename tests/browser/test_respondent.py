@@ -16,7 +16,7 @@ ENDING = {
 }
 
 
-def test_respondent_can_practise_decline_and_answer(live, new_page):
+def test_respondent_can_read_the_details_decline_and_answer(live, new_page):
     api, link = live(*EVERY_TYPE, **ENDING)
     page = new_page()
     page.goto(link)
@@ -27,9 +27,8 @@ def test_respondent_can_practise_decline_and_answer(live, new_page):
     press(page, AGREE)
     expect(page.get_by_text("Please choose a privacy level")).to_be_in_viewport()
     page.get_by_role("radio", name="Strongest").check()
-    page.get_by_text("Try it on a harmless question").click()
-    press(page, "Try “No”")
-    expect(page.locator("#practice")).to_be_in_viewport()
+    page.get_by_text("All privacy details").click()
+    expect(page.locator(".draws")).to_be_visible()
     check_page(page, "start")
     press(page, AGREE)
     expect(page.get_by_text("most records hold some yeses by chance")).to_be_visible()
@@ -65,7 +64,7 @@ def test_back_reveals_no_answers(live, new_page, mode, script):
     press(page, SEND)
     page.wait_for_url("**/thanks?*")
     for move in [page.go_back, page.reload] * 3:
-        with suppress(Error):  # the browser refuses to show a sent form from its cache
+        with suppress(Error):  # Without scripts, the browser refuses to show a sent form again.
             move()
         page.wait_for_timeout(300)
         expect(page.locator("input:checked, input[type=text]")).to_have_count(0)
@@ -87,8 +86,8 @@ def test_form_can_be_completed_by_keyboard_alone(live, new_page, mode):
     page.goto(link)
     tab_to(page, "[name=level]")
     page.keyboard.press("ArrowDown")
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("#asking")).to_be_focused()
     for name, keys in [
         ("copied", ["Space"]),
         ("caught", ["ArrowDown"]),
@@ -118,30 +117,26 @@ def test_slider_starts_with_no_level_and_picks_one(live, new_page):
     expect(page.locator(".option:visible")).to_contain_text("80 times in 100")
     check_page(page, "slider")
     press(page, AGREE)
-    expect(page.get_by_text("Keeps your answer 80 times in 100")).to_be_visible()
+    expect(page.locator("#about-copied")).to_contain_text("Keeps your answer 80 times in 100")
 
 
-@pytest.mark.parametrize(
-    ("language", "tag", "level", "agree", "yes", "send", "thanks"),
-    [
-        (
-            "es",
-            "es",
-            "Moderado",
-            "Acepto, ver las preguntas",
-            "Sí",
-            "Enviar mis respuestas",
-            "Gracias",
-        ),
-        ("zh", "zh-Hans", "中等", "我同意，显示问题", "是", "提交我的回答", "谢谢"),
-    ],
-)
-def test_form_in_another_language(live, new_page, language, tag, level, agree, yes, send, thanks):
+WORDS = {
+    "es": ("es", "Moderado", "Acepto, ver las preguntas", "Sí", "Enviar mis respuestas", "Gracias"),
+    "zh": ("zh-Hans", "中等", "我同意，显示问题", "是", "提交我的回答", "谢谢"),
+    "fr": ("fr", "Modéré", "J’accepte, voir les questions", "Oui", "Envoyer mes réponses", "Merci"),
+    "ar": ("ar", "متوسط", "أوافق، اعرض الأسئلة", "نعم", "إرسال إجاباتي", "شكرًا لك"),
+}
+MODEL_MADE = {"es": "IA", "zh": "AI", "fr": "IA", "ar": "ذكاء اصطناعي"}
+
+
+@pytest.mark.parametrize("language", WORDS)
+def test_form_in_another_language(live, new_page, language):
+    tag, level, agree, yes, send, thanks = WORDS[language]
     _, link = live(COPIED | {"text": "هل غششت؟ 你作弊过吗？"}, language=language)
     page = new_page()
     page.goto(link)
     expect(page.locator("html")).to_have_attribute("lang", tag)
-    expect(page.get_by_role("contentinfo")).to_contain_text("IA" if language == "es" else "AI")
+    expect(page.get_by_role("contentinfo")).to_contain_text(MODEL_MADE[language])
     check_page(page, f"start-{language}")
     page.get_by_role("radio", name=level).check()
     press(page, agree)

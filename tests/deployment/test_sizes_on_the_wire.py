@@ -52,7 +52,7 @@ def send(shared_server, nginx, new_page, request):
                 for label in given if isinstance(given, list) else ():
                     box.get_by_label(label, exact=True).check()
             padding = "" if script else page.locator("[name=padding]").input_value()
-            if mode == "device":  # Its request takes a connection of its own, so open that first.
+            if script:  # Its request takes a connection of its own, so open that first.
                 page.evaluate("fetch('/healthz', {credentials: 'omit'}).then(r => r.text())")
             page.wait_for_load_state("networkidle")
             seen = relay.watch()

@@ -102,7 +102,6 @@ class Pages:
                 language=self.language,
                 level_label=level_label,
                 example_draws=example_draws,
-                form=request.form,
                 **values,
             )
 

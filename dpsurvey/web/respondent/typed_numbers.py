@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from babel.numbers import format_decimal, get_group_symbol
+from babel.numbers import format_decimal, get_decimal_symbol, get_group_symbol
 
 from dpsurvey.model.languages import locale_of
 
@@ -11,7 +11,9 @@ _SIGNS = str.maketrans("−٫،٬’'", "-.,   ", "\u200e\u200f\u061c")
 
 
 def written(number: float, language: str) -> str:
-    return format_decimal(number, "#,##0.##", locale_of(language) or "en")
+    decimal = get_decimal_symbol(locale_of(language) or "en")
+    signs = str.maketrans(",.", group_sign(language).replace(" ", "\u00a0") + decimal)
+    return format_decimal(number, "#,##0.##", "en").translate(signs)
 
 
 def group_sign(language: str) -> str:

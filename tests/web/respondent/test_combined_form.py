@@ -53,7 +53,7 @@ def test_form_shows_what_is_combined_and_asks_only_the_rest(api, at_questions):
     )
     assert "“Yes” to question 1 “Threats / Insults” to question 2" in about(person, "harmed")
     assert "skip or are not asked adds nothing" in about(person, "harmed")
-    assert "Only if number 3 comes to “Yes” for you" in about(person, "told")
+    assert "Only if number 3 comes to “Yes” for you" in person.page.find(id="question-told").text
     assert "towards “7. Mood score”, “8. Low mood”. Through" in about(person, "sad")
     assert "rounded at random to 0 or 4" in about(person, "mood")
     assert "“Yes” if the sum is 3 or more" in about(person, "low")

@@ -19,7 +19,9 @@ def test_a_number_is_read_as_its_language_writes_it(language, typed, meant):
     assert read(language, typed) == (UNREADABLE if meant is None else meant)
 
 
-@pytest.mark.parametrize("language", "en es zh fr ar de de-CH hi he fa ru sv pt-BR".split())
+@pytest.mark.parametrize(
+    "language", ["en", "es", "zh", "fr", "ar", "de", "de-CH", "hi", "he", "fa", "ru", "sv", "pt-BR"]
+)
 def test_a_bound_can_be_typed_just_as_the_page_writes_it(language):
     field = fields_of(SURVEY, language)["hours"]
     for number in (-1234567.89, 5000, 1e9, 0.5):
