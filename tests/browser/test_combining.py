@@ -23,7 +23,8 @@ PEOPLE = [
 
 def fill_in(page, link, answers):
     page.goto(link)
-    page.locator("[value=strong]").check()
+    for level in page.locator("[type=radio][value=strong]").all():
+        level.check()
     press(page, AGREE)
     for name, answer in answers.items():
         for value in answer if isinstance(answer, list) else [answer]:

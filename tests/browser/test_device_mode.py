@@ -224,7 +224,7 @@ def test_one_mistake_is_announced_and_a_mended_one_loses_its_mark(live, new_page
     to_questions(page, link)
     press(page, SEND)
     expect(page.locator(".faulty")).to_have_count(4)
-    expect(page.locator(".fault[role=alert]")).to_have_id("fault-copied")
+    expect(page.locator("#asking .fault[role=alert]")).to_have_id("fault-copied")
     page.locator("#question-copied").get_by_label("Yes").check()
     page.get_by_label("Hours of study").fill("41")
     expect(page.locator(".fault:visible")).to_have_count(3)

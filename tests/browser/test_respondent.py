@@ -84,8 +84,7 @@ def test_form_can_be_completed_by_keyboard_alone(live, new_page, mode):
     api, link = live(*plain, randomize_on=mode)
     page = new_page()
     page.goto(link)
-    tab_to(page, "[name=level]")
-    page.keyboard.press("ArrowDown")
+    tab_to(page, "#welcome button")
     page.keyboard.press("Enter")
     expect(page.locator("#asking")).to_be_focused()
     for name, keys in [
@@ -103,7 +102,7 @@ def test_form_can_be_completed_by_keyboard_alone(live, new_page, mode):
     page.wait_for_url("**/thanks?*")
     values = {"copied": "yes", "caught": "no", "used": {"Notes": "no", "Phone": "yes"}}
     assert api.read("/reports")["reports"] == [
-        {"level": "strong", "values": values | {"hours": 8, "school": "arts"}, "count": 1}
+        {"level": "strongest", "values": values | {"hours": 8, "school": "arts"}, "count": 1}
     ]
 
 

@@ -81,7 +81,7 @@ def test_a_large_survey_takes_no_large_file_and_no_flood_of_fields(api):
     assert api.public.post("/s/campus", data=fields).status_code == 200
     assert api.public.post("/s/campus", files={"more": bytes(600_000)}).status_code == 413
     flood = api.public.post("/s/campus", data={"level": "strong", "a": [""] * 100_000})
-    assert (flood.status_code, "more fields than any form" in flood.text) == (422, True)
+    assert (flood.status_code, "could not be read" in flood.text) == (422, True)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -108,7 +108,7 @@ def test_an_error_page_has_the_surveys_language_its_contacts_and_the_way_out(api
     api.open(language="fr", support_contacts="SOS Amitié")
     replies = {
         "introuvable": stranger.get("/s/campus/nothing"),
-        "trop volumineux": stranger.post("/s/campus", data={"level": "x" * 70_000}),
+        "limite de 64 Kio": stranger.post("/s/campus", data={"level": "x" * 70_000}),
         "pas pu être lu": stranger.put("/s/campus"),
     }
     for words, reply in replies.items():
