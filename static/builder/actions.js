@@ -17,7 +17,7 @@ function insertEntry(make) {
   });
   show("editor");
   byId("field-text").focus();
-  byId(`entry-${selected}`).scrollIntoView({ block: "nearest" });
+  revealInOutline();
   tellSectionChanges(before);
 }
 
@@ -57,7 +57,8 @@ function copyEntry(entry) {
 
 // Take questions or options out of every condition and combined answer. Say what that changes.
 function forget(keys, what = "it") {
-  const said = [];
+  const effects = new Map(); // From a verb phrase, with both forms of its verb, to its subjects.
+  const affect = (part, phrase) => effects.set(phrase, [...(effects.get(phrase) ?? []), part]);
   const without = (list) => list.flatMap((own) => {
     const answers = own.answers.filter((key) => !keys.includes(key));
     return keys.includes(own.question) || (own.answers.length && !answers.length) ? [] : [{ ...own, answers }];
@@ -66,12 +67,12 @@ function forget(keys, what = "it") {
     const [conditions, sources] = [without(part.conditions), without(part.of)];
     if (!isSame(conditions, part.conditions)) {
       const everybody = sectionOf(entryOf(part))?.conditions.length && part.kind !== "section" ? "everybody in its section" : "everybody";
-      said.push(`${nameOf(part)} ${conditions.length ? `no longer depends on ${what}` : `is now shown to ${everybody}`}.`);
+      affect(part, conditions.length ? `no longer depends/depend on ${what}` : `is/are now shown to ${everybody}`);
     }
-    if (!isSame(sources, part.of)) said.push(`${nameOf(part)} no longer counts ${what}.`);
+    if (!isSame(sources, part.of)) affect(part, `no longer counts/count ${what}`);
     Object.assign(part, { conditions, of: sources });
   }
-  return said.map(capitalised);
+  return [...effects].map(([phrase, parts]) => `${capitalised(namesOf(parts))} ${phrase.replace(/(\w+)\/(\w+)/, parts.length > 1 ? "$2" : "$1")}.`);
 }
 
 // `remove` takes something out of the work, and returns the keys that have gone with it.
@@ -132,6 +133,7 @@ function moveEntry(entry, target) {
     entry.anchor = null;
     selected = entry.key;
   });
+  revealInOutline();
   const section = entry.kind !== "section" && sectionOf(entry);
   speak(`Moved to place ${work.entries.indexOf(entry) + 1} of ${work.entries.length}${section ? `, in ${nameOf(section)}` : ""}.`);
   tellSectionChanges(before);

@@ -54,7 +54,18 @@ function entryLines() {
   });
 }
 
-let drawnOutline = {};
+// Change the buttons in place. That is quick, and does not break off a click or a drag on one.
+function patchButtons(drawn, wanted) {
+  const fresh = wanted.querySelectorAll("button");
+  drawn.querySelectorAll("button").forEach((old, position) => {
+    if (old.isEqualNode(fresh[position])) return;
+    old.ariaLabel = fresh[position].ariaLabel;
+    old.ariaCurrent = fresh[position].ariaCurrent;
+    old.replaceChildren(...fresh[position].childNodes);
+  });
+}
+
+let drawnEntries = null;
 
 function drawOutline() {
   const untranslated = (...fields) => lacksTranslation(work, fields) && "to translate";
@@ -66,10 +77,11 @@ function drawOutline() {
       settingLine("privacy", work.sealed && "sealed", work.access === "invitation" && "by invitation"),
       settingLine("languages", ...(work.languages.length ? [work.language, ...work.languages].map(languageName) : []))),
   ];
-  // A line that is replaced in the middle of a click or a drag would lose it.
-  const html = lists.map((list) => list.outerHTML).join("");
-  if (html !== drawnOutline.html || work.entries !== drawnOutline.entries) redraw(byId("outline-list"), lists);
-  drawnOutline = { html, entries: work.entries };
+  const pane = byId("outline-list");
+  const isAsDrawn = drawnEntries?.length === work.entries.length && drawnEntries.every((entry, n) => entry === work.entries[n]);
+  if (isAsDrawn) patchButtons(pane, element("div", {}, lists));
+  else redraw(pane, lists);
+  drawnEntries = [...work.entries];
 }
 
 function drawAdding() {

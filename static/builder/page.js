@@ -28,9 +28,14 @@ function notify(text, { undoable = false } = {}) {
 
 const dismissUndo = () => byId("notice").querySelector(".undoable")?.remove();
 
+const revealInOutline = () => document.querySelector(".entry[aria-current]")?.scrollIntoView({ block: "nearest" });
+
 // On a narrow screen, one pane is shown at a time.
 function show(view) {
+  const isNew = byId("builder").dataset.view !== view;
   byId("builder").dataset.view = view;
+  if (isNew && scrollY > byId("builder").offsetTop) scrollTo(0, byId("builder").offsetTop);
+  if (view === "outline") revealInOutline();
   for (const own of byId("views").children) own.setAttribute("aria-pressed", own.dataset.view === view);
   drawPreview();
 }
@@ -99,7 +104,7 @@ function troubleNote() {
 
 function drawStatus() {
   const count = state.faults.length;
-  const saved = count ? `Kept, with ${counted(count, "thing")} to fix` : "Saved";
+  const saved = count ? `Kept, ${count} to fix` : "Saved";
   const text = trouble || state.clashes.length ? "Not saved" : isUnsaved() ? "Saving…" : saved;
   if (byId("status").textContent !== text) byId("status").textContent = text;
   byId("status").className = text === "Not saved" ? "bad" : text.startsWith("Kept") ? "warn" : "";
@@ -153,6 +158,7 @@ function showNextFault() {
   const [language, name] = field.split(".");
   if (name && work.languages.includes(language)) translation = language;
   select(entry);
+  revealInOutline();
   reveal(field);
 }
 
@@ -165,7 +171,7 @@ function openAddress() {
   selected = key || holder || "welcome";
   draw();
   show(selected === "welcome" && !holder ? "outline" : "editor");
-  byId(`entry-${selected}`)?.scrollIntoView({ block: "nearest" });
+  revealInOutline();
   if (holder) reveal(wanted);
 }
 

@@ -66,6 +66,13 @@ function nameOf(part) {
   return hasWords(part) ? `the ${noun} “${shortened(part.text.trim(), 40)}”` : `the ${noun}`;
 }
 
+function namesOf(parts) {
+  const names = parts.map(nameOf);
+  const numbers = names.map((name) => name.match(/^question (\d+)$/)?.[1]);
+  const list = new Intl.ListFormat("en-GB");
+  return parts.length > 1 && numbers.every(Boolean) ? `questions ${list.format(numbers)}` : list.format(names);
+}
+
 const newKey = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 const newOption = (label = "") => ({ key: newKey(), label, code: "", words: {} });
 

@@ -74,14 +74,14 @@ def test_deleting_says_what_else_it_affects_and_undo_brings_all_of_it_back(page,
     either = {"id": "either", "type": "any_of", "text": "Either"}
     either["of"] = [when("copied"), when("drinks", "Weekly")]
     plan, merges = {"people": 90, "publish": ["copied"]}, [when("copied") | {"headline": True}]
-    api = draft(COPIED, CAUGHT, DRINKS, either, plan=plan, merges=merges)
+    api = draft(COPIED, CAUGHT, DRINKS, either, CAUGHT | {"id": "again"}, plan=plan, merges=merges)
     before = api.read()
     open_entry(page, "Have you copied?")
     page.get_by_role("button", name="Delete", exact=True).dblclick()
-    said = "Question 1 is now shown to everybody. Question 3 no longer counts it."
+    said = "Questions 1 and 4 are now shown to everybody. Question 3 no longer counts it."
     expect(page.get_by_text(said)).to_be_in_viewport()
     saved(page)
-    assert ids(api) == ["caught", "drinks", "either"]
+    assert ids(api) == ["caught", "drinks", "either", "again"]
     page.locator("#notice-undo").click()
     saved(page)
     assert api.read() == before
