@@ -4,10 +4,19 @@ from pathlib import Path
 
 from dpsurvey import sqlite_version
 from dpsurvey.errors import NotFound
-from dpsurvey.store.interface import Arrival, Receipt, Restored, Store, Transaction
+from dpsurvey.store.interface import Arrival, Receipt, Restored, SentForm, Store, Transaction
 from dpsurvey.store.sqlite import database
 
-__all__ = ["DEFAULT_FOLDER", "Arrival", "Receipt", "Restored", "Store", "Transaction", "open_store"]
+__all__ = [
+    "DEFAULT_FOLDER",
+    "Arrival",
+    "Receipt",
+    "Restored",
+    "SentForm",
+    "Store",
+    "Transaction",
+    "open_store",
+]
 
 DEFAULT_FOLDER = "dpsurvey-data"
 

@@ -50,6 +50,16 @@ class Restored:
     has_accounts: bool
 
 
+@dataclass(frozen=True)
+class SentForm:
+    """What became of an organiser's form: where it led, if anywhere, and what was said of it."""
+
+    arrived: float  # in Unix time
+    is_done: bool = False
+    location: str | None = None
+    message: str = ""
+
+
 class Surveys(Protocol):
     """Definitions and states. A survey is added as a draft, and `all` lists the newest first."""
 
@@ -170,6 +180,15 @@ class SignInFailures(Protocol):
         """Return the number of failures and the time of the latest, or zeros if there is none."""
 
 
+class SentForms(Protocol):
+    """The forms that organisers have sent lately. A restore brings none of them back."""
+
+    def find(self, secret: str) -> SentForm | None: ...
+    def set(self, secret: str, form: SentForm) -> None: ...
+    def remove(self, secret: str) -> None: ...
+    def remove_before(self, moment: float) -> None: ...
+
+
 class Log(Protocol):
     """What organisers did, and when. No entry is ever changed or removed."""
 
@@ -192,6 +211,7 @@ class Transaction(Protocol):
     ledger: Ledger
     log: Log
     responses: Responses
+    sent_forms: SentForms
     settings: Settings
     sign_in_failures: SignInFailures
     surveys: Surveys

@@ -74,8 +74,8 @@ def test_building_with_every_tool_then_copying_and_deleting(page, shared_server)
     page.get_by_text("Upload a survey's definition").click()
     page.get_by_label("Definition file").set_input_files(file)
     press(page, "Upload")
-    for api.slug in ("built-2", "built-3"):
-        assert api.read() == planned | {"slug": api.slug}
+    for api.slug, ending in (("built-2", " (copy)"), ("built-3", "")):
+        assert api.read() == planned | {"slug": api.slug, "title": planned["title"] + ending}
     follow(page, "Manage")
     for typed, status in (("built", 200), ("built-3", 404)):
         page.get_by_label("To confirm").fill(typed)
@@ -88,6 +88,7 @@ def test_invitations_from_the_mail_merge_file_to_a_sealed_dashboard(page, live, 
     admin = link.replace("/s/", "/admin/s/")
     page.goto(f"{admin}/share")
     page.get_by_label("How many new links?").fill("3")
+    press(page, "Make the links")
     file = downloaded(page, page.get_by_role("button", name="Download the links"))
     rows = list(csv.DictReader(file.read_text().splitlines()))
     assert len(rows) == 3

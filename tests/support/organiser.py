@@ -51,7 +51,8 @@ class Visitor:
             values.setlist(name, value if isinstance(value, list) else [value])
         if button.has_attr("name"):
             values[button["name"]] = button.get("value", "")
-        self._sent = (form.get("action") or self.response.request.path, values)
+        action = button.get("formaction") or form.get("action")
+        self._sent = (action or self.response.request.path, values)
         return self.resend()
 
     def resend(self):

@@ -8,12 +8,12 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.model.levels import PRESETS
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.planning import needs
+from dpsurvey.service.planning import needs, switching
 from dpsurvey.service.planning.accuracy import accuracy
 from dpsurvey.service.planning.forecasts import Forecast
 from dpsurvey.service.planning.margins import MARGIN_RATIO, dashboard_margin, level_mix
 from dpsurvey.service.planning.publication import Publication, keeps_ratio, serves
-from dpsurvey.service.planning.wording import named, percent, points
+from dpsurvey.service.planning.wording import about, named, percent, points
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def _useless_margins(survey: Survey, forecast: Forecast) -> Iterator[Concern]:
             remedies.append("use fewer options")
         if len(survey.levels) > 1:
             remedies.append("drop the most private level")
+    if switching.with_plain(survey, worst.id):
         if_plain = _margin([None] * len(survey.levels), 2, survey, plan)
         remedies.append(
             "ask it as a plain question, which you can read and only central noise "
@@ -63,8 +64,30 @@ def _useless_margins(survey: Survey, forecast: Forecast) -> Iterator[Concern]:
     yield Concern(
         "margin",
         f"With {plan.people:,} people, {named(survey, wide)} will be too uncertain to act "
-        f"on: up to {points(margins[worst.id].dashboard)} on the dashboard.",
+        f"on: up to {points(margins[worst.id].dashboard)} on the dashboard."
+        + (f" It takes {about(needed)} people for {points(plan.margin)}." if needed else ""),
         f"For {named(survey, [worst])}: {'; or '.join(remedies)}.",
+    )
+
+
+def _follow_ups(survey: Survey, forecast: Forecast) -> Iterator[Concern]:
+    among = {found.id: found.among_asked for found in forecast.questions if found.among_asked}
+    if not (wide := [name for name, own in among.items() if own.dashboard > USELESS_MARGIN]):
+        return
+    worst = among[name := max(wide, key=lambda name: among[name].dashboard)]
+    result = "no result" if worst.dashboard >= 1 else f"a margin of {points(worst.dashboard)}"
+    needed = worst.people_for_margin
+    yield Concern(
+        "follow_up",
+        f"Few people may be asked {named(survey, (survey.by_id[own] for own in wide))}. If "
+        f"{percent(worst.asked)} are asked {named(survey, [survey.by_id[name]])}, expect {result} "
+        "among them."
+        + (
+            f" It takes {about(needed)} people for {points(forecast.plan.margin)}."
+            if needed
+            else ""
+        ),
+        "Ask more people, or read such a question only as a share of everybody.",
     )
 
 
@@ -138,6 +161,7 @@ def about_accuracy(survey: Survey, forecast: Forecast | None) -> list[Concern]:
     return [
         *_unmet_needs(survey, forecast.plan),
         *_useless_margins(survey, forecast),
+        *_follow_ups(survey, forecast),
         *_small_budget(survey, forecast),
         *_optional(survey, forecast.plan),
     ]

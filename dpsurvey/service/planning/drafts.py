@@ -8,19 +8,21 @@ from dpsurvey.model.accounts import Actor
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.planning import (
+    advice,
     combining,
     designs,
     following,
     joint_forecasts,
     margins,
     protection,
+    remedies,
     switching,
 )
 from dpsurvey.service.planning.wording import weak_budget_warning
 from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.store import Store
 
-_CHANGED = "the survey has changed in the meantime; look at its plan again"
+CHANGED = "the survey has changed in the meantime; look at its plan again"
 _STAND_INS = (
     {"id": "yes_no", "type": "yes_no", "text": "Any yes/no question"},
     {"id": "group", "type": "choice", "text": "Group", "options": ["A", "B"], "randomized": False},
@@ -84,7 +86,7 @@ def _change(
 
     def swap(survey: Survey) -> Survey:
         if survey.definition() not in (before.survey.definition(), after.definition()):
-            raise Conflict.at("state", _CHANGED)
+            raise Conflict.at("state", CHANGED)
         return after
 
     return life_cycle.edit(store, slug, swap, actor, action)
@@ -97,14 +99,36 @@ def save_plan(store: Store, slug: str, plan: Plan, actor: Actor) -> None:
     life_cycle.edit(store, slug, save, actor, "plan survey")
 
 
-def adopt_proposal(store: Store, slug: str, actor: Actor) -> None:
+def adopt_proposal(store: Store, slug: str, actor: Actor) -> float:
+    """Give a draft the proposed budget, but none that promises next to nothing, and return it."""
+
     def adopt(survey: Survey) -> Survey:
         proposed = joint_forecasts.propose_budget(survey, survey.plan)[0] if survey.plan else None
         if proposed is None:
             raise Conflict.at("plan", "there is no proposed budget for this plan")
-        return margins.with_budget(survey, proposed)
+        return margins.with_budget(survey, min(proposed, joint_forecasts.SOUND_BUDGET))
 
-    _change(store, slug, adopt, actor, "adopt budget")
+    return _change(store, slug, adopt, actor, "adopt budget").survey.levels[0].budget
+
+
+def apply_remedy(store: Store, slug: str, name: str, seen: str, actor: Actor) -> list[str]:
+    """Apply a remedy that was offered for the version `seen`. Return notes on what it changed."""
+    notes: list[str] = []
+    unfinished = life_cycle.unfinished(store, life_cycle.get(store, slug))
+
+    def apply(survey: Survey) -> Survey:
+        if life_cycle.version(survey, unfinished) == seen:
+            review = advice.review(survey)
+            for concern in review.concerns:
+                for remedy in remedies.for_concern(survey, review, concern):
+                    if remedy.name == name:
+                        fitted, notes[:] = following.solved_again(remedy.survey)
+                        notes.insert(0, f"Done: {remedy.label}. {remedy.effect}")
+                        return fitted
+        raise Conflict.at("state", "the draft has changed since you checked it; check it again")
+
+    _change(store, slug, apply, actor, "apply remedy")
+    return notes
 
 
 def apply_design(store: Store, slug: str, plan: Plan, actor: Actor) -> StoredSurvey:
@@ -119,7 +143,7 @@ def apply_shown_design(store: Store, slug: str, name: str, shown: str, actor: Ac
 
     def apply(survey: Survey) -> Survey:
         if survey.plan is None or fingerprint(survey) != shown:
-            raise Conflict.at("state", _CHANGED)
+            raise Conflict.at("state", CHANGED)
         return with_design(survey.changed(plan=switching.replanned(survey.plan, design=name)))
 
     _change(store, slug, apply, actor, "apply design")

@@ -9,7 +9,7 @@ from dpsurvey.model.levels import MAX_BUDGET
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.planning import noise_advice
+from dpsurvey.service.planning import follow_ups, noise_advice
 from dpsurvey.service.planning.joint_forecasts import JointForecast, forecast_joint
 from dpsurvey.service.planning.margins import (
     MARGIN_RATIO,
@@ -39,6 +39,7 @@ class QuestionForecast(Frozen):
     people_for_margin: int | None
     people_for_power: int | None
     power: float | None
+    among_asked: follow_ups.AmongAsked | None = Field(description="Null but for a follow-up.")
 
 
 class Forecast(Frozen):
@@ -90,7 +91,7 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
     most_private = np.eye(len(mix))[np.argmin([level.epsilon for level in survey.levels])]
     proposed = propose_budgets(survey, plan)
     better = with_budgets(survey, proposed) if proposed else None
-    published = to_publish(survey, plan)
+    published, among_asked = to_publish(survey, plan), follow_ups.forecasts(survey, plan)
 
     def margin(variant: Survey, question: Question, releases: int) -> float:
         return released_margin(variant, plan, question, true, even_share(releases))
@@ -113,6 +114,7 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
                 planning.people_for_power(design, mix, *test, plan.power) if has_shares else None
             ),
             power=planning.power(design, plan.people * mix, *test) if has_shares else None,
+            among_asked=among_asked.get(question.id),
         )
 
     return Forecast(

@@ -1,5 +1,6 @@
 """Forecasting the margins of a joint release, and proposing the budget for it."""
 
+import math
 from bisect import bisect_left
 
 from pydantic import Field
@@ -19,6 +20,8 @@ from dpsurvey.service.planning.publication import (
 from dpsurvey.service.planning.wording import weak_budget_warning
 
 _BUDGETS: list[float] = [n / 100 for n in (*range(1, 1000), *range(1000, 100 * MAX_BUDGET + 1, 10))]
+# The largest budget that the pages offer, since any larger one promises next to nothing.
+SOUND_BUDGET = math.floor(10 * WEAK_EPSILON) / 10
 
 
 class JointQuestion(Frozen):

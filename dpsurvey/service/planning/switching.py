@@ -31,6 +31,20 @@ def made_plain(survey: Survey, plan: Plan) -> Survey:
     )
 
 
+def with_plain(survey: Survey, question_id: str) -> Survey | None:
+    """Make one question plain, or return None if it is so already or may not be."""
+    if survey.plan is None or survey.by_id[question_id].plain:
+        return None
+    questions = [
+        q.model_dump() | ({"randomized": False} if q.id == question_id else {})
+        for q in survey.questions
+    ]
+    plain = dict.fromkeys([*(survey.plan.made_plain or ()), question_id])
+    with suppress(InvalidInput):
+        return survey.changed(questions=questions, plan=replanned(survey.plan, made_plain=[*plain]))
+    return None
+
+
 def _protected(
     survey: Survey, plan: Plan, ids: Collection[str], unstored: Collection[str]
 ) -> Survey:

@@ -1,5 +1,6 @@
 """Invitations: links that can each send one response."""
 
+import hmac
 import secrets
 from typing import Annotated
 
@@ -20,11 +21,18 @@ class InvitationRequest(Frozen):
     count: Annotated[int, Field(strict=True, ge=1, le=MAX_INVITATIONS)]
 
 
-def create(store: Store, slug: str, request: InvitationRequest, actor: Actor) -> list[str]:
-    """Make new codes. Only their hashes are kept, so they cannot be shown again."""
+def _codes(request: InvitationRequest, seed: str) -> list[str]:
     # Hexadecimal survives mail programs, and a letter in front keeps spreadsheets from reading
     # a code as a number.
-    codes = [f"i{secrets.token_hex(16)}" for _ in range(request.count)]
+    names = (f"invitation {number} of {request.count}" for number in range(request.count))
+    return [f"i{hmac.digest(seed.encode(), own.encode(), 'sha256')[:16].hex()}" for own in names]
+
+
+def create(
+    store: Store, slug: str, request: InvitationRequest, actor: Actor, seed: str | None = None
+) -> list[str]:
+    """Make new codes from a random seed. Neither they nor it are kept, but only their hashes."""
+    codes = _codes(request, seed or secrets.token_hex(32))
     with store.write() as transaction:
         stored = life_cycle.find(transaction, slug)
         if stored.survey.access != "invitation":
@@ -38,6 +46,15 @@ def create(store: Store, slug: str, request: InvitationRequest, actor: Actor) ->
             )
         transaction.invitations.add(stored.key, codes)
         log.add(transaction, actor, "download invitations", slug, by_token="create invitations")
+    return codes
+
+
+def made_from(store: Store, slug: str, request: InvitationRequest, seed: str) -> list[str]:
+    """Return the codes that `create` made from this seed, without making any."""
+    codes = _codes(request, seed)
+    with store.read() as transaction:
+        if not transaction.invitations.exists(life_cycle.find(transaction, slug).key, codes[0]):
+            raise Conflict.at("state", "these links were not made for this survey")
     return codes
 
 

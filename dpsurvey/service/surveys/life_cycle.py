@@ -1,9 +1,11 @@
 """Making, editing, opening, closing and deleting surveys."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import count
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Unavailable
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
@@ -12,14 +14,15 @@ from dpsurvey.service.access import log
 from dpsurvey.store import Store, Transaction
 
 Change = Callable[[Survey], Survey]
+_LONGEST_TITLE = 300
 
 
-def _is_past(moment: datetime | None) -> bool:
+def is_past(moment: datetime | None) -> bool:
     return moment is not None and moment <= datetime.now(UTC)
 
 
 def _is_due(stored: StoredSurvey) -> bool:
-    return stored.state == "open" and _is_past(stored.survey.closes_at)
+    return stored.state == "open" and is_past(stored.survey.closes_at)
 
 
 def find(transaction: Transaction, slug: str) -> StoredSurvey:
@@ -93,7 +96,7 @@ def free_slug(store: Store, wanted: str) -> str:
 def _add_copy(transaction: Transaction, survey: Survey) -> StoredSurvey:
     """Add a draft of this definition, at a free address and without a date that has passed."""
     slug = transaction.surveys.free_slug(survey.slug)
-    closes_at = None if _is_past(survey.closes_at) else survey.closes_at
+    closes_at = None if is_past(survey.closes_at) else survey.closes_at
     return _add(transaction, survey.changed(slug=slug, closes_at=closes_at))
 
 
@@ -104,11 +107,19 @@ def upload(store: Store, survey: Survey, actor: Actor) -> StoredSurvey:
     return stored
 
 
+def _title_of_copy(transaction: Transaction, title: str) -> str:
+    taken = {stored.survey.title for stored in transaction.surveys.all()}
+    endings = (f" (copy {number})" if number > 1 else " (copy)" for number in count(1))
+    titles = (title[: _LONGEST_TITLE - len(ending)] + ending for ending in endings)
+    return next(own for own in titles if own not in taken)
+
+
 def copy(store: Store, slug: str, actor: Actor) -> StoredSurvey:
     with store.write() as transaction:
         log.add(transaction, actor, "copy survey", slug)
         original = find(transaction, slug)
-        stored = _add_copy(transaction, original.survey)
+        title = _title_of_copy(transaction, original.survey.title)
+        stored = _add_copy(transaction, original.survey.changed(title=title))
         transaction.surveys.set_logo(stored.key, transaction.surveys.logo(original.key))
     return stored
 
@@ -139,12 +150,30 @@ def edit(
     return replace(stored, survey=survey)
 
 
-def open_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> StoredSurvey:
+def unfinished(store: Store, stored: StoredSurvey) -> str | None:
+    """Return the builder's changes that have problems, and so are not part of the draft yet."""
+    with store.read() as transaction:
+        return transaction.surveys.unfinished(stored.key)
+
+
+def version(survey: Survey, unfinished_work: str | None) -> str:
+    """Sum up what opening would freeze and what it would discard."""
+    whole = survey.model_dump_json(exclude={"closes_at", "colour"}) + (unfinished_work or "")
+    return hashlib.sha256(whole.encode()).hexdigest()[:16]
+
+
+def open_survey(
+    store: Store, slug: str, actor: Actor = COMMAND_LINE, seen: str | None = None
+) -> StoredSurvey:
+    """Open a draft and discard any unfinished changes. `seen` is the version that was checked."""
     with store.write() as transaction:
         stored = _draft(transaction, slug)
-        if _is_past(stored.survey.closes_at):
+        if seen not in (None, version(stored.survey, transaction.surveys.unfinished(stored.key))):
+            raise Conflict.at("state", "the draft has changed since you checked it; check it again")
+        if is_past(stored.survey.closes_at):
             raise Conflict.at("closes_at", "the closing date has passed; change it or remove it")
         transaction.surveys.set_state(stored.key, "open")
+        transaction.surveys.set_unfinished(stored.key, None)
         log.add(transaction, actor, "open survey", slug)
     return replace(stored, state="open")
 
@@ -158,7 +187,7 @@ def set_closing_date(
         if stored.state == "closed" or _is_due(stored):
             raise Conflict.at("state", "this survey is closed, and closing is final")
         survey = stored.survey.changed(closes_at=closes_at)
-        if _is_past(survey.closes_at):
+        if is_past(survey.closes_at):
             raise InvalidInput.at("closes_at", "must be in the future")
         log.add(transaction, actor, "set closing date", slug)
         transaction.surveys.replace(stored.key, survey)

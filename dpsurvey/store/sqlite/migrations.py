@@ -125,13 +125,22 @@ def credits_and_marks_in_the_ledger(db: Database) -> None:
 
     No release of format 1 used any credit, and its charges stay without a mark. A survey also
     gains the outline of its reports, its logo and the builder's unfinished work, each of which is
-    null until one is saved.
+    null until one is saved. The forms that organisers have sent lately get a table.
     """
     db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
     db.execute("ALTER TABLE ledger ADD COLUMN mark BLOB")
     db.execute("ALTER TABLE surveys ADD COLUMN outline TEXT")
     db.execute("ALTER TABLE surveys ADD COLUMN unfinished TEXT")
     db.execute("ALTER TABLE surveys ADD COLUMN logo BLOB")
+    db.execute(
+        """CREATE TABLE sent_forms (
+        hash BLOB PRIMARY KEY,
+        arrived REAL NOT NULL,
+        is_done INTEGER NOT NULL,
+        location TEXT,
+        message TEXT NOT NULL
+    ) WITHOUT ROWID"""
+    )
     db.execute("PRAGMA user_version = 2")
 
 

@@ -6,6 +6,7 @@ from dpsurvey.store import interface
 from dpsurvey.store.sqlite.access import Accounts, Log, SignInFailures, Tokens
 from dpsurvey.store.sqlite.ledger import Ledger
 from dpsurvey.store.sqlite.responses import Invitations, Responses
+from dpsurvey.store.sqlite.sent_forms import SentForms
 from dpsurvey.store.sqlite.surveys import Surveys
 from dpsurvey.store.sqlite.tables import Tables
 
@@ -32,6 +33,7 @@ class Transaction(interface.Transaction):
         self.ledger: Ledger = Ledger(db)
         self.log = Log(db)
         self.responses: Responses = Responses(db, reads_only)
+        self.sent_forms = SentForms(db)
         self.settings = Settings(db)
         self.sign_in_failures = SignInFailures(db)
         self.surveys = Surveys(db)

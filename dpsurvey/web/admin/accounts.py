@@ -6,8 +6,8 @@ from flask_login import current_user
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
 from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
-from dpsurvey.service.access import accounts, log, tokens
-from dpsurvey.web.admin import fields
+from dpsurvey.service.access import accounts, log, sent_forms, tokens
+from dpsurvey.web.admin import fields, once
 from dpsurvey.web.context import actor, store
 from dpsurvey.web.http.problems import status_of
 
@@ -75,12 +75,16 @@ def list_tokens() -> str:
 
 
 def create_token() -> ResponseReturnValue:
+    secret = once.secret()
     try:
-        secret = tokens.create(store(), _typed("name"), actor())
+        if not once.is_repeat():
+            sent_forms.create_token(store(), secret, _typed("name"), actor())
     except InvalidInput as refusal:
         return _tokens_page(refusal=refusal), 422
-    # The secret is shown at once, since a flash message would put it in a cookie.
-    return _tokens_page(secret=secret)
+    if not tokens.find(store(), token := sent_forms.token_for(secret)):
+        return _tokens_page(refusal=Conflict("the token that this form made has been revoked")), 409
+    # The token is shown at once, since a flash message would put it in a cookie.
+    return _tokens_page(secret=token)
 
 
 def revoke_token() -> ResponseReturnValue:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import redirect, request, url_for
+from flask import flash, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput, NotFound
@@ -67,4 +67,5 @@ def merge_options(slug: str) -> ResponseReturnValue:
         if not has_form or stored.state == "draft" or stored.under_seal:
             raise
         return _question_page(stored, question, typed | {"refusal": refusal}), 422
+    flash("Your choice of answers is saved.")
     return redirect(url_for(".question_estimates", slug=slug, question_id=question), 303)

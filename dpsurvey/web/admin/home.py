@@ -6,6 +6,7 @@ from flask import Response, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
@@ -21,8 +22,13 @@ def home() -> str:
     return home_page()
 
 
+def _manage_page(stored: StoredSurvey, refusal: InvalidInput | None = None) -> str:
+    responses = life_cycle.count_responses(store(), stored)
+    return survey_page("manage", stored, responses=responses, refusal=refusal)
+
+
 def manage_survey(slug: str) -> str:
-    return survey_page("manage", survey_at(slug))
+    return _manage_page(survey_at(slug))
 
 
 def download_survey(slug: str) -> Response:
@@ -36,7 +42,9 @@ def download_survey(slug: str) -> Response:
 
 def copy_survey(slug: str) -> ResponseReturnValue:
     copy = life_cycle.copy(store(), slug, actor())
-    flash("This is the copy. It has no responses yet.")
+    flash("This is the copy. It has no responses yet. Give it its own title before you open it.")
+    if life_cycle.unfinished(store(), survey_at(slug)) is not None:
+        flash("The original has unfinished changes with problems, which were not copied.")
     return redirect(url_for(".edit_survey", slug=copy.survey.slug), 303)
 
 
@@ -44,7 +52,7 @@ def delete_survey(slug: str) -> ResponseReturnValue:
     stored = survey_at(slug)
     if request.form.get("confirm", "").strip() != slug:
         refusal = InvalidInput.at("confirm", f"type {slug} to delete this survey")
-        return survey_page("manage", stored, refusal=refusal), 422
+        return _manage_page(stored, refusal), 422
     life_cycle.delete(store(), slug, actor())
     flash(f"The survey {slug} is deleted.")
     return redirect(url_for(".home"), 303)

@@ -18,6 +18,7 @@ from dpsurvey.web.admin import (
     exporting,
     home,
     importing,
+    once,
     opening,
     planning,
     previewing,
@@ -91,6 +92,15 @@ ROUTES = [
     Route("POST", "/s/<slug>/delete", home.delete_survey),
 ]
 ACCESS = {f"admin.{route.view.__name__}": route.open_to for route in ROUTES}
+# These change nothing, or deal with a repeat themselves. Every other form is made to act once.
+_REPEATABLE = {
+    "sign_out",
+    "analyse_file",
+    "preview_survey",
+    "new_survey",
+    "edit_survey",
+    "upload_survey",
+}
 
 
 def may(endpoint: str, method: str = "GET") -> bool:
@@ -106,6 +116,7 @@ def _guard() -> ResponseReturnValue | None:
     if ACCESS[endpoint := request.endpoint or ""] == "anyone":
         return None
     if not current_user.is_authenticated:
+        once.recall()
         return redirect(url_for("admin.sign_in"), 303)
     if not may(endpoint, request.method):
         raise Forbidden("Only an owner may do this, and your account is a viewer's.")
@@ -117,8 +128,12 @@ def install(app: Flask) -> None:
     blueprint = Blueprint("admin", __name__)
     blueprint.before_request(_guard)
     blueprint.url_value_preprocessor(uploading.allow_large_file)
-    for methods, path, view, _ in ROUTES:
+    for methods, path, view, open_to in ROUTES:
+        # A stranger's request must not be able to write to the database.
+        if open_to != "anyone" and view.__name__ not in _REPEATABLE:
+            view = once.acting_once(view)
         blueprint.route(path, methods=methods.split(), strict_slashes=bool(path))(view)
     app.register_blueprint(blueprint, url_prefix="/admin")
     app.jinja_env.globals["may"] = may
     session.install(app)
+    once.install(app)

@@ -36,6 +36,7 @@ _LABELS = {
     "slug": "address",
     "url": "link",
     "value": "answer to look for",
+    "zone": "time zone",
 }
 
 

@@ -48,7 +48,7 @@ def test_every_form_that_changes_something_is_logged_once(app, surveys, organise
     client, changed = organiser.client, set()
     pages = [(path, page) for path, page in site.crawl(app, client) if path.startswith("/admin")]
     checkpoint = site.Checkpoint(data, client)
-    unlogged, go_back = ["sign_in_failures"], checkpoint.go_back
+    unlogged, go_back = ["sign_in_failures", "sent_forms"], checkpoint.go_back
     before, added = site.contents(data, unlogged), []
 
     def note_and_go_back():

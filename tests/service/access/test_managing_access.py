@@ -76,7 +76,7 @@ def test_a_token_is_shown_once_and_can_be_revoked(app, organiser):
     assert token not in organiser.text + organiser.visit("/admin/log").text
     organiser.visit("/admin/tokens").press("Revoke token 1")
     assert not works(app, token)
-    assert organiser.resend().status == 404
+    assert "no longer works" in organiser.resend().text
 
 
 def test_commands_manage_accounts(app, store, run):

@@ -1,0 +1,71 @@
+"""Remembering which forms have been acted on, so that a repeat of one does nothing more.
+
+A form is known by a `secret` that only its sender can work out, and that is stored as a hash.
+"""
+
+import base64
+import hmac
+import time
+from contextlib import suppress
+
+from dpsurvey.errors import Conflict, Unavailable
+from dpsurvey.model.accounts import Actor, Named
+from dpsurvey.service.access import log, sessions
+from dpsurvey.store import SentForm, Store
+
+# A form cannot be sent after its session has ended, so it need not be remembered for longer.
+_REMEMBERED_SECONDS = (sessions.LIFETIME + sessions.GRACE).total_seconds()
+PATIENCE_SECONDS = 60.0
+_UNKNOWN = (
+    "This form was sent before, and it is not known whether that took effect. "
+    "Go back and reload the page to see"
+)
+
+
+def find(store: Store, secret: str) -> SentForm | None:
+    with store.read() as transaction:
+        return transaction.sent_forms.find(secret)
+
+
+def claim(store: Store, secret: str) -> SentForm | None:
+    """Return what became of this form before, waiting for that if it is still being handled.
+
+    If it is new, return None. The caller must then act on it, and call `finish` or `release`.
+    """
+    while True:
+        if (earlier := find(store, secret)) is None:
+            with store.write() as transaction:
+                if transaction.sent_forms.find(secret) is None:
+                    transaction.sent_forms.set(secret, SentForm(time.time()))
+                    return None
+        elif earlier.is_done:
+            return earlier
+        elif abs(time.time() - earlier.arrived) > PATIENCE_SECONDS:
+            raise Conflict(_UNKNOWN)
+        time.sleep(0.05)
+
+
+def finish(store: Store, secret: str, location: str | None, message: str) -> None:
+    """Record that the form has acted. If that fails, its claim still keeps a repeat from acting."""
+    with suppress(Unavailable), store.write() as transaction:
+        transaction.sent_forms.remove_before(time.time() - _REMEMBERED_SECONDS)
+        transaction.sent_forms.set(secret, SentForm(time.time(), True, location, message))
+
+
+def release(store: Store, secret: str) -> None:
+    """Record that the form has changed nothing, so that it can be sent again."""
+    with suppress(Unavailable), store.write() as transaction:
+        transaction.sent_forms.remove(secret)
+
+
+def token_for(secret: str) -> str:
+    """Return the API token that this form makes, so that a repeat can show the same one."""
+    digest = hmac.digest(secret.encode(), b"token", "sha256")
+    return f"dps_{base64.urlsafe_b64encode(digest).decode().rstrip('=')}"
+
+
+def create_token(store: Store, secret: str, name: str, actor: Actor) -> None:
+    name = Named.parse({"name": name}).name
+    with store.write() as transaction:
+        token = transaction.tokens.add(name, token_for(secret))
+        log.add(transaction, actor, "create token", str(token))
