@@ -29,6 +29,13 @@ _UNDER = {
     "admin.question_estimates": "admin.dashboard",
     "admin.merge_options": "admin.dashboard",
     "admin.internal_report": "admin.edit_report",
+    "admin.adopt_budget": "admin.plan_survey",
+    "admin.apply_design": "admin.plan_survey",
+    "admin.combine_questions": "admin.plan_survey",
+    "admin.download_invitations": "admin.share_survey",
+    "admin.set_closing_date": "admin.share_survey",
+    "admin.close_survey": "admin.share_survey",
+    "admin.delete_survey": "admin.manage_survey",
 }
 
 

@@ -96,7 +96,7 @@ def test_the_page_says_that_a_colour_is_corrected_and_the_look_can_be_removed(
 ):
     api.draft()
     organiser.visit(PAGE).press("Save", {"colour": "#ffdd00", "logo": upload()})
-    assert "#ffdd00 would be hard to read, so it is corrected to the darker" in organiser.text
+    assert "on a light page, so it is corrected to the darker" in organiser.text
     assert organiser.press("Save").page.select("img.logo")
     organiser.press("Save", {"standard_colour": "on", "remove_logo": "on"})
     assert ("colour" in definition(store), logo(store)) == (False, None)
