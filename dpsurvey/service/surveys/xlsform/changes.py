@@ -22,8 +22,9 @@ class Kind(Enum):
     )
     NARROWED = (
         CHECK,
-        "Shown to fewer people than in the form, because the condition cannot be set exactly. "
-        "Here, somebody who skipped a question or was not asked it meets no condition about it",
+        "Shown to fewer people than in the form, because the condition, or that of a question "
+        "which leads to it, cannot be set exactly. Here, somebody who skipped a question or was "
+        "not asked it meets no condition about it",
     )
     NEVER = CHECK, "Left out, because the condition holds for nobody"
     NO_SUCH_ANSWER = CHECK, "A condition names an answer that its question does not have"
@@ -39,6 +40,7 @@ class Kind(Enum):
     )
     BOUNDS = CHECK, "A number needs a lowest and a highest value, so these were chosen for you"
     TICK_BOX = CHECK, "A single box to tick became a yes/no question, and No does not end the form"
+    REQUIRED_NOTE = CHECK, "A required note no longer stops people from going on"
     REFERENCE = CHECK, "Text cannot repeat an earlier answer, so […] stands in its place"
     DATE_CELL = CHECK, "The spreadsheet holds a date where a name or a label should be"
     ENGLISH = CHECK, "The form names no first language that is known, so it is taken to be English"
@@ -77,6 +79,7 @@ class Kind(Enum):
     FILTER = CHANGED, "Options are no longer filtered by earlier answers, so everybody sees all"
     SHUFFLE = CHANGED, "Options are no longer shuffled"
     REQUIRED = CHANGED, "Optional, because “required” was not a plain yes or no"
+    READ_ONLY = CHANGED, "Open to answers, because “read_only” was not a plain yes or no"
     YES_NO = CHANGED, "Now yes/no questions, with Yes first and the answers stored as yes and no"
     SCALE = CHANGED, "Taken as scales, because their options seem to be in order"
     OFF_SCALE = CHANGED, "Not scales, because an option such as “Don't know” is outside the order"
@@ -85,8 +88,9 @@ class Kind(Enum):
         CHANGED,
         f"Asked one by one, because a grid takes one answer in a row, of up to {MAX_GRID_OPTIONS}",
     )
+    HEADING = CHANGED, "A table's heading is shown with its rows, whatever its own condition"
     OWN_PAGE = CHANGED, "Put on a new page, which carries part of the condition"
-    MOVED = CHANGED, "Notes that were moved, so that the same people see them"
+    MOVED = CHANGED, "Notes that were moved off a page that some of their readers would not see"
     FORMATTING = CHANGED, "HTML and other formatting were removed from the text"
     SHORTENED = CHANGED, "Text was cut to the length that is allowed"
     NO_LABEL = CHANGED, "A name stands in for a missing label"

@@ -100,7 +100,7 @@ def _names_in(row: Row) -> Iterator[str]:
         yield from _names_in(child)
 
 
-def _mark_grids(group: Entry, children: list[Entry]) -> list[Entry]:
+def _mark_grids(group: Entry, children: list[Entry], changes: Changes) -> list[Entry]:
     """Give each row of a table its heading. Return the children without the rows of headings."""
     rows = [own for own in children if own.kind != "note"]
     is_table = (
@@ -110,13 +110,16 @@ def _mark_grids(group: Entry, children: list[Entry]) -> list[Entry]:
         and {(own.kind, own.row.get("itemset")) for own in rows}
         == {(SELECT_ONE, rows[0].row.get("itemset"))}
     )
+    in_table = [own for own in rows if is_table or {"list", "list-nolabel"} & set(own.appearances)]
     kept, heading = [], group
     for child in children:
         is_select = child.kind in (SELECT_ONE, SELECT_MULTIPLE)
-        if is_select and "label" in child.appearances:
-            heading = child if child.row.get("label") else group
+        if is_select and in_table and "label" in child.appearances:
+            if child.bound("relevant"):
+                changes.add(Kind.HEADING, child.name, child.bound("relevant"))
+            heading = child if {"label", "hint"} & child.row.keys() else group
             continue
-        if is_select and (is_table or {"list", "list-nolabel"} & set(child.appearances)):
+        if is_select and child in in_table:
             child.grid = heading
         kept.append(child)
     return kept
@@ -126,7 +129,7 @@ def entries(parent: Entry, lists: dict[str, Any], changes: Changes) -> Iterator[
     """Yield what can be imported, in the form's order, with each group before what is in it."""
     groups = (*parent.groups, parent) if parent.kind == "group" else ()
     children = [Entry(row, groups) for row in parent.row["children"]]
-    for child in _mark_grids(parent, children):
+    for child in _mark_grids(parent, children, changes):
         row = child.row
         if reason := _why_left_out(child, lists):
             inside = ", ".join(_names_in(row))

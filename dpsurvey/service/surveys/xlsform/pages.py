@@ -5,6 +5,7 @@ from typing import Any
 
 from dpsurvey.model.layout import MAX_GRID_OPTIONS
 from dpsurvey.service.surveys.xlsform.changes import Kind
+from dpsurvey.service.surveys.xlsform.diagrams import NOBODY
 from dpsurvey.service.surveys.xlsform.outline import Entry
 from dpsurvey.service.surveys.xlsform.questions import ImportedQuestion
 from dpsurvey.service.surveys.xlsform.rules import Rule
@@ -94,6 +95,8 @@ class Pages:
         parts = [self._wording.texts(label, name, PARAGRAPHS, True), self._hint(hinted or entry)]
         if entry.row.get("media"):
             self._changes.add(Kind.MEDIA, name)
+        if not hinted and entry.flag("required") is not False:
+            self._changes.add(Kind.REQUIRED_NOTE, name)
         text = self._wording.joined(parts, "\n\n", name, PARAGRAPHS)
         if any(own != "[…]" for own in text.values()):
             self._waiting.append((entry, len(self._placed), text))
@@ -120,6 +123,9 @@ class Pages:
         further += [own for own in earlier if decided.isdisjoint(q.id for q in placed[own + 1 :])]
         places = near + further
         number, placing = logic.best(entry, (placed[own].section for own in places))
+        if not logic.is_exact(entry, placing):
+            nearby = logic.best(entry, (placed[own].section for own in near))
+            number, placing = nearby if nearby[1].own.people != NOBODY else (number, placing)
         if not logic.report(entry, placing):
             return
         side, anchor = "before" if places[number] >= position else "after", placed[places[number]]

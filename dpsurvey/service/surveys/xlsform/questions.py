@@ -119,5 +119,7 @@ class Questions:
             add(Kind.RENAMED, name, f"now {question.id}")
         if entry.flag("required") is None:
             add(Kind.REQUIRED, name, entry.bound("required"))
+        if entry.flag("readonly") is None:
+            add(Kind.READ_ONLY, name, entry.bound("readonly"))
         if question.type != "number" and entry.bound("constraint"):
             add(Kind.CONSTRAINT, name, entry.bound("constraint"))

@@ -78,6 +78,13 @@ def _is_read(sheet_name: str, column: str) -> bool:
     return first in _READ[sheet_name]
 
 
+def _matters(sheet_name: str, column: str) -> bool:
+    """Judge a column that is not read. Those of choices are mostly for filters, reported apart."""
+    if sheet_name.endswith("choices"):
+        return column.startswith("label")
+    return column not in ("version", "allow_choice_duplicates")
+
+
 def _rows(name: str, sheet: Sheet, changes: Changes) -> list[Row]:
     """List the rows from the second on, empty ones too, so that pyxform's row numbers are right."""
     top, names = _header(name, sheet)
@@ -86,15 +93,15 @@ def _rows(name: str, sheet: Sheet, changes: Changes) -> list[Row]:
     for number, cells in sheet.items():
         if number <= top or all(names.get(n) == _column_name(cells[n]) for n in cells):
             continue
-        for place, cell in cells.items():
+        # pyxform drops the translations of a label if the column with no language comes after them.
+        for place, cell in sorted(cells.items(), key=lambda own: "::" in read.get(own[0], "")):
             if place in read:
                 if rows[number - 2].setdefault(read[place], _text(cell)) != _text(cell):
                     column = quoted(read[place])
                     raise unreadable(f"the sheet {quoted(name)} has two columns for {column}")
                 if isinstance(cell, datetime.date) and read[place].startswith(("name", "label")):
                     changes.add(Kind.DATE_CELL, f"row {number} of the sheet {name}")
-            elif name == "survey" or names.get(place, "").startswith("label"):
-                column = names.get(place, f"column {get_column_letter(place)}")
+            elif _matters(name, column := names.get(place, f"column {get_column_letter(place)}")):
                 changes.add(Kind.COLUMN, column)
     return rows
 

@@ -37,6 +37,9 @@ class SkipLogic:
     def is_for_everybody(self, entry: Entry) -> bool:
         return self._audiences[entry].people == Audience().people
 
+    def is_exact(self, entry: Entry, placing: Placing) -> bool:
+        return placing.own.people == self._audiences[entry].people
+
     def deciding_ids(self, entry: Entry) -> set[str]:
         return {own.question.id for own in self._audiences[entry].deciders}
 
@@ -50,7 +53,7 @@ class SkipLogic:
                 continue
             tried.add(section.people)
             placing = Placing(section, self._rules.nearest(audience, section.people))
-            if placing.own.people == audience.people:
+            if self.is_exact(entry, placing):
                 return number, placing
             if self._rules.is_wider(placing.own, best[1].own):
                 best = number, placing

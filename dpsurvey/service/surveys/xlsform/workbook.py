@@ -17,6 +17,7 @@ from dpsurvey.errors import InvalidInput
 XLSX, XLS = b"PK", b"\xd0\xcf\x11\xe0"
 MAX_FILE_BYTES = 4 << 20
 MAX_UNPACKED_BYTES = 20 << 20
+MAX_TAGS = 600_000
 MAX_ROWS = {"survey": 2_000, "choices": 20_000, "settings": 2_000, "external_choices": 20_000}
 MAX_CELLS = 2_000_000
 MAX_CHARACTERS = 2_000_000
@@ -28,13 +29,24 @@ Sheet = dict[int, dict[int, Any]]
 _Sheets = Iterator[tuple[str, Iterable[Sequence[Any]]]]
 
 
+def _check_archive(raw: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+        parts = archive.infolist()
+        if sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+            limit = f"{MAX_UNPACKED_BYTES >> 20} MiB"
+        # openpyxl's time goes by the number of elements, and it reads a whole row at once.
+        elif sum(own.count(b"<") - own.count(b"</") for own in map(archive.read, parts)) > MAX_TAGS:
+            limit = f"{MAX_TAGS:,} XML elements"
+        else:
+            return
+    remedy = "Copy the form's own cells to a new workbook"
+    raise unreadable(f"it unpacks to over the limit of {limit}. {remedy}", "too_large")
+
+
 def _xlsx_sheets(raw: bytes) -> _Sheets:
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            limit = f"it unpacks to over the limit of {MAX_UNPACKED_BYTES >> 20} MiB"
-            raise unreadable(f"{limit}. Copy the form's own cells to a new workbook", "too_large")
+    _check_archive(raw)
     # openpyxl warns of styles and extensions that saving would lose, and we never save.
     warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     book = load_workbook(io.BytesIO(raw), read_only=True, data_only=True, keep_links=False)

@@ -155,6 +155,20 @@ def test_each_way_to_write_a_matrix_gives_a_grid(rows):
     assert form.changes == ()
 
 
+def test_rules_that_have_no_place_here_are_reported():
+    survey = """type | name | label | appearance | required | read_only | relevant
+        select_one yn | a | A | | | today() > 1
+        note | stop | You cannot go on | | yes | | ${a} = 'no'
+        select_one abc | top | Which | label | | | ${a} = 'yes'
+        select_one abc | x | X | list-nolabel"""
+    assert told(imported(survey, settings="version | public_key\n1 | abc")) == {
+        "READ_ONLY": {"a": "today() > 1"},
+        "REQUIRED_NOTE": {"stop": ""},
+        "HEADING": {"top": "${a} = 'yes'"},
+        "COLUMN": {"public_key": ""},
+    }
+
+
 def test_nested_groups_and_what_follows_them_get_sections_of_their_own():
     survey = imported(f"""{HEADER} begin group | outer | Work
         select_one yn | a | A
@@ -197,6 +211,11 @@ def test_languages_are_known_by_each_usual_spelling(first, second):
 def test_the_default_language_comes_first(default):
     survey = bilingual("label::English (en)", "label::French (fr)", default).survey
     assert (survey.languages, survey.by_id["q"].text) == (("fr", "en"), "Bien ?")
+
+
+def test_a_plain_label_after_its_translation_does_not_replace_it():
+    survey = imported("type | name | label::fr | label\nselect_one abc | q | Bien ? | Well?").survey
+    assert [survey.in_language(own).by_id["q"].text for own in ("en", "fr")] == ["Well?", "Bien ?"]
 
 
 def test_a_language_that_is_not_known_is_reported():

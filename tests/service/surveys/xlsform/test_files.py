@@ -61,10 +61,10 @@ def test_a_label_that_became_a_date_and_an_option_without_a_list_are_reported():
     }
 
 
-def packed(size):
+def packed(content):
     saved = io.BytesIO()
     with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/sharedStrings.xml", bytes(size))
+        archive.writestr("xl/sharedStrings.xml", content)
     return saved.getvalue()
 
 
@@ -87,7 +87,8 @@ REFUSED = {
     "over 100 notes": lambda: many("note", 101),
     "the limit of 2,000 rows": lambda: workbook([*table(ONE), *[[]] * 2000, ["note"]]),
     "the limit for an XLSForm is 4 MiB": lambda: b"PK" + bytes(4 << 20),
-    "unpacks to over the limit of 20 MiB": lambda: packed(21 << 20),
+    "unpacks to over the limit of 20 MiB": lambda: packed(bytes(21 << 20)),
+    "600,000 XML elements": lambda: packed(b"<c/>" * 600_001),
 }
 
 
