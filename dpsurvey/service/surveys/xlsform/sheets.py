@@ -68,7 +68,8 @@ def _header(name: str, sheet: Sheet) -> tuple[int, dict[int, str]]:
     if needed and (sheet or name == "survey"):
         wanted = " and ".join(map(quoted, needed))
         raise unreadable(f"the sheet {quoted(name)} has no header row with the columns {wanted}")
-    return max(sheet, default=1), {}
+    top = min(sheet, default=1)
+    return top, {place: _column_name(cell) for place, cell in sheet.get(top, {}).items()}
 
 
 def _is_read(sheet_name: str, column: str) -> bool:
