@@ -75,6 +75,20 @@ def test_a_grid_makes_every_claim_that_its_rows_would_make_alone(api, app, rows,
         assert all(words(own) in said for own in alone.select("summary, p") or [alone])
 
 
+@pytest.mark.parametrize(("epsilon", "is_warned"), [(2.3, False), (2.31, True)])
+def test_odds_of_over_1000_for_one_answer_are_not_folded_away(
+    api, at_questions, epsilon, is_warned
+):
+    api.open(*QUESTIONS, **LAYOUT, levels=[{"id": "one", "epsilon": epsilon}])
+    page = at_questions().page
+    for own in page.select("details"):
+        own.extract()
+    # Each of these can change three stored answers, and e ** (3 * 2.303) is 1,000.
+    warned = {own["id"] for own in page.select(".card") if "may give this one away" in own.text}
+    linked = ("mocked", "shouted", "harmed", "told", "tutor")
+    assert warned == {f"question-{name}" for name in linked if is_warned}
+
+
 def test_the_preview_opens_at_a_part_in_any_language(api, organiser):
     api.draft(*QUESTIONS, **LAYOUT)
     organiser.visit("/admin/s/campus/preview?at=role&lang=es")
