@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from dpsurvey.analysis.leader import leader
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.estimates import Figure, MergedShare, Share, Summary
-from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import Release
 from dpsurvey.model.survey import Survey
@@ -17,7 +16,7 @@ class Headline:
 
     figure: Figure
     answers: tuple[str, ...] = ()
-    label: str = ""  # the answers as a sentence names them, with their quotation marks
+    all_but: str = ""  # the id of "Never", if the answers are all the others
     is_leader: bool = False  # nobody chose the answer, so it is the one with the highest estimate
     has_rivals: bool = False  # another answer may be as common as the leader
 
@@ -44,14 +43,12 @@ def _leading(question: Question, shares: list[Share]) -> Headline:
     known = [s for s in shares if s.estimate is not None]
     if not known:
         first = question.choices[0]
-        return Headline(shares[0], (first.id,), f"“{first.label}”", is_leader=True)
+        return Headline(shares[0], (first.id,), is_leader=True)
     numbers = [Estimate(**s.model_dump(include={"estimate", "se", "low", "high"})) for s in known]
     place, interval, has_rivals = leader(numbers)
     choice = next(own for own in question.choices if own.id == known[place].value)
     figure = Share(value=choice.id, **asdict(interval))
-    return Headline(
-        figure, (choice.id,), f"“{choice.label}”", is_leader=True, has_rivals=has_rivals
-    )
+    return Headline(figure, (choice.id,), is_leader=True, has_rivals=has_rivals)
 
 
 def _ever(question: Question, shares: list[Share]) -> Headline:
@@ -61,14 +58,7 @@ def _ever(question: Question, shares: list[Share]) -> Headline:
         None if n is None else 1 - n for n in (never.estimate, never.high, never.low)
     )
     figure = Share(value=None, estimate=estimate, se=never.se, low=low, high=high)
-    label = next(own.label for own in question.choices if own.id == never.value)
-    return Headline(figure, tuple(question.happened), f"anything but “{label}”")
-
-
-def _quoted(question: Question, named: Merge) -> str:
-    """Name the real answers too, so that the organiser's label cannot pass for one of them."""
-    name, members = named.name(question), named.members(question)
-    return f"“{name}” ({members})" if name == named.label != members else f"“{name}”"
+    return Headline(figure, tuple(question.happened), all_but=str(never.value))
 
 
 def headline(survey: Survey, question: Question, found: Summary | Release) -> Headline:
@@ -77,10 +67,10 @@ def headline(survey: Survey, question: Question, found: Summary | Release) -> He
         return Headline(found.mean)
     named = survey.headline_of(question.id)
     if named and (figure := share_of(question, found, named.answers)):
-        return Headline(figure, named.answers, _quoted(question, named))
+        return Headline(figure, named.answers)
     shares = answer_shares(question, found)
     if row := question.answer_row(None):
-        return Headline(shares[row.outcome], (question.main_answer,), f"“{row.label}”")
+        return Headline(shares[row.outcome], (question.main_answer,))
     if question.ordered and question.happened and not named:
         return _ever(question, shares)
     return _leading(question, shares)

@@ -19,6 +19,10 @@ MAX_MERGES = MAX_MERGES_OF_QUESTION * MAX_QUESTIONS
 _LONGEST_LABEL = 300
 
 
+def shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+
+
 class Merge(Frozen):
     question: Identifier
     answers: Annotated[tuple[Line, ...], Field(max_length=MAX_OPTIONS), at_most(MAX_OPTIONS)] = (
@@ -45,8 +49,7 @@ class Merge(Frozen):
 
     def name(self, question: Question) -> str:
         # A single answer keeps its own words, which are the ones that respondents chose.
-        name = (self.answers[1:] and self.label) or self.members(question)
-        return name if len(name) <= _LONGEST_LABEL else f"{name[: _LONGEST_LABEL - 1]}…"
+        return shortened((self.answers[1:] and self.label) or self.members(question))
 
     def problem(
         self, questions: Mapping[str, Question], others: Sequence["Merge"] = ()

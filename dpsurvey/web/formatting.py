@@ -11,11 +11,12 @@ from dpsurvey.model.survey import MIN_SEALED_SUBGROUP
 from dpsurvey.service.planning.wording import points
 from dpsurvey.web.respondent.sizes import PADDING_RATIO
 from dpsurvey.web.type_templates import type_words
+from dpsurvey.web.typography import day, is_right_to_left, local, per_cent, signed
 
 
 def number(value: float) -> str:
     """Write a number as the reader's language does."""
-    return str(format_decimal(value, "#,##0.######"))
+    return signed(str(format_decimal(value, "#,##0.######")))
 
 
 def _significant(value: float, digits: int, rounding: str) -> str:
@@ -26,16 +27,22 @@ def _significant(value: float, digits: int, rounding: str) -> str:
 
 def figure(value: float, digits: int = 3) -> str:
     """Write an epsilon, a budget or a margin to so many significant figures, rounded up."""
-    return _significant(value, digits, ROUND_UP)
+    return local(_significant(value, digits, ROUND_UP))
 
 
 def figure_down(value: float) -> str:
     """Write what is left of a budget, rounded down so that all of it can be spent."""
-    return _significant(value, 3, ROUND_DOWN)
+    return local(_significant(value, 3, ROUND_DOWN))
+
+
+def chance(delta: float) -> str:
+    """Write a delta with its zeros written out, where that loses nothing."""
+    written_out = _significant(delta, 3, ROUND_UP)
+    return local(written_out if float(written_out) == delta else delta)
 
 
 def percent(share: float) -> str:
-    return f"{figure(float(f'{100 * share:.3g}'))}%"
+    return per_cent(figure(float(f"{100 * share:.3g}")))
 
 
 def install(app: Flask) -> None:
@@ -44,11 +51,18 @@ def install(app: Flask) -> None:
         points=points,
         figure=figure,
         figure_down=figure_down,
+        chance=chance,
         percent=percent,
+        local=local,
+        signed=signed,
+        day=day,
         odds_bound=promise.odds_bound,
         epsilon_bound=promise.epsilon_bound,
         suspicion_bound=promise.suspicion_bound,
     )
+    # Jinja works out a constant's filter once, in whichever language comes first. It never does so
+    # for a function.
+    app.jinja_env.globals.update(per_cent=per_cent, is_right_to_left=is_right_to_left)
     app.jinja_env.globals.update(MIN_SEALED_SUBGROUP=MIN_SEALED_SUBGROUP)
     app.jinja_env.globals.update(type_words=type_words, PADDING_RATIO=PADDING_RATIO)
     app.jinja_env.globals.update(

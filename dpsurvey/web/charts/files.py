@@ -7,14 +7,23 @@ under its usual rules of access, and the chart is then sent in its place.
 import base64
 import hashlib
 import textwrap
+import unicodedata
 from urllib.parse import urlencode
 
 from flask import Response, g, render_template, request
 from werkzeug.exceptions import NotFound
 from werkzeug.utils import secure_filename
 
+from dpsurvey.web.charts import labels
 from dpsurvey.web.charts.layout import Chart
 from dpsurvey.web.context import survey_at
+from dpsurvey.web.typography import embedded
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Break text into lines. A Chinese character takes the room of two letters."""
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    return textwrap.wrap(text, width * len(text) // (len(text) + wide) if wide else width)
 
 
 def _drawn(chart: Chart) -> str:
@@ -23,8 +32,8 @@ def _drawn(chart: Chart) -> str:
     drawing = render_template(
         "charts/file.svg",
         chart=chart,
-        wrap=textwrap.wrap,
-        source=stored.survey.title if stored else "",
+        wrap=_wrapped,
+        source=embedded(labels.title(stored.survey)) if stored else "",
         simulated=bool(stored and stored.simulated),
         internal=bool(stored) and request.blueprint == "admin",
     )
@@ -42,17 +51,18 @@ def address(chart: Chart) -> str:
     seen[named] = seen.get(named, 0) + 1
     name = f"{hashlib.sha256(named).hexdigest()[:8]}-{seen[named]}"
     if request.args.get("chart") == name:
-        g.wanted_chart = chart
+        g.wanted_chart = chart, _drawn(chart)  # It is drawn now, in the language of its page.
     return "?" + urlencode([*request.args.items(multi=True), ("chart", name)])
 
 
 def send_if_asked(response: Response) -> Response:
     if "chart" not in request.args or "charts" not in g or response.status_code != 200:
         return response
-    if (chart := g.get("wanted_chart")) is None:
+    if "wanted_chart" not in g:
         return Response("This page no longer has that chart.", NotFound.code, mimetype="text/plain")
+    chart, drawing = g.wanted_chart
     name = secure_filename(f"{chart.title[:60]} {chart.caption[:30]}") or "chart"
-    response.set_data(_drawn(chart))
+    response.set_data(drawing)
     response.mimetype = "image/svg+xml"
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.svg")
     return response

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dpsurvey.web.charts.numbers import Numbers, Written, decimals_for, rounded
+from dpsurvey.web.typography import per_cent
 
 Stretch = tuple[float, float]  # from one place to another
 _SHARE_ENDS = (0.04, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1)
@@ -38,7 +39,7 @@ def share_axis(right: float, left: float = 0) -> Axis:
     values = (-left, 0, right) if left else (0, right / 2, right)
     # A tick for zero that is close to an end would run into that end's label.
     kept = [v for v in values if not v or abs(v) >= (left + right) / 6]
-    return Axis(-left, right, [(value, f"{abs(100 * value):.0f}%") for value in kept])
+    return Axis(-left, right, [(value, per_cent(f"{abs(100 * value):.0f}")) for value in kept])
 
 
 def round_step(least: float) -> float:

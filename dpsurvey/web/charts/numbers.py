@@ -7,6 +7,8 @@ from typing import Protocol
 
 from dpsurvey.model import wording
 from dpsurvey.model.items import Bounds
+from dpsurvey.web.results_language import say
+from dpsurvey.web.typography import local, per_cent
 
 _SMALL = 0.15
 
@@ -36,9 +38,9 @@ class Written:
         """Return what the rule for wording says to quote."""
         return {
             "firm": self.estimate,
-            "range": f"{self.low} to {self.high}",
-            "at_most": f"at most {self.high}",
-            "too_few": "too few to tell",
+            "range": say("%(low)s to %(high)s", low=self.low, high=self.high),
+            "at_most": say("at most %(high)s", high=self.high),
+            "too_few": say("too few to tell"),
             "unclear": self.unclear,
             "withheld": "withheld",
         }[self.wording]
@@ -51,13 +53,14 @@ class Written:
     @property
     def interval(self) -> str:
         """Return the interval in brackets, unless `lead` has already given it."""
-        is_said = self.wording in ("range", "at_most")
-        return "" if is_said or not self.low else f"({self.low} to {self.high})"
+        if self.wording in ("range", "at_most") or not self.low:
+            return ""
+        return say("(%(low)s to %(high)s)", low=self.low, high=self.high)
 
 
 def rounded(value: float, decimals: int, direction: Callable[[float], int] = round) -> str:
     whole = direction(round(value * 10.0**decimals, 6))
-    return f"{whole / 10.0**decimals:,.{max(decimals, 0)}f}".replace("-", "\N{MINUS SIGN}")
+    return local(f"{whole / 10.0**decimals:,.{max(decimals, 0)}f}".replace("-", "\N{MINUS SIGN}"))
 
 
 def decimals_for(width: float) -> int:
@@ -65,10 +68,10 @@ def decimals_for(width: float) -> int:
     return math.ceil(-math.log10(max(width, 1e-4) / 4))
 
 
-def _texts(found: Numbers, scale: float, decimals: int, unit: str) -> list[str]:
+def _texts(found: Numbers, scale: float, decimals: int) -> list[str]:
     estimate, low, high = (scale * (own or 0) for own in (found.estimate, found.low, found.high))
     ends = rounded(low, decimals, math.floor), rounded(high, decimals, math.ceil)
-    return [text + unit for text in (rounded(estimate, decimals), *ends)]
+    return [rounded(estimate, decimals), *ends]
 
 
 def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
@@ -77,7 +80,7 @@ def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
         return Written("too_few")
     numbers = found.estimate, found.low, found.high
     if bounds is None:
-        estimate, low, high = _texts(found, 100, wording.share_decimals(found.high), "%")
+        estimate, low, high = map(per_cent, _texts(found, 100, wording.share_decimals(found.high)))
         return Written(
             wording.of_share(*numbers), estimate, low, high, is_small=found.high <= _SMALL
         )
@@ -87,7 +90,7 @@ def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
         ends = bounds.low, bounds.high
         exact = (n for n in range(decimals, 2) if all(round(end, n) == end for end in ends))
         decimals = next(exact, max(decimals, 2))
-    estimate, low, high = _texts(found, 1, decimals, "")
+    estimate, low, high = _texts(found, 1, decimals)
     return Written(wording.of_mean(*map(bounds.place, numbers)), estimate, low, high)
 
 
@@ -96,5 +99,5 @@ def written_gap(found: Numbers, word: str, in_points: bool, unclear: str) -> Wri
     if found.low is None or found.high is None:
         return Written("too_few")
     decimals = 0 if in_points else decimals_for(found.high - found.low)
-    estimate, low, high = _texts(found, 100 if in_points else 1, decimals, "")
+    estimate, low, high = _texts(found, 100 if in_points else 1, decimals)
     return Written(word, estimate, low, high, unclear)

@@ -7,20 +7,21 @@ from dpsurvey.model import headlines
 from dpsurvey.model.estimates import Share, Subgroup, Summary
 from dpsurvey.model.headlines import Headline
 from dpsurvey.model.items import Bounds
-from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import Release, ReleasedSubgroup
 from dpsurvey.model.survey import Survey
-from dpsurvey.web.charts import layout
+from dpsurvey.web.charts import labels, layout
 from dpsurvey.web.charts.layout import Axis, Chart, Row
 from dpsurvey.web.charts.numbers import Numbers, written
+from dpsurvey.web.results_language import say, say_counted
+from dpsurvey.web.typography import embedded, local
 
 Results = Summary | Release
 Named = tuple[str, Numbers | None]  # a row's label and its numbers
 
 
 def whom(question: Question) -> str:
-    """Name the people whom a question's shares are of."""
+    """Name, in English, the people whom a question's shares are of."""
     if question.is_follow_up:
         return "those who were asked and answered"
     return "those who answered" if question.optional else "respondents"
@@ -87,13 +88,9 @@ def answers(
     Shares are of those who answered, unless others are given as `shares`.
     """
     if found.mean:
-        return Chart(
-            question.text, caption, "Number", *_rows([("Mean", found.mean)], question.bounds)
-        )
-    labels, chosen = (
-        {row.value: row.label for row in question.rows},
-        survey.headline_of(question.id),
-    )
+        rows, axis = _rows([(say("Mean"), found.mean)], question.bounds)
+        return Chart(labels.text(question), caption, say("Number"), rows, axis)
+    chosen = survey.headline_of(question.id)
     merged = [] if shares else headlines.merged_shares(question, found)
     own = list(shares or headlines.answer_shares(question, found))
     top = headlines.headline(survey, question, found)
@@ -106,10 +103,12 @@ def answers(
         # An estimate that says nothing must not set the order.
         sizes = {s.value: s.estimate or 0 for s in own if s.wording != "too_few"}
         own.sort(key=lambda share: (share.value in question.silences, -sizes.get(share.value, 0)))
-    named: list[Named] = [(labels[s.value], s) for s in own] + [(s.label, s) for s in merged]
+    named: list[Named] = [(labels.answer(question, s.value), s) for s in own]
+    named += [(labels.merged(question, s.answers, s.label), s) for s in merged]
     line = None
     if question.ordered and len(own) == len(question.choices):
-        side_of = dict(zip(labels, _sides(survey, question), strict=False))
+        values = (row.value for row in question.rows)
+        side_of = dict(zip(values, _sides(survey, question), strict=False))
         sides = [side_of[share.value] for share in own]
         sides += [-1 if all(side_of[a] < 0 for a in share.answers) else 1 for share in merged]
         rows, axis = _diverging(named, sides)
@@ -121,11 +120,14 @@ def answers(
         matters = bool(chosen and {*ids} == {*chosen.answers} and len(rows) > 1)
         rows[number] = replace(rows[number], stands_out=matters)
     for number, share in enumerate(merged, len(own)):
-        options = Merge(question=question.id, answers=tuple(share.answers)).members(question)
-        rows[number] = replace(rows[number], hint="merged" if options == share.label else options)
-    if not caption and question.silences:
-        caption = f"Among {whom(question)}"
-    return Chart(question.text, caption, "Answer", rows, axis, line)
+        options = labels.members(question, share.answers)
+        hint = say("merged") if options == rows[number].label else options
+        rows[number] = replace(rows[number], hint=hint)
+    if not caption and question.is_follow_up:
+        caption = say("Among those who were asked and answered")
+    elif not caption and question.optional:
+        caption = say("Among those who answered")
+    return Chart(labels.text(question), caption, say("Answer"), rows, axis, line)
 
 
 def against_whole(
@@ -137,18 +139,21 @@ def against_whole(
 ) -> Chart:
     """Chart subgroups below everybody, whose estimate is a line through them all."""
     if whole is None:
-        return Chart(title, caption, "Subgroup", *_rows(named, bounds))
-    rows, axis = _rows([("Everybody", whole), *named], bounds)
+        return Chart(title, caption, say("Subgroup"), *_rows(named, bounds))
+    rows, axis = _rows([(say("Everybody"), whole), *named], bounds)
     rows[0] = replace(rows[0], stands_out=True)
     line = axis.place(whole.estimate or 0) if rows[0].figure.is_drawn else None
-    return Chart(title, caption, "Subgroup", rows, axis, line)
+    return Chart(title, caption, say("Subgroup"), rows, axis, line)
 
 
 def _answer_sets(survey: Survey, question: Question, found: Results) -> dict[tuple[str, ...], str]:
     """Name each answer and merge that gets a chart of subgroups, with the headline's first."""
     named = survey.headline_of(question.id)
-    sets = {tuple(s.answers): s.label for s in headlines.merged_shares(question, found)}
-    sets |= {(choice.id,): choice.label for choice in question.choices}
+    sets = {
+        tuple(own.answers): labels.merged(question, own.answers, own.label)
+        for own in headlines.merged_shares(question, found)
+    }
+    sets |= {(choice.id,): labels.answer(question, choice.id) for choice in question.choices}
     first = next((ids for ids in sets if named and {*ids} == {*named.answers}), None)
     if question.main_answer:
         first = first or (question.main_answer,)
@@ -160,8 +165,22 @@ def _size(people: int, noise: float, not_all_answered: bool) -> str:
     """Say how large a subgroup is, unless the noise on that is over half of it."""
     if noise > people / 2:
         return ""
-    unit = "in the subgroup" if not_all_answered else "person" if people == 1 else "people"
-    return f"{'about ' if noise else ''}{people:,} {unit}"
+    count = local(f"{people:,}")
+    if not noise:  # Only the organiser sees exact sizes.
+        unit = "in the subgroup" if not_all_answered else "person" if people == 1 else "people"
+        return f"{count} {unit}"
+    if not_all_answered:
+        return say("about %(count)s in the subgroup", count=count)
+    return say_counted("about %(count)s person", "about %(count)s people", people, count=count)
+
+
+def _among(question: Question, figure: str) -> str:
+    """Add to a caption whom its figures are of, unless that is everybody."""
+    if question.is_follow_up:
+        return say("%(figure)s, among those who were asked and answered", figure=figure)
+    if question.optional:
+        return say("%(figure)s, among those who answered", figure=figure)
+    return figure
 
 
 def subgroups(
@@ -176,25 +195,25 @@ def subgroups(
 
     `noise` is the margin of the numbers of people, if those are noisy.
     """
-    names: Mapping[object, str] = {row.value: row.label for row in by.rows}
-    among = f", among {whom(question)}" if question.silences else ""
+    names = [labels.answer(by, part.value) for part in parts]
+    asked, split_by = embedded(labels.text(question)), embedded(labels.text(by))
+    title = say("%(question)s Split by: %(by)s", question=asked, by=split_by)
 
     def chart(caption: str, figures: Sequence[Numbers | None], everybody: Numbers | None) -> Chart:
-        named = [(names[part.value], own) for part, own in zip(parts, figures, strict=True)]
-        title = f"{question.text} Split by: {by.text}"
-        made = against_whole(title, caption + among, named, everybody, question.bounds)
+        named = list(zip(names, figures, strict=True))
+        made = against_whole(title, _among(question, caption), named, everybody, question.bounds)
         sizes = [""] * (len(made.rows) - len(parts))
-        sizes += [_size(part.responses or 0, noise, bool(among)) for part in parts]
+        sizes += [_size(part.responses or 0, noise, bool(question.silences)) for part in parts]
         rows = [replace(row, hint=size) for row, size in zip(made.rows, sizes, strict=True)]
         return replace(made, rows=rows)
 
     if not parts:
         return []
     if question.bounds:
-        return [chart("Mean", [part.mean for part in parts], whole.mean if whole else None)]
+        return [chart(say("Mean"), [part.mean for part in parts], whole.mean if whole else None)]
     return [
         chart(
-            f"“{label}”",
+            labels.quoted(label),
             [headlines.share_of(question, part, ids) for part in parts],
             headlines.share_of(question, whole, ids) if whole else None,
         )
@@ -216,7 +235,7 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
         row = by_id.get(
             question.id, Row("", figure if own else replace(figure, wording="withheld"))
         )
-        hint = "" if not own else own.label if own.answers else "Mean"
+        hint = "" if not own else labels.headline(survey, question, own) if own.answers else "Mean"
         if own and own.is_leader:
             verb = "may lead" if own.has_rivals else "leads"
             hint = "" if own.figure.wording == "too_few" else f"{hint} {verb}"

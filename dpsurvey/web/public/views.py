@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from dpsurvey.model import languages
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.publishing.report import public_report
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.shapes import dump, survey_json
 from dpsurvey.web.context import store
+from dpsurvey.web.results_language import reading_in
 
 
 def home() -> ResponseReturnValue:
@@ -23,7 +25,9 @@ def get_health() -> dict[str, str]:
 
 def results(slug: str) -> str:
     stored = life_cycle.get_public(store(), slug)
-    return render_template("report.html", stored=stored, report=public_report(store(), stored))
+    report = public_report(store(), stored)
+    with reading_in(stored.survey, request.args.get("lang", "")):
+        return render_template("report.html", stored=stored, report=report, languages=languages)
 
 
 def get_results(slug: str) -> dict[str, Any]:
