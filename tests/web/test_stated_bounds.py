@@ -5,6 +5,7 @@ import math
 import random
 from contextlib import nullcontext
 from decimal import ROUND_HALF_UP, ROUND_UP
+from unittest import mock
 
 import pytest
 from bs4 import BeautifulSoup
@@ -185,7 +186,10 @@ def check_documents(api, organiser, store, form, rng):
     with store.read() as transaction:
         spent = list(map(transaction.ledger.spent(key).__getitem__, range(len(survey.levels))))
     for name in ("results", "report"):
-        check_published(main_of(api.public.get(f"/s/{api.slug}/{name}")), form, spent, releases)
+        # This reads the English page. test_results_languages.py compares the others with it.
+        with mock.patch("dpsurvey.web.results_language.own_language", return_value="en"):
+            page = main_of(api.public.get(f"/s/{api.slug}/{name}"))
+        check_published(page, form, spent, releases)
     check_internal_report(main_of(organiser.client.get(f"/admin/s/{api.slug}/report")), form)
 
 
@@ -246,7 +250,7 @@ FAULTS = {
         _FORM, "{% macro consent() %}", "{% macro consent() %}" + _MORE
     ),
     "a new bound in the ethics pack": reword("admin/ethics.html", "<h2>3.", _MORE + "<h2>3."),
-    "a new bound in the report": reword("report.html", "<h2>Methods", _MORE + "<h2>Methods"),
+    "a new bound in the report": reword("report.html", "</section>", _MORE + "</section>"),
 }
 
 
