@@ -4,7 +4,7 @@ The results have a gettext domain of their own. Python marks its messages with `
 `say_counted`, so that the form's catalogs, which look for `gettext`, do not collect them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -15,7 +15,8 @@ from dpsurvey.model.languages import language_tag, own_language
 from dpsurvey.model.survey import Survey
 
 _RESULTS = Domain(domain="results")
-say, say_counted = _RESULTS.gettext, _RESULTS.ngettext
+say: Callable[..., str] = _RESULTS.gettext
+say_counted: Callable[..., str] = _RESULTS.ngettext
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def numbers(text, language):
 
 
 def english_left(page, english, language):
-    """List the Latin words on a Chinese or Arabic page, or else runs of the English page's words."""
+    """List the Latin words on a Chinese or Arabic page, or else words of the English page."""
     labels = [own["aria-label"] for own in page.select("[aria-label]")]
     texts = read(page, BLOCKS) + labels
     if language in ("zh", "ar"):
