@@ -71,7 +71,7 @@ def answer(question: Question, value: Value) -> str:
             "Left blank": say("Left blank"),
         }
         return silences[question.silence_labels[value]]
-    if question.main_answer:
+    if question.main_answer and value in (question.main_answer, question.baseline):
         return say("Yes") if value == question.main_answer else say("No")
     words = (question.translations or {}).get(reading().chosen)
     original = next((own.label for own in question.choices if own.id == value), "")
