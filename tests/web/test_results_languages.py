@@ -117,7 +117,7 @@ def test_the_page_is_in_the_first_language_unless_another_on_offer_is_asked_for(
 
 def test_the_organisers_words_are_translated_where_they_can_be_and_marked(drinking):
     page = page_of(drinking, "es")
-    assert read(page, "h1 [lang=es], h4 [lang=es]") == ["El campus", "Su facultad"]
+    assert read(page, ":is(h1, h4) bdi:not([lang])") == ["El campus", "Su facultad"]
     assert read(page, ".question h3 [lang=fr]") == [DRINKS["text"]]
     answers, by_school = page.select(".chart")[:2]
     assert read(answers, "tbody th > :first-child") == [

@@ -34,7 +34,8 @@ class Typed(str):
 def bdi(text: str, language: str = "", shown: str | None = None) -> Markup:
     """Mark text with its own direction and language. `shown` is the text cut short, if it is."""
     language = getattr(text, "language", "") or language
-    start = Markup('<bdi lang="{}">').format(language) if language else Markup("<bdi>")
+    is_other = language not in ("", reading().ours)
+    start = Markup('<bdi lang="{}">').format(language) if is_other else Markup("<bdi>")
     return start + (shown or text) + Markup("</bdi>")
 
 
