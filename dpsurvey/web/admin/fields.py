@@ -19,11 +19,3 @@ def moment(typed: str) -> datetime | str | None:
         return datetime.fromisoformat(typed).astimezone() if typed else None
     except (ValueError, OverflowError, OSError):
         return typed
-
-
-def moment_text(value: datetime | None) -> str:
-    return f"{value.astimezone():%Y-%m-%dT%H:%M}" if value else ""
-
-
-def server_clock() -> str:
-    return f"{datetime.now().astimezone():%H:%M %Z}"
