@@ -8,10 +8,11 @@
   const welcome = byId("welcome"), { edition } = document.body.dataset;
   let page, form, sections, current, level, request, isWaiting, isLeaving, movedAt;
 
-  // From the first try until the last page, the tab keeps the submission's id, and nothing else. So
-  // a response whose reply was lost is counted once, even after a reload.
+  // From the first try until the last page, the tab keeps the submission's id and its invitation, and
+  // nothing else. So a response whose reply was lost is counted once, even after a reload.
+  const invitation = document.querySelector("[name=invitation]")?.value ?? "";
   function kept(method, id) {
-    try { return edition && sessionStorage[method](edition, id); } catch { return null; }
+    try { return edition && sessionStorage[method](edition, `${id} ${invitation}`); } catch { return null; }
   }
 
   function leave(url) {
@@ -131,6 +132,8 @@
     if (reply.redirected) return leave(reply.url);
     const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("asking");
     if (!fresh) return reply.status >= 500 ? tell(welcome, "retry") : location.reload();
+    tell(welcome, "");
+    if (new FormData(welcome).get("level") !== sent.get("level")) return agree(); // It was changed meanwhile.
     // Somebody who has come back to change their level keeps their answers.
     const earlier = page?.querySelectorAll("fieldset input") ?? [];
     page?.remove();
@@ -139,7 +142,6 @@
       if (earlier[n]) input[input.type === "text" ? "value" : "checked"] = earlier[n][input.type === "text" ? "value" : "checked"];
     });
     level = sent.get("level");
-    tell(welcome, "");
     startAsking();
     enter();
   }
@@ -159,13 +161,12 @@
   }
 
   // The browser's Back goes to the section before, and from the first section to the welcome.
-  let isReturning;
   addEventListener("popstate", () => {
     if (!form || !welcome) return;
-    if (history.state) return isReturning ? (isReturning = false) : show(page.hidden ? sections[0] : current);
+    // Forward from the welcome is the same as its button, as the level may have been changed.
+    if (history.state) return page.hidden && welcome.requestSubmit();
     if (page.hidden || !before()) return show(null);
     show(before());
-    isReturning = true;
     history.forward();
   });
   addEventListener("beforeunload", (event) => {
@@ -197,7 +198,8 @@
     if (target && !target.matches(".step")) scrollTo(0, target.getBoundingClientRect().top - 60);
   }
   if (!welcome) return;
-  welcome.elements.submission_id.value = kept("getItem") || welcome.elements.submission_id.value;
+  const [earlierId, earlierInvitation] = kept("getItem")?.split(" ") ?? [];
+  if (earlierInvitation === invitation) welcome.elements.submission_id.value = earlierId;
   if (byId("slider")) addSlider(byId("slider"));
   welcome.addEventListener("input", () => isWaiting || tell(welcome, ""));
   if ("onDevice" in welcome.dataset && typeof dpsurvey === "undefined") return;

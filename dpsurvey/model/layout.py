@@ -120,8 +120,12 @@ def _check_rows(questions: Sequence[Question], sections: Sequence[str | None]) -
         if sections[position] != sections[position - 1]:
             raise fault("the questions of a grid must be in one section", *place)
         languages = [None, *(row.translations or {}), *(above.translations or {})]
-        if row.type != above.type or any(row.labels(n) != above.labels(n) for n in languages):
-            raise fault("the questions of a grid need the same options, in every language", *place)
+        own, others = ([[*one.labels(n).items()] for n in languages] for one in (row, above))
+        if row.type != above.type or own != others:
+            message = (
+                "the questions of a grid need the same options in one order, in every language"
+            )
+            raise fault(message, *place)
 
 
 def check(

@@ -86,6 +86,11 @@ class Promise:
         return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)
 
     @property
+    def has_weak_limit(self) -> bool:
+        """Return whether the publication limit is past odds of 1,000, or fails once in 1,000."""
+        return self.level.budget > WEAK_EPSILON or self.survey.delta >= 0.001
+
+    @property
     def releases_say_little(self) -> bool:
         odds = odds_bound(self.level.budget) or math.inf
         return odds <= _SMALL_ODDS and self.survey.delta <= _SMALL_DELTA

@@ -141,6 +141,40 @@ def test_the_browsers_back_and_forward_stay_on_our_pages_and_keep_the_answers(li
     expect(page.get_by_text(COUNTED)).to_be_visible()
 
 
+def test_the_level_that_is_ticked_is_the_one_used(live, new_page):
+    api, link = live()
+    page, held = new_page(), []
+    page.goto(link)
+    page.get_by_role("radio", name="Light").check()
+    page.route("**", lambda route: held.append(route), times=1)
+    page.get_by_role("button", name=AGREE).click()
+    page.get_by_role("radio", name="Moderate").check()
+    held[0].continue_()
+    expect(page.get_by_text("Your privacy level: Moderate.")).to_be_visible()
+    press(page, "Back")
+    page.get_by_role("radio", name="Strongest").check()
+    page.go_forward()
+    expect(page.get_by_text("Your privacy level: Strongest.")).to_be_visible()
+    tick(page, "copied", "No")
+    press(page, SEND)
+    expect(page.get_by_text(COUNTED)).to_be_visible()
+    assert [own["level"] for own in api.read("/reports")["reports"]] == ["strongest"]
+
+
+def test_a_lost_reply_does_not_keep_the_next_invitation_from_being_used(live, new_page):
+    api, _ = live(access="invitation")
+    first, second = api.post("/invitations", {"count": 2}).json()["invitations"]
+    page = begin(new_page(), first["url"])
+    page.on("dialog", lambda dialog: dialog.accept())
+    tick(page, "copied", "Yes")
+    page.route("**", lambda route: (route.fetch(), route.abort()), times=1)
+    press(page, SEND)
+    tick(begin(page, second["url"]), "copied", "No")
+    press(page, SEND)
+    expect(page.get_by_text(COUNTED)).to_be_visible()
+    assert api.read("/count")["invitations_spent"] == 2
+
+
 @MODES
 def test_what_the_browser_keeps_is_the_same_whatever_the_answers(live, new_page, mode):
     _, link = live(*QUESTIONS, **LAYOUT, randomize_on=mode)

@@ -196,3 +196,12 @@ def test_the_organisers_own_ways_to_refuse_are_recognised(label, none, declining
     assert question.choices_for_none == (label,) * none
     assert question.choices_for_declining == (label,) * declining
     assert len({row.label.casefold() for row in question.rows}) == 3
+
+
+def test_a_grids_rows_cannot_have_their_options_in_different_orders():
+    rows = [
+        {"id": name, "type": "scale", "text": name, "options": options, "grid": "g"}
+        for name, options in (("a", ["Never", "Often"]), ("b", ["Often", "Never"]))
+    ]
+    with pytest.raises(InvalidInput, match="in one order"):
+        Survey.parse(definition(*rows, grids=[{"id": "g", "text": "How often"}]))

@@ -60,7 +60,9 @@ def _read_answers(pages: Pages) -> dict[str, Any]:
 
 def _filled_in_again(pages: Pages, level: Level, faults: Faults) -> Response:
     """Show the form as it was filled in, at a length that is the same for everybody."""
-    # Ticks, numbers and messages are shorter than what the empty form has for each question.
-    empty = pages.questions(pages.stored.survey.levels[0])
+    # Ticks and numbers are shorter than what the form has for each question when all are wrong.
+    survey = pages.stored.survey
+    every_fault: Faults = {question.id: "invalid" for question in survey.asked_questions}
+    longest = pages.questions(survey.levels[0], faults=every_fault)
     page = pages.questions(level, request.form, faults=faults, unavailable=not faults)
-    return sizes.of_one_length(page, 2 * len(empty.encode()) + _BYTES_FOR_A_LEVEL)
+    return sizes.of_one_length(page, 2 * len(longest.encode()) + _BYTES_FOR_A_LEVEL)

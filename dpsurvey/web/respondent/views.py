@@ -37,22 +37,24 @@ def start(slug: str) -> ResponseReturnValue:
 
 def step(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
-    done = redirect(pages.link(completion.last_page_url(pages.stored)), 303)
+    last_page = pages.link(completion.last_page_url(pages.stored))
+    done = redirect(last_page, 303)
 
     def send(submission: dict[str, Any]) -> ResponseReturnValue:
         rate_limits.count("responses")
         try:
             collect.submit(store(), pages.stored, submission)
         except Forbidden:  # The link was admitted, so it exists and must have been used.
-            last_page = pages.link(completion.last_page_url(pages.stored, is_link_used=True))
-            return pages.render("thanks", completed=True, used=True), 403, {"Location": last_page}
+            location = pages.link(completion.last_page_url(pages.stored, is_link_used=True))
+            return pages.render("thanks", completed=True, used=True), 403, {"Location": location}
         except Conflict:
             return pages.render("closed"), 409
         return done
 
     # Going back and sending an earlier step again must not bring the answers back on screen.
     if collect.has_counted(store(), pages.stored, request.form.get("submission_id")):
-        return done
+        # Somebody who is only starting may be the next person at the same device.
+        return done if "send" in request.form else redirect(f"{last_page}&earlier=yes", 303)
     return _turned_away(pages) or take_step(pages, send)
 
 

@@ -201,6 +201,7 @@ def test_starting_again_after_a_lost_reply_counts_once(api, at_questions):
     person.press(SEND, {"q.copied": "no"})
     person.page = unanswered
     assert "has been counted" in person.press("Start again").text
+    assert "If that was somebody else's, you can still answer" in person.text
     assert api.read("/count")["responses"] == 1
 
 

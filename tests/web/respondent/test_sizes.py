@@ -10,7 +10,7 @@ from scipy import stats
 
 from dpsurvey.store.sqlite import connections
 from dpsurvey.web.respondent.sizes import Padding
-from tests.support.api import COPIED, EVERY_TYPE, HOURS, SCHOOL, USED
+from tests.support.api import CAUGHT, COPIED, EVERY_TYPE, HOURS, SCHOOL, USED
 from tests.support.combined import COMBINING, plain
 from tests.support.organiser import Visitor
 
@@ -95,6 +95,15 @@ def test_a_form_that_is_shown_again_has_one_length(api, stranger, monkeypatch, l
         assert len({len(reply.data) for reply in replies}) == 1
         assert {reply.headers["Cache-Control"] for reply in replies} == {"no-store, no-transform"}
     assert b" checked" in gzip.decompress(replies[-1].data)
+
+
+def test_a_form_shown_again_has_one_length_however_long_its_list_of_mistakes(api, stranger):
+    stem = "How often " * 190
+    rows = [CAUGHT | {"id": f"r{n}", "text": f"{stem}{n}", "grid": "g"} for n in range(25)]
+    api.open(COPIED, *rows, SCHOOL, grids=[{"id": "g", "text": stem.strip()}])
+    replies = [post(stranger, ID | {"level": "strong", "q.copied": own}) for own in ("yes", "no")]
+    assert [reply.status_code for reply in replies] == [422, 422]
+    assert len(replies[0].data) == len(replies[1].data)
 
 
 @pytest.mark.parametrize("more", [[], LONG_IDS])

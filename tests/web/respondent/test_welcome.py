@@ -37,6 +37,9 @@ def in_short(app):
         ({"randomize_on": "device"}, 2, "could identify your record", "true answers"),
         ({"randomize_on": "device", "questions": [SCHOOL]}, 2, "could see your true", "level"),
         ({"questions": [COPIED, SCHOOL]}, 2, "your level, and “Plain” answers", "barely"),
+        ({"questions": [SCHOOL]}, 2, "that you took part, and your stored answers", "Plain"),
+        ({"delta": 0.001}, 2, "barely protected", "Plain"),
+        ({"delta": 1e-6}, 2, "your level", "barely"),
         ({"levels": [{"id": "a", "epsilon": 1, "budget": 7}]}, 2, "barely protected", "level"),
     ],
 )
