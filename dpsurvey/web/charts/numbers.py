@@ -36,14 +36,14 @@ class Written:
     @property
     def lead(self) -> str:
         """Return what the rule for wording says to quote."""
-        return {
-            "firm": self.estimate,
-            "range": say("%(low)s to %(high)s", low=self.low, high=self.high),
-            "at_most": say("at most %(high)s", high=self.high),
-            "too_few": say("too few to tell"),
-            "unclear": self.unclear,
-            "withheld": "withheld",
-        }[self.wording]
+        if self.wording == "range":
+            return say("%(low)s to %(high)s", low=self.low, high=self.high)
+        if self.wording == "at_most":
+            return say("at most %(high)s", high=self.high)
+        if self.wording == "too_few":
+            return say("too few to tell")
+        others = {"firm": self.estimate, "unclear": self.unclear, "withheld": "withheld"}
+        return others[self.wording]
 
     @property
     def is_drawn(self) -> bool:
