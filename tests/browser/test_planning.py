@@ -38,5 +38,6 @@ def test_from_the_four_questions_to_an_open_survey(shared_server, new_page):
 
     phone = new_page()
     phone.goto(f"{shared_server.url}/s/planned")
+    phone.get_by_text("All privacy details").click()
     expect(phone.get_by_text("The randomizing happens on your device")).to_be_visible()
     expect(phone.get_by_text("This survey is sealed")).to_be_visible()

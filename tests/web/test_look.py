@@ -62,7 +62,11 @@ def test_the_look_of_a_draft_is_for_organisers_and_then_for_everybody(
 ):
     api.draft()
     organiser.visit("/admin/s/campus/look").press("Save", {"logo": upload(), "colour": "#7a0019"})
-    for address in re.findall(r'(?:href|src)="(.*?)"', macros(app, store)):
+    preview = organiser.visit("/admin/s/campus/preview").response.text
+    addresses = re.findall(r'(?:href|src)="(.*?)"', macros(app, store))
+    assert len(addresses) == 2
+    for address in addresses:
+        assert address in preview
         assert viewer.client.get(address).status_code == 200
         assert stranger.get(address).location == "/admin/login"
         assert stranger.get(address.removeprefix("/admin")).status_code == 404
