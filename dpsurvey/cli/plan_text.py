@@ -69,6 +69,11 @@ def _margins(forecast: Forecast) -> str:
                 *("-" if people is None else f"{people:,}" for people in needed),
             ]
         )
+        if among := found.among_asked:
+            margin = f"{100 * among.dashboard:.1f}" if among.dashboard < 1 else "too few"
+            needed = (among.people_for_margin, among.people_for_power)
+            counts = ("-" if people is None else f"{people:,}" for people in needed)
+            rows.append([f"{found.id}, of those asked", margin, *"-----", *counts])
     mix = ", ".join(f"{level} {part:.0%}" for level, part in forecast.level_mix.items())
     return (
         f"The survey as it is. Margins in points, at 95%, for {plan.people:,} people and a true "

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from flask import g
 from flask_babel import Domain, force_locale, get_domain
 
-from dpsurvey.model.languages import language_tag, own_language
+from dpsurvey.model.languages import own_language
 from dpsurvey.model.survey import Survey
 
 _RESULTS = Domain(domain="results")
@@ -34,10 +34,8 @@ def reading() -> Reading:
 
 
 @contextmanager
-def reading_in(survey: Survey, asked: str) -> Iterator[None]:
-    """Write results in this language, or in the survey's first if it does not offer this one."""
-    tag = language_tag(asked)
-    chosen = tag if tag and tag in survey.languages else survey.language
+def reading_in(survey: Survey, chosen: str) -> Iterator[None]:
+    """Write results in one of the survey's languages."""
     usual_domain = get_domain()
     g.reading = Reading(chosen, survey.language, own_language(chosen))
     _RESULTS.as_default()

@@ -9,8 +9,7 @@ import time
 from contextlib import suppress
 
 from dpsurvey.errors import Conflict, Unavailable
-from dpsurvey.model.accounts import Actor, Named
-from dpsurvey.service.access import log, sessions
+from dpsurvey.service.access import sessions
 from dpsurvey.store import SentForm, Store
 
 # A form cannot be sent after its session has ended, so it need not be remembered for longer.
@@ -62,10 +61,3 @@ def token_for(secret: str) -> str:
     """Return the API token that this form makes, so that a repeat can show the same one."""
     digest = hmac.digest(secret.encode(), b"token", "sha256")
     return f"dps_{base64.urlsafe_b64encode(digest).decode().rstrip('=')}"
-
-
-def create_token(store: Store, secret: str, name: str, actor: Actor) -> None:
-    name = Named.parse({"name": name}).name
-    with store.write() as transaction:
-        token = transaction.tokens.add(name, token_for(secret))
-        log.add(transaction, actor, "create token", str(token))

@@ -8,9 +8,10 @@ from dpsurvey.service.access import log
 from dpsurvey.store import Store
 
 
-def create(store: Store, name: str, actor: Actor = COMMAND_LINE) -> str:
+def create(store: Store, name: str, actor: Actor = COMMAND_LINE, secret: str = "") -> str:
+    """Store a token and return its secret, which is made here unless one is given."""
     name = Named.parse({"name": name}).name
-    secret = f"dps_{secrets.token_urlsafe(32)}"
+    secret = secret or f"dps_{secrets.token_urlsafe(32)}"
     with store.write() as transaction:
         token = transaction.tokens.add(name, secret)
         log.add(transaction, actor, "create token", str(token))

@@ -17,8 +17,8 @@ from dpsurvey.service.planning.margins import (
     design_of,
     even_share,
     kind_of,
-    level_mix,
     level_sizes,
+    offered_mix,
     released_margin,
     share_per_release,
     to_publish,
@@ -65,7 +65,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
     is to be published, or if the largest budget allowed is not enough.
     """
     kinds = {kind_of(q): q for q in to_publish(survey, plan)}
-    sizes = np.array(level_sizes(survey.levels, plan.people), dtype=float)
+    sizes = np.array(level_sizes(survey, plan.people), dtype=float)
     targets = [
         (question, true, planning.expected_margin(design_of(survey.levels, question), sizes, true))
         for question in kinds.values()
@@ -87,7 +87,7 @@ def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
 
 
 def forecast(survey: Survey, plan: Plan) -> Forecast:
-    mix, true = level_mix(survey.levels), plan.expected_share
+    mix, true = offered_mix(survey), plan.expected_share
     most_private = np.eye(len(mix))[np.argmin([level.epsilon for level in survey.levels])]
     proposed = propose_budgets(survey, plan)
     better = with_budgets(survey, proposed) if proposed else None

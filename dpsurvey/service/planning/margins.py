@@ -30,8 +30,14 @@ def level_mix(levels: Sequence[Level]) -> Floats:
     return np.full(len(epsilons), 1 / len(epsilons))
 
 
-def level_sizes(levels: Sequence[Level], people: int) -> list[int]:
-    return [int(n) for n in np.diff(np.round(np.cumsum([0, *level_mix(levels)]) * people))]
+def offered_mix(survey: Survey) -> Floats:
+    """Return `level_mix`, unless the form offers no choice and so gives everybody one level."""
+    offered = np.array([level in survey.offered_levels for level in survey.levels], dtype=float)
+    return level_mix(survey.levels) if offered.all() else offered
+
+
+def level_sizes(survey: Survey, people: int) -> list[int]:
+    return [int(n) for n in np.diff(np.round(np.cumsum([0, *offered_mix(survey)]) * people))]
 
 
 def kind_of(question: Question) -> tuple[bool, int, int]:
@@ -78,7 +84,7 @@ def released_margin(
     name = mechanisms.for_question(question, mechanisms.for_shares(survey))
     share = share or share_per_release(survey, plan) or 1
     request = ReleaseRequest(question=question.id, mechanism=name, share=share)
-    sizes = level_sizes(survey.levels, plan.people)
+    sizes = level_sizes(survey, plan.people)
     inputs = ReleaseInputs(survey, request, sizes, true_share, used_credits=spent(survey, plan))
     try:
         return mechanisms.price(inputs).margin

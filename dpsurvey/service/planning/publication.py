@@ -33,7 +33,7 @@ class Publication:
     def __init__(self, survey: Survey, plan: Plan, groups: bool = False) -> None:
         self.survey, self.plan = survey, plan
         self.questions = margins.to_publish(survey, plan)
-        self._sizes = margins.level_sizes(survey.levels, plan.people)
+        self._sizes = margins.level_sizes(survey, plan.people)
         ids = tuple(question.id for question in self.questions if question.rows)
         part = 10_000 * len(ids) // (plan.rounds * max(len(self.questions), 1))
         self.share = max(part / 10_000, MIN_SHARE)
@@ -73,7 +73,7 @@ def _within(
     survey: Survey, plan: Plan, shares: set[float], allowed: dict[int, float], slack: float
 ) -> Check:
     """Make a check that each margin keeps MARGIN_RATIO, or is `allowed` for so many people."""
-    mix = np.array(margins.level_sizes(survey.levels, plan.people)) / plan.people
+    mix = np.array(margins.level_sizes(survey, plan.people)) / plan.people
     limits: dict[object, float] = {}
 
     def limit(question: Question, share: float, people: int) -> float:

@@ -78,7 +78,7 @@ def create_token() -> ResponseReturnValue:
     secret = once.secret()
     try:
         if not once.is_repeat():
-            sent_forms.create_token(store(), secret, _typed("name"), actor())
+            tokens.create(store(), _typed("name"), actor(), sent_forms.token_for(secret))
     except InvalidInput as refusal:
         return _tokens_page(refusal=refusal), 422
     if not tokens.find(store(), token := sent_forms.token_for(secret)):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.model import languages
@@ -11,6 +11,7 @@ from dpsurvey.service.publishing.report import public_report
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.shapes import dump, survey_json
 from dpsurvey.web.context import store
+from dpsurvey.web.respondent.language import chosen_language
 from dpsurvey.web.results_language import reading_in
 
 
@@ -26,7 +27,7 @@ def get_health() -> dict[str, str]:
 def results(slug: str) -> str:
     stored = life_cycle.get_public(store(), slug)
     report = public_report(store(), stored)
-    with reading_in(stored.survey, request.args.get("lang", "")):
+    with reading_in(stored.survey, chosen_language(stored.survey.languages)):
         return render_template("report.html", stored=stored, report=report, languages=languages)
 
 
