@@ -116,6 +116,21 @@ def test_a_grids_buttons_are_under_their_headings_on_a_wide_screen(live, new_pag
     check_page(page, "grid-ar")
 
 
+@pytest.mark.parametrize("language", ["en", "he"])
+def test_a_label_is_beside_its_button_whatever_its_direction(live, new_page, language):
+    options = ["18-24", "أكثر من 24", "Never", "אף פעם"]
+    page = begin(new_page(), live(SCHOOL | {"options": options}, language=language)[1])
+    gaps = page.locator("#asking .option").evaluate_all(
+        """labels => labels.map((label) => {
+            const range = new Range();
+            range.selectNodeContents(label.lastChild);
+            const [text, button] = [range, label.control].map((own) => own.getBoundingClientRect());
+            return document.dir === "rtl" ? button.left - text.right : text.left - button.right;
+        })"""
+    )
+    assert len(gaps) == 4 and all(0 < gap < 20 for gap in gaps)
+
+
 def test_the_browsers_back_and_forward_stay_on_our_pages_and_keep_the_answers(live, new_page):
     api, link = live(*QUESTIONS, **LAYOUT)
     page = to_the_end(begin(new_page(), link))
