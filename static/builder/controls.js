@@ -44,10 +44,15 @@ function fold(summary, ...children) {
 }
 
 // With `whenLeft`, the value is taken when the organiser leaves the box, and not at each key.
+// With `rows: 1`, the box is for one line of text, which it wraps so that all of it can be read.
 function textBox(value, write, { rows, whenLeft, ...attributes } = {}) {
   const box = element(rows ? "textarea" : "input", { rows, dir: "auto", autocomplete: "off", ...attributes });
   box.value = value ?? "";
-  box[whenLeft ? "onchange" : "oninput"] = () => change(() => write(box.value.toWellFormed?.() ?? box.value), box);
+  if (rows === 1) box.onbeforeinput = (event) => !["insertLineBreak", "insertParagraph"].includes(event.inputType);
+  box[whenLeft ? "onchange" : "oninput"] = () => {
+    if (rows === 1 && box.value.includes("\n")) box.value = box.value.trim().replace(/\s*\n\s*/g, " ");
+    change(() => write(box.value.toWellFormed?.() ?? box.value), box);
+  };
   return box;
 }
 
@@ -63,10 +68,10 @@ const translated = (holder, field) => holder.words[translation]?.[field] ?? "";
 const translate = (holder, field, typed) => (holder.words[translation] = { ...holder.words[translation], [field]: typed });
 
 // A text that respondents read. While a translation is chosen, that stands beside it.
-function wordsField(holder, field, label, options = {}) {
-  const first = textField(holder, field, label, { ...options, lang: work.language });
+function wordsField(holder, field, label, { rows = 1, ...options } = {}) {
+  const first = textField(holder, field, label, { ...options, rows, lang: work.language });
   if (!translation) return first;
-  const box = textBox(translated(holder, field), (typed) => translate(holder, field, typed), { rows: options.rows, lang: translation });
+  const box = textBox(translated(holder, field), (typed) => translate(holder, field, typed), { rows, lang: translation });
   const second = labelled(`${translation}.${options.name ?? field}`, `${label} in ${languageName(translation)}`, box);
   return [element("div", { class: "pair" }, first, second), first.querySelector(".hint")];
 }

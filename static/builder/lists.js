@@ -13,7 +13,7 @@ function onPasteOfLines(box, take) {
   };
 }
 
-// `list` has: name, noun, items, field, make, hasRoomFor, and optionally extra and rows.
+// `list` has: name, noun, items, field, make, hasRoomFor, and optionally extra.
 function addLines(list, position, lines) {
   if (!list.hasRoomFor(lines.length)) return;
   change(() => {
@@ -65,7 +65,7 @@ function moveLine(list, from, target) {
 
 function line(list, item, position) {
   const label = `${list.noun} ${position + 1}`;
-  const attributes = { id: lineId(list.name, position), "aria-label": capitalised(label), lang: work.language, rows: list.rows };
+  const attributes = { id: lineId(list.name, position), "aria-label": capitalised(label), lang: work.language, rows: 1 };
   const box = textBox(item[list.field], (typed) => (item[list.field] = typed), attributes);
   box.onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
@@ -77,7 +77,7 @@ function line(list, item, position) {
   const boxes = [box];
   if (translation) {
     const language = languageName(translation);
-    const own = { id: lineId(list.name, position, translation), "aria-label": `${capitalised(label)} in ${language}`, placeholder: language, lang: translation, rows: list.rows };
+    const own = { id: lineId(list.name, position, translation), "aria-label": `${capitalised(label)} in ${language}`, placeholder: language, lang: translation, rows: 1 };
     boxes.push(textBox(translated(item, list.field), (typed) => translate(item, list.field, typed), own));
     onPasteOfLines(boxes[1], (lines) => pasteTranslations(list, position, lines));
   }
@@ -111,6 +111,6 @@ function rowList(grid) {
   };
   const hasRoomFor = (more) => hasRoom(allQuestions().length + more, limits.questions, "questions");
   const extra = (row, label) => button("…", () => select(row.key), { class: "icon", "aria-label": `Settings of ${label}` });
-  const list = { name: "rows", noun: "row", items: grid.rows, field: "text", make, hasRoomFor, extra, rows: 1 };
+  const list = { name: "rows", noun: "row", items: grid.rows, field: "text", make, hasRoomFor, extra };
   return lineList(list, "Rows", `Each row is a question of its own. ${PASTING}`);
 }

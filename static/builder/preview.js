@@ -21,10 +21,12 @@ function loadPreview() {
   previewed = wanted;
   phone.querySelector(".loading")?.remove();
   const frame = element("iframe", { class: "loading", title: "The form on a phone", src: address });
-  frame.addEventListener("load", () => {
+  frame.onload = () => {
     for (const old of phone.querySelectorAll("iframe:not(.loading)")) old.remove();
     frame.className = "";
-  }, { once: true });
+    // "Quick exit" leaves a blank page, from which nothing leads back.
+    frame.onload = () => frame.contentDocument?.URL === "about:blank" && frame.contentWindow.location.replace(address);
+  };
   phone.append(frame);
 }
 

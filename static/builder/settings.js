@@ -7,7 +7,7 @@ function welcomeEditor() {
   const address = "The end of the link: /s/address. If you empty it, it is made from the title.";
   return [
     wordsField(work, "title", "Title"),
-    wordsField(work, "description", "Description", { rows: 5, help: `The topic, who is asking and why. Respondents read this before they agree. ${MARKDOWN}` }),
+    wordsField(work, "description", "Introduction", { rows: 5, help: `The topic, who is asking and why. Respondents read this before they agree. ${MARKDOWN}` }),
     columns(
       textField(work, "minutes", "Minutes needed", { inputmode: "numeric", help: "If it is empty, the form estimates the time." }),
       textField(work, "slug", "Address", { whenLeft: true, help: address })),

@@ -70,6 +70,33 @@ def test_a_scale_is_translated_and_a_language_is_removed_on_a_phone(page, draft)
     assert list(api.read()["translations"]) == ["cy"]
 
 
+def test_a_translator_can_read_all_of_a_long_text_which_stays_one_line(page, draft):
+    long = "I have seen this happen in my own team more than once, and nothing was done about it"
+    api = draft(SCHOOL | {"options": [long, "No"]}, title=long, translations={"es": {}})
+    building.translate(page, "Spanish", {"Title": "Una\nlínea\n"})
+    page.keyboard.press("Enter")
+    is_whole = "box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight"
+    assert field(page, "Title").evaluate(is_whole)
+    open_entry(page, SCHOOL["text"])
+    building.translate(page, "Spanish", {"Option 1": long})
+    page.keyboard.press("Enter")
+    page.keyboard.type("!")
+    for label in ("Option 1", "Option 1 in Spanish"):
+        assert field(page, label).evaluate(is_whole), label
+    saved(page)
+    assert api.read()["translations"]["es"]["title"] == "Una línea"
+    assert api.read()["questions"][0]["translations"]["es"]["options"] == {long: f"{long}!"}
+
+
+def test_the_preview_comes_back_after_its_quick_exit(page, draft):
+    draft()
+    quick_exit = page.frame_locator("iframe:not(.loading)").get_by_role("link", name="Quick exit")
+    quick_exit.wait_for()
+    with page.expect_response("**/preview?*"):
+        quick_exit.click()
+    expect(quick_exit).to_be_visible()
+
+
 def test_deleting_says_what_else_it_affects_and_undo_brings_all_of_it_back(page, draft):
     either = {"id": "either", "type": "any_of", "text": "Either"}
     either["of"] = [when("copied"), when("drinks", "Weekly")]
@@ -143,7 +170,7 @@ def test_work_outlasts_a_lost_reply_a_clash_and_the_end_of_a_session(page, draft
     other = page.context.new_page()
     other.goto(f"{shared_server.url}/admin")
     press(other, "Sign out")
-    field(page, "Description").fill("Typed while signed out")
+    field(page, "Introduction").fill("Typed while signed out")
     expect(page.locator("#trouble")).to_contain_text("You are signed out")
     sign_in(other, shared_server)
     saved(page)

@@ -271,7 +271,7 @@ def build(page, survey):
         add_language(page, english_name(tag))
     ending = {"closing_words": "Closing words", "support_contacts": "Support contacts"}
     _build_texts(page, survey, "ending", **ending)
-    _build_texts(page, survey, "welcome", title="Title", description="Description")
+    _build_texts(page, survey, "welcome", title="Title", description="Introduction")
     for sheet in survey.pages:
         if section := sheet.section:
             add_section(page, section.title, section.description)
