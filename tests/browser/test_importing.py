@@ -2,7 +2,9 @@ from tests.support.browsing import check_page, press, sign_in
 from tests.support.xlsforms import CAMPUS, workbook
 
 
-def test_an_import_survives_a_double_click_a_reload_and_a_lost_reply(server, new_page, tmp_path):
+def test_an_import_survives_a_double_click_a_reload_a_lost_reply_and_back(
+    server, new_page, tmp_path
+):
     (file := tmp_path / "campus.xlsx").write_bytes(workbook(CAMPUS))
     page = sign_in(new_page(), server)
     page.get_by_text("Import an XLSForm").click()
@@ -22,5 +24,5 @@ def test_an_import_survives_a_double_click_a_reload_and_a_lost_reply(server, new
         page.get_by_role("button", name="Save and see the draft").click(no_wait_after=True)
     press(page, "Save and see the draft")
     page.get_by_text("Questions that are randomized: 5 of 6.").first.wait_for()
-    page.goto(f"{server.url}/admin")
+    page.go_back()
     assert page.get_by_role("link", name="campus", exact=True).count() == 1

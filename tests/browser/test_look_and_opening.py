@@ -47,3 +47,28 @@ def test_a_survey_is_given_a_look_opened_and_shared_over_a_bad_network(shared_se
     press(page, "Save")
     assert api.read()["translations"]["ar"]["description"] == "مرحبًا"
     check_page(page, "look")
+
+
+def test_back_leads_to_a_page_and_links_are_not_left_without_a_warning(shared_server, new_page):
+    api = shared_server.api()
+    api.draft(slug=f"s{secrets.token_hex(4)}", access="invitation")
+    page = sign_in(new_page(timezone_id="America/New_York"), shared_server)
+    page.goto(f"{shared_server.url}/admin/s/{api.slug}/open")
+    for date in ("2035-03-11T02:30", "2035-03-11T03:30"):  # The clocks skip the first.
+        page.get_by_label("Closing date").fill(date)
+        press(page, "Save the date")
+    page.go_back()
+    expect(page.locator("#summary")).to_contain_text("11 March 2035 at 03:30")
+
+    press(page, "Open the survey")
+    page.get_by_label("How many new links?").fill("3")
+    press(page, "Make the links")
+    warnings = []
+    page.on("dialog", lambda dialog: (warnings.append(dialog.type), dialog.dismiss()))
+    page.get_by_role("link", name="Manage").click(no_wait_after=True)
+    with page.expect_download():
+        page.get_by_role("button", name="Download the links").click()
+    follow(page, "Manage")
+    page.go_back()
+    expect(page.get_by_text("0 of 3 invitations are spent")).to_be_visible()
+    assert warnings == ["beforeunload"]
