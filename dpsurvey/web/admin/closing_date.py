@@ -24,13 +24,17 @@ def _zones(chosen: str) -> list[tuple[str, str]]:
     return [("", "Choose yours"), *((name, name.replace("_", " ")) for name in sorted(names))]
 
 
+def written(moment: datetime) -> str:
+    """Write a moment with its own offset from UTC."""
+    return format_datetime(moment, "EEEE d MMMM y 'at' HH:mm '(UTC'xxx')'", locale="en")
+
+
 def in_words(moment: datetime) -> str:
-    """Write a moment with its own offset from UTC, and say how far off it is."""
-    written = format_datetime(moment, "EEEE d MMMM y 'at' HH:mm '(UTC'xxx')'", locale="en")
+    """Write a moment, and say how far off it is."""
     distance = format_timedelta(
         moment - datetime.now(UTC), threshold=2, add_direction=True, locale="en"
     )
-    return f"{written}, {distance}"
+    return f"{written(moment)}, {distance}"
 
 
 def _typed(text: str, zone: str) -> datetime:

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import Conflict, InvalidInput, Refusal
 from dpsurvey.model.languages import english_name
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.building.untranslated import untranslated
 from dpsurvey.service.planning import advice, drafts, remedies
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import closing_date
@@ -26,6 +27,7 @@ def _page(stored: StoredSurvey, refusal: Refusal | None = None) -> str:
             (own, remedies.for_concern(stored.survey, review, own)) for own in review.concerns
         ],
         languages=list(map(english_name, stored.survey.languages)),
+        untranslated={english_name(tag): n for tag, n in untranslated(stored.survey).items()},
         closing=closing_date.shown(stored, refusal),
         is_unfinished=unfinished is not None,
         seen=life_cycle.version(stored.survey, unfinished),

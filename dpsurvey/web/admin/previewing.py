@@ -7,8 +7,10 @@ from flask import redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 
+from dpsurvey.model.languages import english_name
 from dpsurvey.model.responses import Answers
 from dpsurvey.service.planning import advice
+from dpsurvey.web.admin import closing_date
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import survey_at
 from dpsurvey.web.respondent.language import chosen_language
@@ -51,4 +53,11 @@ def ethics_pack(slug: str) -> str:
         own: Markup(replace(pages, language=own, prefix=f"{n or ''}").render("printed"))
         for n, own in enumerate(survey.languages)
     }
-    return survey_page("ethics", pages.stored, review=advice.review(survey), copies=copies)
+    return survey_page(
+        "ethics",
+        pages.stored,
+        review=advice.review(survey),
+        copies=copies,
+        english_name=english_name,
+        closing=survey.closes_at and closing_date.written(survey.closes_at),
+    )

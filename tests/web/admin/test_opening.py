@@ -78,6 +78,26 @@ def test_the_tab_sums_up_access_the_seal_and_the_languages(api, organiser):
     assert "Anyone who has the link" in summary and "Not sealed" in summary
 
 
+def test_what_is_not_translated_is_counted_before_opening(api, organiser):
+    spanish = {"text": "¿Edad?", "options": {"Older": "Mayor"}}
+    age = SCHOOL | {"options": ["18-24", "Older"], "translations": {"es": spanish}}
+    titles = {"es": {"title": "Campus"}, "he": {}, "fr": {"title": "Campus"}}
+    api.draft(age, description="", translations=titles)
+    warning = organiser.visit(TAB).page.select_one("#summary .warn").text
+    assert "3 texts in Hebrew" in warning and "2 texts in French" in warning
+    assert "Spanish" not in warning
+    api.http.put(
+        api.path(), json=definition(age, description="", translations={"es": titles["es"]})
+    )
+    assert not organiser.visit(TAB).page.select("#summary .warn")
+
+
+def test_the_ethics_pack_gives_the_closing_date_in_words(api, organiser):
+    api.draft(closes_at="2035-06-29T17:00:00+05:30")
+    text = organiser.visit("/admin/s/campus/ethics").text
+    assert "closes on Friday 29 June 2035 at 17:00 (UTC+05:30)." in text
+
+
 def test_unfinished_changes_are_discarded_only_by_choice(api, store, organiser):
     def set_unfinished(work):
         with store.write() as transaction:
