@@ -65,6 +65,8 @@ def test_sections_are_pages_with_errors_beside_their_questions(live, new_page, m
     tick(page, "mocked", "Never")
     press(page, "Next")
     expect(page.locator(".faulty")).to_have_id("question-shouted")
+    stem, row = (page.locator(own).bounding_box() for own in (".stem", ".faulty"))
+    assert 0 < stem["y"] < stem["y"] + stem["height"] <= row["y"]
     check_page(page, f"grid-{mode}")
     tick(page, "shouted", "Never")
     press(page, "Next")

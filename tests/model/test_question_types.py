@@ -21,4 +21,6 @@ def test_no_page_script_or_service_branches_on_a_questions_type():
     assert branch.search('{% if question.type == "number" %}')
     kinds = {"dpsurvey": "*.py", "templates": "*.html", "static": "*.js"}
     files = [path for folder, kind in kinds.items() for path in (ROOT / folder).rglob(kind)]
+    # The importer's job is to turn another format's types into ours.
+    files = [path for path in files if path.parent.name != "xlsform"]
     assert [path for path in files if branch.search(path.read_text(encoding="utf-8"))] == []

@@ -71,7 +71,7 @@ def test_a_rewrite_that_a_crash_cut_short_is_made_up(store, data, hashes):
 def test_a_survey_that_nobody_looks_at_is_closed_on_its_date(store, data, hashes, monkeypatch):
     life_cycle.set_closing_date(store, "campus", "2999-01-01T00:00:00Z")
     with monkeypatch.context() as patch:
-        patch.setattr(life_cycle, "_is_past", lambda moment: moment is not None)
+        patch.setattr(life_cycle, "is_past", lambda moment: moment is not None)
         assert life_cycle.catch_up(store)
     assert [stored.state for stored in life_cycle.get_all(store)] == ["closed", "open"]
     assert not shows_order(folder_bytes(data), hashes)

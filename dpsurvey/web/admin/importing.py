@@ -6,6 +6,7 @@ from werkzeug.datastructures import FileStorage
 
 from dpsurvey.datafiles.text import listed, shortened
 from dpsurvey.errors import InvalidInput
+from dpsurvey.model.survey import Survey
 from dpsurvey.service.surveys import definitions, imports, life_cycle, xlsform
 from dpsurvey.web.admin.home import home_page
 from dpsurvey.web.context import actor, store
@@ -36,6 +37,16 @@ def _mark_sensitive() -> ResponseReturnValue:
     return redirect(url_for(".edit_survey", slug=slug), 303)
 
 
+def _definition_in(file: FileStorage) -> Survey:
+    try:
+        return definitions.read(file.stream)
+    except InvalidInput as refusal:
+        if (problem := refusal.problems[0]).code != "malformed":
+            raise
+        message = f"is not an Excel workbook, as an XLSForm is, and {problem.message}"
+        raise InvalidInput.at("definition", message) from None
+
+
 def upload_survey() -> ResponseReturnValue:
     """Take a file or, as the second step of an import, the questions that are sensitive."""
     try:
@@ -45,7 +56,7 @@ def upload_survey() -> ResponseReturnValue:
             raise InvalidInput.at("definition", "choose a file")
         if xlsform.is_spreadsheet(file.stream, file.filename or ""):
             return _import_form(file)
-        stored = life_cycle.upload(store(), definitions.read(file.stream), actor())
+        stored = life_cycle.upload(store(), _definition_in(file), actor())
     except InvalidInput as refusal:
         return home_page(refusal), 422
     flash(f"Uploaded as a draft, at the address {stored.survey.slug}.")

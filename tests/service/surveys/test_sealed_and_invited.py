@@ -76,7 +76,10 @@ def test_whoever_holds_the_links_cannot_see_which_are_spent(api, app):
     api.open(access="invitation")
     spent, fresh = invite(api, 2)
     api.respond(NO, invitation=spent["code"])
-    assert Visitor(app).visit(spent["url"]).text == Visitor(app).visit(fresh["url"]).text
+    pages = [Visitor(app).visit(invitation["url"]).page for invitation in (spent, fresh)]
+    for page in pages:
+        page.select_one(".draws").extract()  # The example is drawn afresh for each visit.
+    assert pages[0].text == pages[1].text
     probes = [api.respond({}, invitation=invitation["code"]) for invitation in (spent, fresh)]
     assert probes[0].json() == probes[1].json()
     assert Visitor(app).visit("/s/campus").status == 403

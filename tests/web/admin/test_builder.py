@@ -247,7 +247,7 @@ def test_downloaded_definition_uploads_as_the_same_survey(api, organiser, encodi
 @pytest.mark.parametrize(
     ("raw", "message"),
     [
-        (b"title,question", "is not valid JSON"),
+        (b"title,question", "is not an Excel workbook, as an XLSForm is, and is not valid JSON"),
         ('{"title": "Año"}'.encode("cp1252"), "save it as UTF-8"),
         (json.dumps(definition(seald=True)).encode(), "seald: is not a known field"),
         (b" " * 2**20 + b"{}", "the limit is 1 MiB"),
