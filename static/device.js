@@ -37,7 +37,7 @@ dpsurvey.submission = ({ questions, inputs }, answers, config) => {
     const answer = answers.has(question.id) ? answers.get(question.id) : "not_asked";
     const { values } = question;
     if (!values) return answer; // The question is plain.
-    const silent = question.silences.includes(answer);
+    const silent = answer === null || answer === "not_asked";
     const report = (truth) => values[dpsurvey.randomize(values.indexOf(truth), values.length, config.epsilon)];
     if (question.instead) {
       const truth = (option) => (silent ? answer : answer.includes(option) ? "yes" : "no");

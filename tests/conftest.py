@@ -1,4 +1,5 @@
 import math
+import os
 import shutil
 from contextlib import closing
 
@@ -6,6 +7,7 @@ import numpy as np
 import pytest
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
+from werkzeug.routing import Rule
 
 from dpsurvey.privacy import noise
 from dpsurvey.service.access import accounts, passwords, tokens
@@ -14,7 +16,13 @@ from tests.support import site
 from tests.support.api import Api
 from tests.support.needs import skip_unless
 from tests.support.organiser import Organiser
+from tests.support.quick_server import QuickServer
 from tests.support.server import Server
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a browser or a server, so one more worker than cores keeps all busy."""
+    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_modifyitems(items):
@@ -67,7 +75,7 @@ def organiser(app, store):
 @pytest.fixture
 def server(data):
     """A real `dpsurvey serve` with two workers and an empty data folder."""
-    with Server(data) as running:
+    with QuickServer(data) as running:
         yield running
 
 
@@ -82,7 +90,8 @@ def shared_server(tmp_path_factory):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")  # the quickest first
+    path = next(filter(None, map(shutil.which, names)), None)
     skip_unless(path, "there is no Chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
@@ -124,6 +133,22 @@ def _compiled_templates(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _compile_templates_once(monkeypatch, _compiled_templates):
     monkeypatch.setattr(Flask, "jinja_options", {"bytecode_cache": _compiled_templates})
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_routes_once():
+    """Compiling the code that builds each route's address is most of the work of making an app."""
+    compile_builder, builders = Rule._compile_builder, {}
+
+    def remembered(rule, append_unknown=True):
+        key = (rule.rule, repr(rule.defaults), append_unknown)
+        if key not in builders:
+            builders[key] = compile_builder(rule, append_unknown)
+        return builders[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Rule, "_compile_builder", remembered)
+        yield
 
 
 @pytest.fixture

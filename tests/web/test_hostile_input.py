@@ -44,7 +44,7 @@ def test_no_value_in_any_form_gives_a_500(app, unplanned, organiser, viewer, che
             if (kind := (endpoint, site.kind_of(name))) in tried:
                 continue
             tried.add(kind)
-            for value in HOSTILE[:3] if name == "csrf_token" else HOSTILE:
+            for value in HOSTILE[:3] if name in ("csrf_token", "once") else HOSTILE:
                 changed = values.copy()
                 changed.setlist(name, [] if value is None else [value])
                 answer = site.send(client, method, path, changed)

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from flask import current_app, render_template, request, url_for
 from flask_babel import gettext
+from jinja2.utils import htmlsafe_json_dumps
 from werkzeug.datastructures import MultiDict
 
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
@@ -120,7 +121,7 @@ class Pages:
             "questions",
             promise=Promise(self.shown, self.shown.levels[survey.level_number(level.id)]),
             filled=filled or MultiDict(),
-            rules=script_rules(survey, self.fields),
+            rules=htmlsafe_json_dumps(script_rules(survey, self.fields), separators=(",", ":")),
             length=sizes.padded_length(survey),
             padding=sizes.Padding.draw(0 if self.preview_end else most_padding),
             **{"faults": {}} | values,

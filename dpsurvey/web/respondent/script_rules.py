@@ -41,7 +41,7 @@ def _rule(field: Field, fields: dict[str, Field]) -> dict[str, Any]:
     if question.stored and not field.coded:
         rule["stored"] = True
         if question.randomized:
-            rule |= {"values": question.item_values, "silences": question.silences}
+            rule["values"] = question.item_values
     return {name: value for name, value in rule.items() if value is not False}
 
 

@@ -26,10 +26,11 @@ FIVE = DRINKS | {"options": list("abcde"), "optional": False}
 def simulate(rng, people, share, outcomes, plain=False):
     """Simulate counts of reports as level x outcome, from the textbook p and q."""
     truth = np.r_[share, [(1 - share) / (outcomes - 1)] * (outcomes - 1)]
+    mix = np.array([1, 0, 0, 0]) if plain else MIX  # With nothing randomized there is no choice.
     return np.array(
         [
             rng.multinomial(n, truth if plain else (1 + (odds - 1) * truth) / (odds + outcomes - 1))
-            for n, odds in zip(np.round(people * MIX).astype(int), ODDS.values(), strict=True)
+            for n, odds in zip(np.round(people * mix).astype(int), ODDS.values(), strict=True)
         ]
     )
 
