@@ -117,11 +117,12 @@ class Pages:
         survey = self.stored.survey
         is_sent_as_it_is = survey.randomize_on == "server" and "scripted" not in request.form
         most_padding = sizes.padding_range(survey) if is_sent_as_it_is else 0
+        rules = script_rules(survey, self.fields)
         return self.render(
             "questions",
             promise=Promise(self.shown, self.shown.levels[survey.level_number(level.id)]),
             filled=filled or MultiDict(),
-            rules=htmlsafe_json_dumps(script_rules(survey, self.fields), separators=(",", ":")),
+            rules=htmlsafe_json_dumps(rules, current_app.json.dumps, separators=(",", ":")),
             length=sizes.padded_length(survey),
             padding=sizes.Padding.draw(0 if self.preview_end else most_padding),
             **{"faults": {}} | values,
