@@ -21,6 +21,8 @@ def test_an_organiser_merges_options_of_a_result_that_is_already_published(serve
     page.get_by_label("Strongly agree").check()
     page.get_by_label("Label").fill("Feel fairly treated")
     page.get_by_role("button", name="Make this the headline").dblclick()
+    # The refusal has taken the same address, so wait until that page is gone.
+    page.locator("#posted").wait_for(state="detached")
     page.wait_for_url("**/admin/s/campus/questions/fair*")
     page.reload()
     assert len(api.read()["merges"]) == 1
