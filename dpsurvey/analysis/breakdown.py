@@ -12,11 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr, stdtr
 
+from dpsurvey.analysis.gaps import gap_between, p_of_gap
 from dpsurvey.analysis.holders import NoisyHolders
 from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.merged import collapsed, with_rest
 from dpsurvey.analysis.shares import agresti_coull, estimate_shares, moments, signed_estimate
 from dpsurvey.analysis.tally import Z95, Estimate, Floats, Tally
+from dpsurvey.analysis.weighted import WeightedFigure
 
 MAX_SUBGROUPS = 300
 # With more subgroups than this, each is compared with the largest and not with every other.
@@ -153,24 +155,6 @@ def merged_differences(
     return _among_answered(tallies, answers, [0], lambda own: own.merged(sets, answers))
 
 
-def _reaches(found: Estimate) -> tuple[float, float]:
-    """Return how far an interval reaches down and up. An end that was cut off reaches further."""
-    down, up = found.estimate - found.low, found.high - found.estimate
-    return max(down, up) if found.low <= 0 else down, max(down, up) if found.high >= 1 else up
-
-
-def _from_intervals(one: Estimate, other: Estimate) -> Estimate:
-    """Subtract two independent estimates. Each end adds, in squares, the two reaches on its side.
-
-    This is the method of variance estimates recovery, which keeps what is lopsided in either.
-    """
-    gap, (down, up) = one.estimate - other.estimate, _reaches(one)
-    other_down, other_up = _reaches(other)
-    low = max(gap - math.hypot(down, other_up), one.low - other.high)
-    high = min(gap + math.hypot(up, other_down), one.high - other.low)
-    return Estimate(gap, math.hypot(one.se, other.se), low, high)
-
-
 def _among_answered(
     tallies: Sequence[Tally],
     answers: int,
@@ -183,11 +167,9 @@ def _among_answered(
     answered = {number: float(holders[number].counts[:answers].sum()) for number in known}
     pairs, found = _compared_pairs(answered), []
     for (i, j), outcome in itertools.product(pairs, outcomes):
-        gap = _from_intervals(known[i][outcome], known[j][outcome])
-        towards_zero = gap.estimate - gap.low if gap.estimate > 0 else gap.high - gap.estimate
-        p = float(2 * ndtr(-Z95 * abs(gap.estimate) / max(towards_zero, 1e-12)))
+        gap = gap_between(known[i][outcome], known[j][outcome])
         testable = round(min(answered[i], answered[j])) >= LEAST_TO_TEST
-        found.append(Difference(i, j, outcome, gap, p if testable else None))
+        found.append(Difference(i, j, outcome, gap, p_of_gap(gap) if testable else None))
     return found
 
 
@@ -216,7 +198,26 @@ def mean_differences(sums: Sequence[Sums], span: int) -> list[Difference]:
     for i, j in _compared_pairs({number: sums[number].people for number in known}):
         testable = min(sums[i].people, sums[j].people) >= LEAST_TO_TEST
         p = _p_of_means(sums[i], sums[j]) if testable else None
-        found.append(Difference(i, j, 0, _from_intervals(known[i], known[j]), p))
+        found.append(Difference(i, j, 0, gap_between(known[i], known[j]), p))
+    return found
+
+
+def weighted_differences(
+    figures: Sequence[Sequence[WeightedFigure] | None],
+    sizes: Sequence[float],
+    outcomes: Sequence[int],
+) -> list[Difference]:
+    """Compare disjoint subgroups, given their figures by outcome and their effective sizes.
+
+    A subgroup with no figures is left out. P-values are left unadjusted.
+    """
+    known = {number: own for number, own in enumerate(figures) if own}
+    pairs, found = _compared_pairs({number: sizes[number] for number in known}), []
+    for (i, j), outcome in itertools.product(pairs, outcomes):
+        one, other = known[i][outcome], known[j][outcome]
+        gap = gap_between(one.found, other.found, one.correlation(other))
+        testable = round(min(sizes[i], sizes[j])) >= LEAST_TO_TEST
+        found.append(Difference(i, j, outcome, gap, p_of_gap(gap) if testable else None))
     return found
 
 

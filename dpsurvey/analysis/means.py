@@ -10,11 +10,11 @@ from dpsurvey.analysis.tally import Z95, Estimate
 
 @dataclass
 class Sums:
-    """Running sums of whole numbers and of their squares, which stay exact however large."""
+    """Running sums of values and of their squares. Whole numbers stay exact however large."""
 
-    people: int = 0
-    total: int = 0
-    squares: int = 0
+    people: float = 0
+    total: float = 0
+    squares: float = 0
 
     def add(self, value: int, count: int) -> None:
         self.people += count
@@ -30,7 +30,7 @@ class Sums:
     def variance(self) -> float:
         """The sample variance, which is 0 for a single value."""
         people = self.people
-        return (people * self.squares - self.total**2) / (people * max(people - 1, 1))
+        return max(people * self.squares - self.total**2, 0) / (people * max(people - 1, 1))
 
 
 def _students(sums: Sums) -> tuple[float, float]:

@@ -129,6 +129,11 @@ class Question(Frozen):
         return self.bounds is None
 
     @property
+    def makes_subgroups(self) -> bool:
+        """Return whether the stored answer puts each person in exactly one subgroup."""
+        return self.plain and self.categorical and len(self.items) == 1
+
+    @property
     def mergeable(self) -> bool:
         """Return whether results can show some of the choices as one, and leave others over."""
         return self.stored and self.categorical and not self.multiple and len(self.choices) > 2

@@ -1,6 +1,6 @@
 """The definition of a survey."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -37,6 +37,7 @@ from dpsurvey.model.merges import Merge, Merges
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.question_types import AnyQuestion
 from dpsurvey.model.questions import MAX_QUESTIONS, Question
+from dpsurvey.model.study import Study
 from dpsurvey.model.translations import SurveyWords, Translations, translated
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
@@ -228,6 +229,11 @@ class Survey(Frozen):
         return tuple(question for question in self.questions if question.items)
 
     @cached_property
+    def splitting_questions(self) -> tuple[Question, ...]:
+        """List the plain questions whose answers can be the subgroups of a result."""
+        return tuple(question for question in self.questions if question.makes_subgroups)
+
+    @cached_property
     def items(self) -> tuple[Item, ...]:
         return tuple(item for question in self.stored_questions for item in question.items)
 
@@ -344,6 +350,8 @@ class StoredSurvey:
     survey: Survey
     state: State
     simulated: bool
+    wave: int = 1
+    study: Study = field(default_factory=Study)
 
     @property
     def under_seal(self) -> bool:

@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtr
 
 from dpsurvey.analysis.breakdown import holm
+from dpsurvey.analysis.gaps import p_of_gap
 from dpsurvey.analysis.regression import Term
-from dpsurvey.analysis.tally import Z95, Estimate
+from dpsurvey.analysis.tally import Estimate
 
 Wording = Annotated[
     Literal["firm", "range", "at_most", "too_few", "unclear"],
@@ -70,9 +70,7 @@ def of_correlation(found: Estimate | None, p: float | None, pairs: int) -> Wordi
     """Word one of an association's correlations. The test of all the `pairs` together gave `p`."""
     if found is None or p is None:
         return "too_few"
-    to_zero = found.estimate - found.low if found.estimate > 0 else found.high - found.estimate
-    alone = 2 * float(ndtr(-Z95 * abs(found.estimate) / max(to_zero, 1e-12)))
-    return of_gap(found.estimate, found.low, found.high, max(p, pairs * alone))
+    return of_gap(found.estimate, found.low, found.high, max(p, pairs * p_of_gap(found)))
 
 
 def of_terms(terms: Sequence[Term]) -> list[Wording]:

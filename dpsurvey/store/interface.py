@@ -19,6 +19,7 @@ from dpsurvey.model.outline import Outline
 from dpsurvey.model.releases import LedgerEntry, Release
 from dpsurvey.model.responses import Report
 from dpsurvey.model.snapshot import Snapshot
+from dpsurvey.model.study import Study
 from dpsurvey.model.survey import State, StoredSurvey, Survey
 
 Outcome = Literal["draft", "left_alone", "ledger_kept", "ledger_trusted", "written_off"]
@@ -79,6 +80,13 @@ class Surveys(Protocol):
     def set_unfinished(self, key: int, work: str | None) -> None: ...
     def logo(self, key: int) -> bytes | None: ...
     def set_logo(self, key: int, logo: bytes | None) -> None: ...
+    def set_study(self, key: int, study: Study) -> None: ...
+    def make_next_wave(self, key: int, earlier: int) -> int:
+        """Put a survey after the last of an earlier survey's waves, and return its number."""
+
+    def waves(self, key: int) -> list[StoredSurvey]:
+        """List the waves that this survey is one of, by their numbers."""
+
     def delete(self, key: int) -> None:
         """Delete the survey with its responses, invitations, releases and ledger."""
 

@@ -13,13 +13,12 @@ from dpsurvey.model.releases import MIN_SHARE, JointRequest
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.planning import margins, needs
 from dpsurvey.service.publishing.joint.layout import plan_joint
-from dpsurvey.service.results.seal import can_split_by
 
 
 def splitting_question(survey: Survey, plan: Plan) -> Question | None:
     """Pick the plain question that stands for the groups, if the plan reports on any."""
     sensitive = plan.made_plain or ()
-    found = (q for q in survey.stored_questions if can_split_by(q) and q.id not in sensitive)
+    found = (q for q in survey.splitting_questions if q.id not in sensitive)
     return next(found, None) if needs.planned_group(plan) else None
 
 

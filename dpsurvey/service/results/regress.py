@@ -127,7 +127,7 @@ def _checked_predictors(
     if any(question.randomized for question in questions.values()):
         raise InvalidInput.at("predictors", "must be plain questions")
     for name, reference in references.items():
-        if name not in questions or not seal.can_split_by(questions[name]):
+        if name not in questions or not questions[name].makes_subgroups:
             raise InvalidInput.at("reference", "must be for a yes/no, choice or scale predictor")
         if reference not in (choice.id for choice in questions[name].choices):
             raise InvalidInput.at("reference", "must be one of its question's options")

@@ -22,10 +22,6 @@ from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.scan import ReportBlock
 
 
-def can_split_by(question: Question) -> bool:
-    return question.plain and question.categorical and len(question.items) == 1
-
-
 def refuse_if_too_few(survey: Survey, responses: int) -> None:
     """Refuse a survey that is too small to show. Its count is public, so this tells nothing."""
     if survey.withholds_everything(responses):
@@ -120,7 +116,7 @@ class SealedSplit:
 
 
 def splitting_items(survey: Survey) -> list[int]:
-    return [survey.item_numbers[q.id][0] for q in survey.stored_questions if can_split_by(q)]
+    return [survey.item_numbers[q.id][0] for q in survey.splitting_questions]
 
 
 def splits(

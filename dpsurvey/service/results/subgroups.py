@@ -70,7 +70,7 @@ def _hidden(
 
 def splitting_question(survey: Survey, by: str) -> Question:
     """Return the question whose answers are to be the subgroups, or refuse it."""
-    if not seal.can_split_by(question := survey.question(by, "by")):
+    if not (question := survey.question(by, "by")).makes_subgroups:
         raise InvalidInput.at("by", "must be a plain yes/no, choice or scale question")
     return question
 

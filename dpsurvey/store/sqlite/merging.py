@@ -72,7 +72,7 @@ class _SurveyMerge(Tables):
         if known.state != "draft":
             return known.survey.slug, "left_alone"
         self._live.surveys.replace(known.key, self._saved.survey.changed(slug=known.survey.slug))
-        self._copy_columns(known.key, "logo, unfinished")
+        self._copy_columns(known.key, "logo, unfinished, study")
         return known.survey.slug, "draft"
 
     def _add(self) -> tuple[int, str]:
@@ -85,7 +85,7 @@ class _SurveyMerge(Tables):
             else:
                 survey = survey.changed(slug=free)
         key = surveys.add(survey, self._saved.simulated).key
-        self._copy_columns(key, "created_as, opened_as, logo, unfinished")
+        self._copy_columns(key, "created_as, opened_as, logo, unfinished, study, series, wave")
         return key, survey.slug
 
     def _copy_columns(self, key: int, columns: str) -> None:

@@ -7,8 +7,13 @@ from itertools import count
 from typing import cast
 
 from dpsurvey.model.outline import Outline
+from dpsurvey.model.study import Study
 from dpsurvey.model.survey import State, StoredSurvey, Survey
 from dpsurvey.store.sqlite.tables import Tables
+
+# A series of waves is known by its first wave's mark, which that wave has only as `created_as`.
+_SERIES = "coalesce(series, created_as)"
+_SAME_SERIES = f"WHERE {_SERIES} = (SELECT {_SERIES} FROM surveys WHERE id = ?)"
 
 
 @lru_cache(maxsize=64)
@@ -16,11 +21,17 @@ def _parsed(definition: str) -> Survey:
     return Survey.model_validate(json.loads(definition))
 
 
+@lru_cache(maxsize=64)
+def _parsed_study(study: str) -> Study:
+    return Study.model_validate_json(study)
+
+
 class Surveys(Tables):
     def _select(self, clause: str, *values: object) -> Iterator[StoredSurvey]:
-        rows = self._run(f"SELECT id, definition, state, simulated FROM surveys {clause}", *values)
-        for key, definition, state, simulated in rows:
-            yield StoredSurvey(key, _parsed(definition), state, bool(simulated))
+        sql = f"SELECT id, definition, state, simulated, wave, study FROM surveys {clause}"
+        for key, definition, state, simulated, wave, study in self._run(sql, *values):
+            survey = _parsed(definition)
+            yield StoredSurvey(key, survey, state, bool(simulated), wave, _parsed_study(study))
 
     def add(self, survey: Survey, simulated: bool) -> StoredSurvey:
         sql = """INSERT INTO surveys (slug, state, simulated, definition)
@@ -64,6 +75,18 @@ class Surveys(Tables):
 
     def set_logo(self, key: int, logo: bytes | None) -> None:
         self._run("UPDATE surveys SET logo = ? WHERE id = ?", logo, key)
+
+    def set_study(self, key: int, study: Study) -> None:
+        self._run("UPDATE surveys SET study = ? WHERE id = ?", study.model_dump_json(), key)
+
+    def make_next_wave(self, key: int, earlier: int) -> int:
+        sql = f"""UPDATE surveys SET (series, wave) =
+            (SELECT {_SERIES}, max(wave) + 1 FROM surveys {_SAME_SERIES})
+            WHERE id = ? RETURNING wave"""
+        return cast(int, self._value(sql, earlier, key))
+
+    def waves(self, key: int) -> list[StoredSurvey]:
+        return list(self._select(f"{_SAME_SERIES} ORDER BY wave, id", key))
 
     def delete(self, key: int) -> None:
         self._run("DELETE FROM surveys WHERE id = ?", key)

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import Conflict, InvalidInput, NotFound
 from dpsurvey.model import links
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.results import regress, seal
+from dpsurvey.service.results import regress
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads
 from dpsurvey.web.admin.frame import survey_page
@@ -63,7 +63,7 @@ def compare(slug: str) -> ResponseReturnValue:
         stored,
         show=show,
         responses=responses,
-        splitting=list(filter(seal.can_split_by, questions)),
+        splitting=stored.survey.splitting_questions,
         targets=[(question, row) for question in questions for row in regress.targets(question)],
         **results,
     )

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.errors import InvalidInput, NotFound
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.results import estimate
 from dpsurvey.service.results.overview import overview
 from dpsurvey.service.surveys import life_cycle, merges
 from dpsurvey.web.admin.frame import survey_page
@@ -38,7 +38,7 @@ def _question_page(stored: StoredSurvey, name: str, refused: dict[str, Any] | No
         question=question,
         found=estimate.of_question(snapshot, question),
         levels_chosen=sum(map(bool, snapshot.sizes)),
-        splitting=[q for q in survey.stored_questions if seal.can_split_by(q) and q != question],
+        splitting=[q for q in survey.splitting_questions if q != question],
         disagreement=estimate.DISAGREEMENT_P,
         refused=refused,
     )

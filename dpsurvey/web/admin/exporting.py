@@ -4,7 +4,6 @@ from flask import redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import NotFound
-from dpsurvey.service.results import seal
 from dpsurvey.web import downloads
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import survey_at
@@ -14,8 +13,7 @@ def export(slug: str) -> ResponseReturnValue:
     stored = survey_at(slug)
     if stored.state == "draft":
         return redirect(url_for(".edit_survey", slug=slug))
-    splitting = list(filter(seal.can_split_by, stored.survey.stored_questions))
-    return survey_page("export", stored, splitting=splitting)
+    return survey_page("export", stored, splitting=stored.survey.splitting_questions)
 
 
 def export_reports(slug: str) -> ResponseReturnValue:

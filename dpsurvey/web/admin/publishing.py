@@ -22,7 +22,6 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.privacy.accounting import MAX_ROUNDS
 from dpsurvey.service.planning.suggestion import suggest
 from dpsurvey.service.publishing import history, mechanisms, prospects, publish, regrouping
-from dpsurvey.service.results.seal import can_split_by
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin import release_form
 from dpsurvey.web.admin.frame import survey_page
@@ -61,7 +60,7 @@ def _tab(
         suggestion=suggest(survey, releases, left),
         offered=mechanisms.offered(survey),
         usual=mechanisms.for_shares(survey),
-        splitters=list(filter(can_split_by, survey.stored_questions)),
+        splitters=survey.splitting_questions,
         max_rounds=MAX_ROUNDS,
         refusal=refusal and release_form.in_form_words(refusal, survey, typed, left),
         repeats=repeats,

@@ -11,7 +11,7 @@ from dpsurvey.model.headlines import headline
 from dpsurvey.model.outline import LONGEST_COMMENT, LONGEST_OPENING, MAX_FINDINGS, Outline
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.publishing import publish
-from dpsurvey.service.results import compare, estimate, seal
+from dpsurvey.service.results import compare, estimate
 from dpsurvey.service.results.key_findings import key_findings
 from dpsurvey.service.surveys import invitations, outlines
 from dpsurvey.web.admin.frame import survey_page
@@ -48,7 +48,7 @@ def _page(stored: StoredSurvey, typed: dict[str, Any] | None = None, **values: A
         saved=saved,
         typed=typed or saved.model_dump(),
         published={release.question for release in releases},
-        splitting=list(filter(seal.can_split_by, stored.survey.stored_questions)),
+        splitting=stored.survey.splitting_questions,
         most={"findings": MAX_FINDINGS, "opening": LONGEST_OPENING, "comment": LONGEST_COMMENT},
         **{"seen": saved.version} | values,
     )

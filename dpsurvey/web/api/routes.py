@@ -20,6 +20,7 @@ from dpsurvey.model.releases import (
     ReleaseRequest,
 )
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
+from dpsurvey.model.study import Cuts, Study, Weights
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.access import tokens
 from dpsurvey.service.planning.advice import Review
@@ -33,6 +34,7 @@ from dpsurvey.web.api import (
     releases,
     responses,
     shapes,
+    studies,
     surveys,
 )
 from dpsurvey.web.api.openapi import Operation
@@ -67,6 +69,11 @@ OPERATIONS = (
         "PUT", f"{_ONE}/closing-date", surveys.set_closing_date, SurveyWithState, ClosingDate
     ),
     Operation("PUT", f"{_ONE}/merges", merges.set_merges, SurveyWithState, shapes.MergeList),
+    Operation("POST", f"{_ONE}/waves", studies.create_wave, SurveyWithState, shapes.NewWave, _MADE),
+    Operation("GET", f"{_ONE}/study", studies.get_study, Study),
+    Operation("PUT", f"{_ONE}/weights", studies.set_weights, Study, Weights),
+    Operation("DELETE", f"{_ONE}/weights", studies.remove_weights, statuses=(204,)),
+    Operation("PUT", f"{_ONE}/cuts", studies.set_cuts, Study, Cuts),
     Operation("GET", f"{_ONE}/outline", outlines.get_outline, Outline),
     Operation("PUT", f"{_ONE}/outline", outlines.set_outline, Outline, Outline),
     Operation(

@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 from dpsurvey.model.base import Frozen, parse_json
 from dpsurvey.model.merges import Merges
 from dpsurvey.model.releases import Balances, Release
-from dpsurvey.model.survey import Moment, State, StoredSurvey, Survey
+from dpsurvey.model.survey import Moment, Slug, State, StoredSurvey, Survey
 
 
 class SurveyWithState(Survey):
     state: State
     simulated: bool = Field(description="True for the demo, whose respondents are not real.")
+    wave: int = Field(default=1, description="Left out for a first wave.")
 
 
 class SurveyList(Frozen):
@@ -22,6 +23,10 @@ class SurveyList(Frozen):
 
 class ClosingDate(Frozen):
     closes_at: Moment | None
+
+
+class NewWave(Frozen):
+    slug: Slug
 
 
 class MergeList(Frozen):
@@ -74,4 +79,5 @@ def dump(model: BaseModel) -> dict[str, Any]:
 
 
 def survey_json(stored: StoredSurvey) -> dict[str, Any]:
-    return stored.survey.definition() | {"state": stored.state, "simulated": stored.simulated}
+    state = {"state": stored.state, "simulated": stored.simulated}
+    return stored.survey.definition() | state | ({"wave": stored.wave} if stored.wave > 1 else {})

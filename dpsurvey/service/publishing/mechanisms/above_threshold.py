@@ -15,7 +15,6 @@ from dpsurvey.service.publishing.pricing import (
     ReleaseFields,
     ReleaseInputs,
 )
-from dpsurvey.service.results.seal import can_split_by
 
 
 def _price(inputs: ReleaseInputs) -> PricedRelease:
@@ -80,9 +79,7 @@ def _price(inputs: ReleaseInputs) -> PricedRelease:
 def _objection(survey: Survey, question: Question) -> Problem | None:
     if not question.categorical:
         return Problem("question", "a number has no shares to compare with a threshold")
-    if not any(
-        can_split_by(other) and other.id != question.id for other in survey.stored_questions
-    ):
+    if not any(other.id != question.id for other in survey.splitting_questions):
         return Problem("by", "needs another question that is a plain yes/no, choice or scale")
     return None
 

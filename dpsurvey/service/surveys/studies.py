@@ -1,0 +1,56 @@
+"""Changing a survey's weights and cuts. That costs no budget."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from dpsurvey.errors import Conflict, InvalidInput, Problem
+from dpsurvey.model.accounts import COMMAND_LINE, Actor
+from dpsurvey.model.study import Cuts, Study, Weights
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.access import log
+from dpsurvey.service.surveys import life_cycle
+from dpsurvey.store import Store, Transaction
+
+
+def _refuse(problems: Iterable[Problem]) -> None:
+    if found := list(problems):
+        raise InvalidInput(*found)
+
+
+def _save(
+    transaction: Transaction, stored: StoredSurvey, study: Study, actor: Actor, action: str
+) -> StoredSurvey:
+    if study != stored.study:
+        transaction.surveys.set_study(stored.key, study)
+        log.add(transaction, actor, action, stored.survey.slug)
+    return replace(stored, study=study)
+
+
+def set_weights(
+    store: Store, slug: str, weights: Weights | None, actor: Actor = COMMAND_LINE
+) -> StoredSurvey:
+    with store.write() as transaction:
+        stored = life_cycle.find(transaction, slug)
+        _refuse(weights.problems(stored.survey.by_id) if weights else ())
+        study = Study(weights=weights, cuts=stored.study.cuts)
+        return _save(transaction, stored, study, actor, "set weights")
+
+
+def are_cuts_fixed(stored: StoredSurvey) -> bool:
+    """Return whether a seal has shown results, which other cuts could be subtracted from."""
+    return stored.survey.sealed and stored.state == "closed"
+
+
+def set_cuts(store: Store, slug: str, cuts: Cuts, actor: Actor = COMMAND_LINE) -> StoredSurvey:
+    life_cycle.get(store, slug)  # This closes a survey whose closing date has passed.
+    with store.write() as transaction:
+        stored = life_cycle.find(transaction, slug)
+        _refuse(cuts.problems(stored.survey.by_id))
+        if are_cuts_fixed(stored) and cuts != stored.study.cuts:
+            raise Conflict.at(
+                "sealed",
+                "this survey is sealed and closed, so who is counted and which questions can be "
+                "used together are fixed. Otherwise one result could be subtracted from another",
+            )
+        study = Study(weights=stored.study.weights, cuts=cuts)
+        return _save(transaction, stored, study, actor, "set cuts")
