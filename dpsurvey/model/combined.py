@@ -55,6 +55,8 @@ class _Combined(Question):
         for position, name in enumerate(self.sources):
             if (source := earlier.get(name)) is None:
                 raise fault("must be a question that comes before this one", "of", position)
+            if source.assigned:
+                raise fault("cannot be an arm, which is nobody's answer", "of", position)
             own._points[name] = self._points_from(source, position)
             own._may_lack_answers |= bool(source.silences) or source.may_lack_answers
         if (self.threshold or 0) > own._greatest:

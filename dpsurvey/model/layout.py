@@ -111,7 +111,7 @@ def _check_rows(questions: Sequence[Question], sections: Sequence[str | None]) -
         if row.grid is None:
             continue
         place, above = ("questions", position, "grid"), questions[position - 1]
-        if row.combined or row.multiple or not row.categorical:
+        if row.combined or row.assigned or row.multiple or not row.categorical:
             raise fault("only a question that is answered with one option can be in a grid", *place)
         if len(row.choices) > MAX_GRID_OPTIONS:
             raise fault(f"the limit for a grid is {MAX_GRID_OPTIONS} options", *place)

@@ -81,6 +81,8 @@ def link(questions: Sequence[Question], sections: Sequence[Section]) -> tuple[Qu
                 "question, or let it decide who is asked a later one"
             )
             raise fault(message, position, "stored")
+    if all(question.assigned for question in questions):
+        raise fault("needs a question that respondents answer")
     return tuple(earlier.values())
 
 

@@ -1,9 +1,9 @@
 """The question types. Each is a class, and has its words in templates/questions/TYPE.html."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, model_validator
 
 from dpsurvey.model.base import Line, at_most, fault, first_repeat
 from dpsurvey.model.combined import AnyOf, Score
@@ -114,8 +114,38 @@ class MultiChoice(_WithOptions):
         return {option.id: self.item_values[outcome] for option, outcome in pairs}
 
 
+class Assigned(_WithOptions):
+    """Not asked. Each respondent is given one of the options, an arm, at random. It is plain."""
+
+    assigned = True
+
+    type: Literal["assigned"]
+    randomized: StrictBool = False
+
+    @model_validator(mode="after")
+    def _check_assigned(self) -> Self:
+        if self.randomized:
+            raise fault("an arm is stored as it is given, so it cannot be randomized", "randomized")
+        if self.optional:
+            raise fault("everybody is given an arm, so it cannot be skipped", "optional")
+        if not self.stored:
+            raise fault("an arm must be stored, or the arms could not be compared", "stored")
+        return self
+
+    def linked(self, earlier: Mapping[str, Question]) -> Self:
+        if self.show_if:
+            raise fault("everybody is given an arm, so it cannot have skip logic", "show_if")
+        if self.clauses:
+            raise fault("everybody is given an arm, so move it out of a section with skip logic")
+        return self
+
+    @property
+    def happened(self) -> list[str]:
+        return []
+
+
 # This is the one list of the types. The builder offers them in this order.
-AnyQuestion = YesNo | Choice | Scale | MultiChoice | Number | AnyOf | Score
+AnyQuestion = YesNo | Choice | Scale | MultiChoice | Number | AnyOf | Score | Assigned
 QUESTION_TYPES: dict[str, type[Question]] = {
     get_args(kind.model_fields["type"].annotation)[0]: kind for kind in get_args(AnyQuestion)
 }

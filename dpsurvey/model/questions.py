@@ -41,6 +41,7 @@ class Question(Frozen):
     ordered: ClassVar[bool] = False  # The choices have an order, and so a median.
     multiple: ClassVar[bool] = False  # Each choice is a box to tick, and an item of its own.
     combined: ClassVar[bool] = False  # It is not asked, but worked out from its `sources`.
+    assigned: ClassVar[bool] = False  # It is not asked. Its choices are arms, given at random.
 
     id: Identifier
     type: str

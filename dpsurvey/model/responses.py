@@ -30,7 +30,10 @@ class Submission(Frozen):
     submission_id: SubmissionId
     level: Annotated[str, Field(strict=True, repr=False)]
     answers: dict[str, Any] | None = Field(
-        default=None, repr=False, description="By question id. Leave out combined questions."
+        default=None,
+        repr=False,
+        description="By question id. Leave out combined questions. For an assigned question, draw "
+        "an option at random and send it.",
     )
     reports: dict[str, Any] | None = Field(
         default=None,

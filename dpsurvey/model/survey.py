@@ -220,8 +220,13 @@ class Survey(Frozen):
 
     @cached_property
     def asked_questions(self) -> tuple[Question, ...]:
-        """List the questions that respondents answer, which are all but the combined ones."""
-        return tuple(question for question in self.questions if not question.combined)
+        """List the questions that respondents answer: all but the combined and assigned ones."""
+        return tuple(own for own in self.questions if not own.combined and not own.assigned)
+
+    @cached_property
+    def assigned_questions(self) -> tuple[Question, ...]:
+        """List the questions that put each respondent in an arm at random."""
+        return tuple(question for question in self.questions if question.assigned)
 
     @cached_property
     def stored_questions(self) -> tuple[Question, ...]:

@@ -50,7 +50,7 @@ function questionEditor(question) {
   return [
     wordsField(question, "text", "Question text", { rows: 2 }),
     helpField(question),
-    columns(typeField(question, (type) => !type.combined), protectionField([question])),
+    columns(typeField(question, (type) => !type.combined && !type.assigned), protectionField([question])),
     typeSettings(question),
     optionalField([question]),
     logicEditor([question]),

@@ -19,6 +19,10 @@ def is_combined(name: str) -> bool:
     return QUESTION_TYPES.get(name, Question).combined
 
 
+def is_assigned(name: str) -> bool:
+    return QUESTION_TYPES.get(name, Question).assigned
+
+
 def picks_answers(name: str) -> bool:
     """Return whether a type combines some answers of its sources, and not whole questions."""
     return is_combined(name) and Condition in get_args(
@@ -65,10 +69,12 @@ def traits() -> dict[str, dict[str, Any]]:
     return {
         name: {
             "combined": kind.combined,
+            "assigned": kind.assigned,
             "ordered": kind.ordered,
             "hasOptions": has_options(name),
             "picksAnswers": picks_answers(name),
-            "fitsGrid": not (kind.combined or kind.multiple) and kind.bounds is Question.bounds,
+            "fitsGrid": not (kind.combined or kind.assigned or kind.multiple)
+            and kind.bounds is Question.bounds,
             "choices": [own.model_dump() for own in fixed_choices(name, {})],
         }
         for name, kind in QUESTION_TYPES.items()
