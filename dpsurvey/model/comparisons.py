@@ -32,6 +32,7 @@ class MergedDifference(Figure):
 class Breakdown(WithWarnings):
     question: str
     by: str
+    then_by: str | None = None
     among: Literal["everybody", "answered"] = Field(
         description="Whom the differences and `p` are about. It is `answered`, for those who were "
         "asked and answered, if the question can be skipped or is not put to everybody."

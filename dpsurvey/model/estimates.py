@@ -32,6 +32,9 @@ class Figure(Interval):
     """A number with its interval, and how to say it."""
 
     wording: Wording = "too_few"
+    unweighted: "Figure | None" = Field(
+        default=None, description="Given beside a weighted figure, and only then."
+    )
 
 
 class WordedShare(Figure):
@@ -134,6 +137,24 @@ class Summary(Frozen):
     )
     mean: Figure | None = Field(default=None, description="A number's mean, of those who gave it.")
     withheld: bool = Field(default=False, description="True where a sealed survey withholds these.")
+    design_effect: float | None = Field(
+        default=None, description="If weighted: Kish's factor on the variance, for these people."
+    )
+    effective_size: float | None = Field(
+        default=None, description="If weighted: the number of these people over the design effect."
+    )
+
+
+def beside(weighted: Mapping[str, Any], unweighted: Mapping[str, Any]) -> dict[str, Any]:
+    """Put the figures of a `Summary`'s unweighted fields beside those of its weighted ones."""
+
+    def paired(own: Any, other: Any) -> Any:
+        if isinstance(own, list):
+            return list(map(paired, own, other))
+        plain = Figure(**other.model_dump(include={"wording", *Interval.model_fields}))
+        return own.model_copy(update={"unweighted": plain})
+
+    return {name: paired(own, unweighted[name]) for name, own in weighted.items()}
 
 
 class Group(Frozen):
@@ -149,6 +170,10 @@ class GroupEstimates(Group, Summary):
 class Subgroup(Summary):
     value: Value
     responses: int | None = Field(description="Null where a sealed survey withholds the subgroup.")
+    label: str | None = Field(
+        default=None, description="Given, with `answers`, if it is merged or of two questions."
+    )
+    answers: dict[str, list[Value]] | None = None
 
 
 class QuestionEstimates(Summary):
@@ -166,5 +191,8 @@ class LevelCount(Frozen):
 
 class Estimates(WithWarnings):
     responses: int
-    levels: list[LevelCount]
+    levels: list[LevelCount] = Field(description="Empty for a filter on a sealed survey.")
     questions: dict[str, QuestionEstimates]
+    left_out: int = Field(default=0, description="How many the survey's cuts do not count.")
+    design_effect: float | None = Field(default=None, description="Given if weighted.")
+    effective_size: float | None = None

@@ -47,18 +47,33 @@ def _leading(question: Question, shares: list[Share]) -> Headline:
     numbers = [Estimate(**s.model_dump(include={"estimate", "se", "low", "high"})) for s in known]
     place, interval, has_rivals = leader(numbers)
     choice = next(own for own in question.choices if own.id == known[place].value)
-    figure = Share(value=choice.id, **asdict(interval))
+    figure = Share(value=choice.id, unweighted=known[place].unweighted, **asdict(interval))
     return Headline(figure, (choice.id,), is_leader=True, has_rivals=has_rivals)
+
+
+def _rest(share: Figure) -> Share:
+    """Return the share of all the other answers."""
+    estimate, low, high = (
+        None if n is None else 1 - n for n in (share.estimate, share.high, share.low)
+    )
+    plain = share.unweighted and _rest(share.unweighted)
+    return Share(value=None, estimate=estimate, se=share.se, low=low, high=high, unweighted=plain)
 
 
 def _ever(question: Question, shares: list[Share]) -> Headline:
     """Give the share who did not say "Never", which is what a scale of how often is for."""
     never = next(own for own in shares if own.value not in question.happened)
-    estimate, low, high = (
-        None if n is None else 1 - n for n in (never.estimate, never.high, never.low)
-    )
-    figure = Share(value=None, estimate=estimate, se=never.se, low=low, high=high)
-    return Headline(figure, tuple(question.happened), all_but=str(never.value))
+    return Headline(_rest(never), tuple(question.happened), all_but=str(never.value))
+
+
+def figure_like(top: Headline, question: Question, found: Summary | Release) -> Figure | None:
+    """Find, in other results of the question, the figure for this headline's answers."""
+    if not top.answers:
+        return found.mean
+    if top.all_but:
+        never = share_of(question, found, (top.all_but,))
+        return never and _rest(never)
+    return share_of(question, found, top.answers)
 
 
 def headline(survey: Survey, question: Question, found: Summary | Release) -> Headline:

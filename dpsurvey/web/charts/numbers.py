@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from dpsurvey.model import wording
@@ -32,6 +32,7 @@ class Written:
     high: str = ""
     unclear: str = "no clear difference"
     is_small: bool = False  # even the upper end is a share that a reader would call small
+    unweighted: "Written | None" = None
 
     @property
     def lead(self) -> str:
@@ -57,6 +58,13 @@ class Written:
             return ""
         return say("(%(low)s to %(high)s)", low=self.low, high=self.high)
 
+    @property
+    def beside(self) -> str:
+        """Return the words for the unweighted figure, if this one is weighted."""
+        if self.unweighted is None:
+            return ""
+        return say("unweighted: %(figure)s", figure=self.unweighted.lead)
+
 
 def rounded(value: float, decimals: int, direction: Callable[[float], int] = round) -> str:
     whole = direction(round(value * 10.0**decimals, 6))
@@ -76,6 +84,11 @@ def _texts(found: Numbers, scale: float, decimals: int) -> list[str]:
 
 def written(found: Numbers | None, bounds: Bounds | None = None) -> Written:
     """Write a share, or with `bounds` a mean in its own unit."""
+    plain = getattr(found, "unweighted", None)
+    return replace(_alone(found, bounds), unweighted=plain and _alone(plain, bounds))
+
+
+def _alone(found: Numbers | None, bounds: Bounds | None) -> Written:
     if found is None or found.estimate is None or found.low is None or found.high is None:
         return Written("too_few")
     numbers = found.estimate, found.low, found.high

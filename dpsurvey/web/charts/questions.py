@@ -27,7 +27,7 @@ def whom(question: Question) -> str:
     return "those who answered" if question.optional else "respondents"
 
 
-def _rows(named: Sequence[Named], bounds: Bounds | None) -> tuple[list[Row], Axis]:
+def laid_out(named: Sequence[Named], bounds: Bounds | None) -> tuple[list[Row], Axis]:
     """Lay out shares as bars from zero, or means as dots, on an axis that fits them."""
     figures = [written(found, bounds) for _, found in named]
     spans = layout.fitted(
@@ -46,7 +46,7 @@ def _rows(named: Sequence[Named], bounds: Bounds | None) -> tuple[list[Row], Axi
 
 def listed(title: str, caption: str, head: str, named: Sequence[Named]) -> Chart:
     """Chart any shares, in the order given."""
-    return Chart(title, caption, head, *_rows(named, None))
+    return Chart(title, caption, head, *laid_out(named, None))
 
 
 def _sides(survey: Survey, question: Question) -> list[int]:
@@ -88,7 +88,7 @@ def answers(
     Shares are of those who answered, unless others are given as `shares`.
     """
     if found.mean:
-        rows, axis = _rows([(say("Mean"), found.mean)], question.bounds)
+        rows, axis = laid_out([(say("Mean"), found.mean)], question.bounds)
         return Chart(labels.text(question), caption, say("Number"), rows, axis)
     chosen = survey.headline_of(question.id)
     merged = [] if shares else headlines.merged_shares(question, found)
@@ -114,7 +114,7 @@ def answers(
         rows, axis = _diverging(named, sides)
         line = axis.place(0)
     else:
-        rows, axis = _rows(named, None)
+        rows, axis = laid_out(named, None)
     members: list[Sequence[object]] = [*([s.value] for s in own), *(s.answers for s in merged)]
     for number, ids in enumerate(members):
         matters = bool(chosen and {*ids} == {*chosen.answers} and len(rows) > 1)
@@ -139,8 +139,8 @@ def against_whole(
 ) -> Chart:
     """Chart subgroups below everybody, whose estimate is a line through them all."""
     if whole is None:
-        return Chart(title, caption, say("Subgroup"), *_rows(named, bounds))
-    rows, axis = _rows([(say("Everybody"), whole), *named], bounds)
+        return Chart(title, caption, say("Subgroup"), *laid_out(named, bounds))
+    rows, axis = laid_out([(say("Everybody"), whole), *named], bounds)
     rows[0] = replace(rows[0], stands_out=True)
     line = axis.place(whole.estimate or 0) if rows[0].figure.is_drawn else None
     return Chart(title, caption, say("Subgroup"), rows, axis, line)
@@ -174,7 +174,7 @@ def _size(people: int, noise: float, not_all_answered: bool) -> str:
     return say_counted("about %(count)s person", "about %(count)s people", people, count=count)
 
 
-def _among(question: Question, figure: str) -> str:
+def among(question: Question, figure: str) -> str:
     """Add to a caption whom its figures are of, unless that is everybody."""
     if question.is_follow_up:
         return say("%(figure)s, among those who were asked and answered", figure=figure)
@@ -195,13 +195,13 @@ def subgroups(
 
     `noise` is the margin of the numbers of people, if those are noisy.
     """
-    names = [labels.answer(by, part.value) for part in parts]
+    names = [getattr(part, "label", None) or labels.answer(by, part.value) for part in parts]
     asked, split_by = embedded(labels.text(question)), embedded(labels.text(by))
     title = say("%(question)s Split by: %(by)s", question=asked, by=split_by)
 
     def chart(caption: str, figures: Sequence[Numbers | None], everybody: Numbers | None) -> Chart:
         named = list(zip(names, figures, strict=True))
-        made = against_whole(title, _among(question, caption), named, everybody, question.bounds)
+        made = against_whole(title, among(question, caption), named, everybody, question.bounds)
         sizes = [""] * (len(made.rows) - len(parts))
         sizes += [_size(part.responses or 0, noise, bool(question.silences)) for part in parts]
         rows = [replace(row, hint=size) for row, size in zip(made.rows, sizes, strict=True)]
@@ -225,7 +225,7 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
     """Chart one headline for each question named, on one axis. A mean has no place on it."""
     questions = [survey.question(name) for name in found]
     shares = {name: own.figure for name, own in found.items() if own and own.answers}
-    drawn, axis = _rows(list(shares.items()), None)
+    drawn, axis = laid_out(list(shares.items()), None)
     by_id, rows = dict(zip(shares, drawn, strict=True)), []
     for question, own in zip(questions, found.values(), strict=True):
         figure = written(own.figure if own else None, question.bounds)
