@@ -5,10 +5,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from dpsurvey import personalized
+    from dpsurvey.analysis.array_weights import rake
     from dpsurvey.analysis.arrays import associate, compare, design, estimate, regress
     from dpsurvey.errors import InvalidInput
 
-__all__ = ["InvalidInput", "associate", "compare", "design", "estimate", "personalized", "regress"]
+__all__ = [
+    "InvalidInput",
+    "associate",
+    "compare",
+    "design",
+    "estimate",
+    "personalized",
+    "rake",
+    "regress",
+]
 
 # Every command and worker imports this file, so a name is loaded only when it is first used.
 _HOMES = {
@@ -17,6 +27,7 @@ _HOMES = {
     "compare": "dpsurvey.analysis.arrays",
     "design": "dpsurvey.analysis.arrays",
     "estimate": "dpsurvey.analysis.arrays",
+    "rake": "dpsurvey.analysis.array_weights",
     "regress": "dpsurvey.analysis.arrays",
 }
 

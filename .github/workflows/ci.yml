@@ -12,7 +12,7 @@ jobs:
   checks:
     runs-on: ubuntu-latest
     timeout-minutes: 20
-    # .ci/run installs Debian's Chromium, nginx, LibreOffice, R and Poppler.
+    # .ci/run installs Debian's Chromium, nginx, LibreOffice, Poppler, and R with its survey package.
     # The tests that kill servers need an init.
     container:
       image: python:3.11-bookworm

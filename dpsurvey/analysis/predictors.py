@@ -1,5 +1,6 @@
 """A regression's predictors, and the well-conditioned matrix that is made of them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -90,7 +91,10 @@ class ModelMatrix:
         people, terms = float(count.sum(where=used)), len(self.names)
         self.people = people
         if people <= terms:
-            raise no_fit("too_few", f"{people:.0f} complete rows cannot fit {terms} terms")
+            size = f"{people:.0f} complete rows"
+            if not math.isclose(people, round(people)) or round(people) < self.rows:
+                size = f"weighted rows with an effective size of {people:.1f}"
+            raise no_fit("too_few", f"{size} cannot fit {terms} terms")
 
         self._centre = np.zeros(terms)
         centre = sum((count[rows] @ block for rows, block in self._centred_blocks()), self._centre)

@@ -11,7 +11,8 @@ from scipy.special import ndtr
 from dpsurvey.analysis.objective import SATURATED, Objective, Point
 from dpsurvey.analysis.predictors import ModelMatrix, Predictor, no_fit
 from dpsurvey.analysis.profile import Profile
-from dpsurvey.analysis.rows import Rows
+from dpsurvey.analysis.raking import design_effect
+from dpsurvey.analysis.rows import Mask, Rows
 from dpsurvey.analysis.tally import Z95, Floats
 
 _MAX_STEPS = 200
@@ -134,14 +135,27 @@ def _term(name: str, estimate: float, se: float, profile: Profile | None) -> Ter
     return Term(name, estimate, se, estimate - down, estimate + up, float(2 * ndtr(-z)))
 
 
-def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: int) -> Regression:
+def _at_effective_size(weight: Floats, count: Floats, used: Mask) -> Floats:
+    """Scale weights to add up to Kish's effective size, so that the model's variance is apt."""
+    count, own = count[used], weight[used]
+    return np.asarray(weight * count.sum() / design_effect(count, own) / (count @ own))
+
+
+def fit_logistic(
+    rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: int, weight: Floats | None = None
+) -> Regression:
     """Fit the odds that the true outcome is `yes` rather than `no`, or raise `NoFit`.
 
-    Rows with a missing predictor are left out and counted.
+    Rows with a missing predictor are left out and counted. With survey weights above 0 in
+    `weight`, each person's equation is weighted, and the errors are sandwich ones (Binder 1983).
     """
     used = np.logical_and.reduce([rows.count > 0, *(p.known for p in predictors)])
     if not used.any():
         raise no_fit("too_few", "no row has a report and a value for every predictor")
+    people, missing = (round(float(rows.count.sum(where=own))) for own in (used, ~used))
+    if weight is not None:
+        weight = _at_effective_size(weight, rows.count, used)
+        rows = replace(rows, count=rows.count * weight)
     tally = replace(rows, count=rows.count * used).tally()
     matrix = ModelMatrix(predictors, used, rows.count)
     objective = Objective(matrix, rows, tally, yes, no)
@@ -150,10 +164,15 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
 
     top = _solve(matrix, objective)
     covariance = np.linalg.inv(top.information)
-    is_mle = rows.design.outcomes == 2 and np.count_nonzero(tally.sizes) == 1
+    is_mle = weight is None and rows.design.outcomes == 2 and np.count_nonzero(tally.sizes) == 1
     least = ((matrix.to_terms @ covariance) * matrix.to_terms).sum(axis=1)
     if not is_mle:
-        scores = objective.gram(top.place, lambda row: row.score**2)
+        if weight is None:
+            scores = objective.gram(top.place, lambda row: row.score**2)
+        else:
+            # A person's score is weighted, so its square takes the weight twice.
+            twice = Objective(matrix, replace(rows, count=rows.count * weight), tally, yes, no)
+            scores = twice.gram(top.place, lambda row: row.score**2) * people / (people - 1)
         covariance = covariance @ scores @ covariance
         # A sandwich error rests on the few rows that bear on its term, and is then often too small.
         # So a profile allows at least the model's variance, times the dispersion of all the rows.
@@ -180,8 +199,8 @@ def fit_logistic(rows: Rows, predictors: Sequence[Predictor], *, yes: int, no: i
         )
     ]
     return Regression(
-        responses=tally.people,
-        missing=round(float(rows.count.sum(where=~used))),
+        responses=people,
+        missing=missing,
         terms=terms,
         references=matrix.references,
         log_likelihood=top.height if is_mle else None,

@@ -103,6 +103,9 @@ def _split(lists: tuple[str, ...]) -> tuple[str, ...]:
 )
 @click.option("--categorical", multiple=True, metavar="COLUMN,...", help="Numbers that are groups.")
 @click.option("--reference", multiple=True, metavar="COLUMN=GROUP", help="The baseline group.")
+@click.option(
+    "--weight", metavar="COLUMN", help="Weight each row by this column of survey weights."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--yes", multiple=True, metavar="TEXT", help="A report that means yes. Repeatable.")
 @click.option("--no", multiple=True, metavar="TEXT", help="A report that means no. Repeatable.")

@@ -1,22 +1,23 @@
 """Estimates from a file of yes/no reports that were collected elsewhere."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, BinaryIO
+from dataclasses import dataclass, field
+from typing import BinaryIO
 
 import numpy as np
 
-from dpsurvey.analysis.breakdown import MAX_SUBGROUPS, Breakdown, break_down
+from dpsurvey.analysis.breakdown import MAX_SUBGROUPS
 from dpsurvey.analysis.designs import BadParameter, Scheme, check_names, scheme_of
-from dpsurvey.analysis.regression import Regression, Term, fit_logistic
+from dpsurvey.analysis.predictors import NoFit, Predictor
+from dpsurvey.analysis.regression import Regression, fit_logistic
 from dpsurvey.analysis.rows import Integers, Mask, Rows
-from dpsurvey.analysis.shares import estimate_shares
-from dpsurvey.analysis.summary import Summary
-from dpsurvey.analysis.tally import Estimate
+from dpsurvey.analysis.summary import part_of_sample, summarise, summarise_subgroups
+from dpsurvey.analysis.weighted import WeightedSample
 from dpsurvey.datafiles.answers import read_reports
 from dpsurvey.datafiles.bookkeeping import Bookkeeping
 from dpsurvey.datafiles.column import Column
-from dpsurvey.datafiles.formats import Heading, ReadOptions, note, unreadable
+from dpsurvey.datafiles.findings import NO, YES, FileAnalysis, Subgroups, Weighting
+from dpsurvey.datafiles.formats import ReadOptions, note, unreadable
 from dpsurvey.datafiles.groups import read_groups
 from dpsurvey.datafiles.names import Header
 from dpsurvey.datafiles.numbers import small_number
@@ -24,11 +25,8 @@ from dpsurvey.datafiles.reader import Progress, open_file
 from dpsurvey.datafiles.selection import Selection, keep
 from dpsurvey.datafiles.terms import FileTerm
 from dpsurvey.datafiles.text import quoted
-from dpsurvey.errors import InvalidInput, Problem
-from dpsurvey.model import wording
-
-# The positions of no and yes in every list of shares that this module returns.
-NO, YES = 0, 1
+from dpsurvey.datafiles.weights import read_weights, unchosen_weights
+from dpsurvey.errors import InvalidInput
 
 
 @dataclass(frozen=True)
@@ -49,78 +47,7 @@ class AnalysisRequest:
     yes: tuple[str, ...] = ()
     no: tuple[str, ...] = ()
     reading: ReadOptions = field(default_factory=ReadOptions)
-
-
-@dataclass(frozen=True)
-class Subgroups:
-    """The estimates for each subgroup. `missing` counts the reports that are in none."""
-
-    labels: list[str]
-    missing: int
-    breakdown: Breakdown
-
-
-@dataclass(frozen=True)
-class FileAnalysis:
-    """A file's results. `designs` counts its distinct pairs (a, b); a lone one is in `pair`.
-
-    `answer` is the heading of the column of reports; `yes` and `no` list the cells read as those.
-    """
-
-    answer: Heading
-    yes: str
-    no: str
-    summary: Summary
-    epsilon: float | None
-    designs: int
-    pair: tuple[float, float] | None
-    groups: Subgroups | None
-    regression: Regression | None
-    empty_rows: int
-    notes: list[Problem]
-
-    def as_json(self) -> dict[str, Any]:
-        """Return the results alone, which are the same however the file was saved."""
-        found: dict[str, Any] = {
-            "responses": self.summary.responses,
-            "missing": self.summary.missing,
-            "epsilon": self.epsilon,
-            "shares": _shares_json(self.summary.shares),
-            "pooled": _shares_json(self.summary.pooled),
-            "levels_agree_p": self.summary.levels_agree_p,
-        }
-        if self.groups:
-            labels, table = self.groups.labels, self.groups.breakdown
-            found["by"] = [
-                {"value": label, "responses": people, "shares": shares and _shares_json(shares)}
-                for label, people, shares in zip(labels, table.responses, table.shares, strict=True)
-            ]
-            found["by_missing"] = self.groups.missing
-            found["differences"] = [
-                {"first": labels[d.first], "second": labels[d.second]}
-                | asdict(d.difference)
-                | {"p": d.p, "wording": wording.of_gap(*_numbers(d.difference), d.p)}
-                for d in table.differences
-            ]
-        if fit := self.regression:
-            found["regression"] = asdict(fit) | {"terms": _terms_json(fit.terms)}
-        return found
-
-
-def _numbers(found: Estimate) -> tuple[float, float, float]:
-    return found.estimate, found.low, found.high
-
-
-def _shares_json(shares: list[Estimate]) -> list[dict[str, Any]]:
-    return [
-        {"value": value} | asdict(own) | {"wording": wording.of_share(*_numbers(own))}
-        for value, own in (("yes", shares[YES]), ("no", shares[NO]))
-    ]
-
-
-def _terms_json(terms: list[Term]) -> list[dict[str, Any]]:
-    worded = zip(terms, wording.of_terms(terms), strict=True)
-    return [term.as_json() | {"wording": word} for term, word in worded]
+    weight: str | None = None
 
 
 def _answer(request: AnalysisRequest, header: Header) -> tuple[int, tuple[str, ...]]:
@@ -174,7 +101,19 @@ def _scheme(
         raise InvalidInput.at(problem.field, f"{where}: {problem.message}") from None
 
 
-def _subgroups(column: Column, used: Mask, rows: Rows) -> Subgroups:
+def _scheme_within(scheme: Scheme, kept: Mask) -> Scheme:
+    return Scheme(scheme.a[kept], scheme.b[kept]) if scheme.a.ndim else scheme
+
+
+def _unweighted_fit(rows: Rows, predictors: list[Predictor]) -> Regression | None:
+    """Fit the regression to show beside a weighted one, which stands even if this has no fit."""
+    try:
+        return fit_logistic(rows, predictors, yes=YES, no=NO) if predictors else None
+    except NoFit:
+        return None
+
+
+def _subgroups(column: Column, used: Mask, rows: Rows, sample: WeightedSample | None) -> Subgroups:
     labels, codes = read_groups(column)
     codes = codes[used]
     present = np.unique(codes[codes >= 0])
@@ -191,7 +130,7 @@ def _subgroups(column: Column, used: Mask, rows: Rows) -> Subgroups:
     return Subgroups(
         [labels[code] for code in present],
         round(float(rows.count[codes < 0].sum())),
-        break_down(rows.tallies(group, len(present)), yes=YES),
+        summarise_subgroups(rows, group, len(present), sample),
     )
 
 
@@ -227,13 +166,19 @@ def analyse(
         for option, chosen in (("by", by), ("regress", predictors)):
             if answer in chosen:
                 raise InvalidInput.at(option, "the answer cannot be explained by itself")
+        weight = [] if request.weight is None else [header.require(request.weight, "weight")]
+        if answer in weight:
+            raise InvalidInput.at("weight", "the answer cannot be its own weight")
         selection, bookkeeping = Selection(header, request.reading), Bookkeeping(header, answer)
         no_box = header.headings[answer].no_box
-        wanted = [answer, *places.values(), *by, *predictors] + ([] if no_box is None else [no_box])
+        wanted = [answer, *places.values(), *by, *predictors, *weight]
+        wanted += [] if no_box is None else [no_box]
+        unchosen = [] if weight else unchosen_weights(reader, wanted)
         dates = bookkeeping.dates - {*wanted, *selection.compared}
         read = reader.read([*wanted, *selection.places, *bookkeeping.places], progress, dates)
 
-    read = selection.apply(read)
+    everybody, read = read.people, selection.apply(read)
+    filtered_out = everybody - read.people
     opposite = None if no_box is None else read.columns[no_box]
     said = read_reports(read.columns[answer], yes, request.no, opposite)
     reports = said.values
@@ -245,24 +190,36 @@ def analyse(
     if not used.any():
         lacking = "a yes or a no" if (reports < 0).all() else "both a design and a report"
         raise unreadable(f"no row has {lacking} in {columns[answer].named}", "empty")
+    missing, reported, sample = read.people - round(float(count[used].sum())), used, None
+    if weight:
+        weights = read_weights(columns[weight[0]], reported)
+        used = weights > 0
+        scheme = _scheme_within(scheme, used[reported])
+        sample = part_of_sample(count[used], weights[used], missing + filtered_out)
     bookkeeping.remark(read, used)
     rows = Rows.of_scheme(reports[used], scheme, count[used])
-    tally, missing = rows.tally(), round(float(count[~used].sum())) + read.unanswered
 
     made = [term.predictor(columns[term.place], used, references) for term in terms]
-    regression = fit_logistic(rows, made, yes=YES, no=NO) if terms else None
-    groups = _subgroups(columns[by[0]], used, rows) if by else None
+    fit_weight = None if sample is None else sample.weight
+    regression = fit_logistic(rows, made, yes=YES, no=NO, weight=fit_weight) if terms else None
+    groups = _subgroups(columns[by[0]], used, rows, sample) if by else None
+    weighting = None
+    if weight:
+        left_out = round(float(count[reported & ~used].sum()))
+        weighting = Weighting(header.headings[weight[0]], left_out, _unweighted_fit(rows, made))
     same = np.ptp(scheme.a) == np.ptp(scheme.b) == 0
     return FileAnalysis(
         answer=header.headings[answer],
         yes=said.yes,
         no=said.no,
-        summary=Summary(tally.people, missing, estimate_shares(tally), tally),
+        summary=summarise(rows, missing, sample),
         epsilon=scheme.epsilon,
-        designs=len(tally.counts),
+        designs=len(rows.design.slope),
         pair=(float(scheme.a.flat[0]), float(scheme.b.flat[0])) if same else None,
         groups=groups,
         regression=regression,
+        weighting=weighting,
+        filtered_out=filtered_out if request.reading.where else None,
         empty_rows=read.empty_rows,
-        notes=list(dict.fromkeys(read.notes)),
+        notes=list(dict.fromkeys([*read.notes, *unchosen])),
     )

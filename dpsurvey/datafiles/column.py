@@ -150,7 +150,21 @@ class Column:
             raise self._refusal(int(words.argmax()), "is not a number", "number", remedy)
         point[~given] = comma[~given] = np.nan
         values = self._choose_reading(point, comma)
+        if self.decimal != "comma" and (np.isnan(point) & ~np.isnan(comma)).any():
+            remedy = "If such cells list several choices, name the column in {categorical}"
+            self.remark((values == comma) & (point != comma), "read with a decimal comma", remedy)
         self.has_value(MISSING)
+        self._remark_on_codes(values)
+        return values[self.codes]
+
+    def amounts(self) -> Floats:
+        """Read each entry as a number and as nothing else, with NaN for no value."""
+        given = self.has_value(MISSING, quiet=True)
+        point, comma = np.array([readings(text) for text in self.texts]).T
+        if (words := given & np.isnan(point) & np.isnan(comma)).any():
+            raise self._refusal(int(words.argmax()), "is not a number", "number", _NAME_MISSING)
+        point[~given] = comma[~given] = np.nan
+        values = self._choose_reading(point, comma)
         self._remark_on_codes(values)
         return values[self.codes]
 
@@ -171,11 +185,7 @@ class Column:
             remedy = "Choose {decimal} point for the first, or {decimal} comma for the second"
             raise self._refusal(text, message, "decimal", remedy)
         preferred, other = (comma, point) if mark == "comma" else (point, comma)
-        values = np.where(np.isnan(preferred), other, preferred)
-        if needs_comma and self.decimal != "comma":
-            remedy = "If such cells list several choices, name the column in {categorical}"
-            self.remark((values == comma) & (point != comma), "read with a decimal comma", remedy)
-        return values
+        return np.where(np.isnan(preferred), other, preferred)
 
     def _remark_on_codes(self, values: Floats) -> None:
         """Point out a number such as -99 or 999 that lies far outside all the others."""

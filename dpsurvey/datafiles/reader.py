@@ -51,6 +51,11 @@ class FileColumns:
     empty_rows: int
     notes: list[Problem]
 
+    @property
+    def people(self) -> int:
+        """The number of rows that are people's, whether or not they hold anything."""
+        return round(float(next(iter(self.columns.values())).count.sum())) + self.unanswered
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -94,6 +99,12 @@ class ColumnReader:
         else:
             tool = QUALTRICS * is_qualtrics([heading.name for heading in file.headings])
             self.header = Header(file.headings, tool=tool)
+
+    def first_cells(self, place: int) -> list[str] | None:
+        """Return a column's cells in the first rows, or None if the format cannot look ahead."""
+        if not isinstance(self._file, FileRows):
+            return None
+        return [row[place] for row in self._sample[self.header.end :] if place < len(row)]
 
     def read(
         self, places: Sequence[int], progress: Progress | None = None, dates: Collection[int] = ()

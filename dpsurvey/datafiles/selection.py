@@ -93,24 +93,32 @@ class Selection:
             columns[place] = replace(column, missing=missing, not_missing=values)
         read = replace(read, columns=columns)
         for condition in self._conditions:
-            read = _where(read, condition)
+            read = _where(read, condition, columns[condition.place])
         return read
 
 
-def _where(read: FileColumns, condition: _Condition) -> FileColumns:
+def _values(column: Column) -> str:
+    return column.show_all(np.ones(len(column.texts), bool), 12)
+
+
+def _where(read: FileColumns, condition: _Condition, whole: Column) -> FileColumns:
+    """Apply one condition. `whole` is its column as it was before any condition."""
     column = read.columns[condition.place]
     among = condition.texts(column)
     kept = (among != condition.negated)[column.codes]
     if not kept.any():
-        shown = column.show_all(np.ones(len(among), bool), 12)
-        message = f"no row is left in which {condition.worded(column)}; it has {shown}"
+        holder = "it has"
+        if len(column.codes) < len(whole.codes):
+            holder = "the rows that meet the earlier conditions have"
+        message = f"no row is left in which {condition.worded(column)}; {holder} {_values(column)}"
         raise InvalidInput.at("where", message, "empty")
     keeps_empty = ("" in map(typed_key, condition.values)) != condition.negated
     unanswered = read.unanswered * keeps_empty
     left_out = rows_of(column.count[~kept].sum() + read.unanswered - unanswered)
     message = f"Only rows in which {condition.worded(column)} were used, which left out {left_out}"
-    absent = [quoted(v) for v in condition.values if not column.holds({typed_key(v)}).any()]
-    read.notes.append(note(message + f". No row has {listed(absent)}" * bool(absent)))
+    if absent := [quoted(v) for v in condition.values if not whole.holds({typed_key(v)}).any()]:
+        message += f". No row has {listed(absent)}; the column has {_values(whole)}"
+    read.notes.append(note(message))
     return replace(keep(read, kept), unanswered=unanswered)
 
 

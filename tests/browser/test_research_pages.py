@@ -84,6 +84,26 @@ def test_upload_keeps_its_file_while_a_message_is_settled(server, page, tmp_path
     page.get_by_text("Share of yes: 0.300000").wait_for()
 
 
+def test_upload_is_weighted_and_filtered(server, page, tmp_path):
+    rows = "1,Lund,3,yes\n0,Lund,1,yes\n1,Åbo,1,yes\n0,Åbo,1,yes\n1,Åbo,5,no\n" * 200
+    (path := tmp_path / "panel.csv").write_text("q,town,weight,attentive\n" + rows)
+    page.goto(f"{server.url}/admin/analyse")
+    page.get_by_label("File", exact=True).set_input_files(path)
+    page.get_by_label("Column of yes/no reports").select_option("q")
+    page.get_by_label("How the answers were randomized").select_option("direct")
+    page.get_by_label("Compare the subgroups of").select_option("town")
+    page.get_by_text("Which rows to use").click()
+    page.get_by_label("Only rows where").fill("attentive=yes")
+    for button in ("Analyse", "Use them"):
+        press(page, button)
+    page.get_by_text("Weighted share of yes: 0.666667").wait_for()
+    assert page.get_by_label("Column of survey weights").input_value() == "weight"
+    assert "which left out 200 rows" in page.inner_text("#result")
+    page.get_by_text("Each subgroup’s effective size").click()
+    page.get_by_text("The size of the gap").click()
+    check_page(page, "analysed-weighted")
+
+
 def test_result_goes_with_its_inputs_and_a_new_file_starts_afresh(server, page, tmp_path):
     question = "Throw_the_die_and_answer_as_it_tells_you_" * 12
     rows = [["Survey Preview", 1]] * 5 + [["IP Address", 1]] * 3 + [["IP Address", 2]] * 7

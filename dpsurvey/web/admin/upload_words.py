@@ -19,6 +19,7 @@ LABELS = {
     "p_yes_if_yes": "Chance of a yes if the truth is yes",
     "p_yes_if_no": "Chance of a yes if the truth is no",
     "by": "Compare the subgroups of",
+    "weight": "Column of survey weights",
     "regression": "Regression",
     "regress": "Predictors",
     "terms": "More terms",

@@ -14,7 +14,7 @@ from dpsurvey.datafiles.formats import MAX_BYTES, ReadOptions
 from dpsurvey.datafiles.reader import outline
 from dpsurvey.datafiles.text import shortened
 from dpsurvey.errors import InvalidInput
-from dpsurvey.web.admin import fields, upload_words
+from dpsurvey.web.admin import fields, upload_charts, upload_words
 
 _FORM_BYTES = 512 << 10
 _TITLE_LENGTH = 100
@@ -92,6 +92,8 @@ def _request(reading: ReadOptions) -> analyse.AnalysisRequest:
         yes=_lines("yes"),
         no=_lines("no"),
         reading=reading,
+        # A note's button sends its column after the one that is chosen in the list.
+        weight=next(reversed(_lines("weight")), None),
     )
 
 
@@ -139,6 +141,7 @@ def analyse_file() -> ResponseReturnValue:
             _read_upload(shown)
         except InvalidInput as refusal:
             shown["problems"] = refusal.problems
+    shown["beside_unweighted"] = upload_charts.beside_unweighted
     words = {"labels": upload_words.LABELS, "worded": upload_words.sentences, "typed": _lines}
     page = render_template(
         "admin/analyse.html", limit=MAX_BYTES >> 20, designs=DESIGNS, **words, **shown

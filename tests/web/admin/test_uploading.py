@@ -96,6 +96,23 @@ def test_page_gives_the_numbers_of_the_command(organiser):
     assert "cannot be told apart" in organiser.text and not organiser.page.b
 
 
+def test_weights_are_offered_by_a_note_and_shown_beside_the_unweighted_figures(organiser):
+    content = "q,town,weight\n" + "1,Lund,3\n0,Lund,1\n1,Åbo,1\n0,Åbo,1\n" * 200
+    fields = {"answer": "q", "design": "direct", "by": "town", "regress": "town"}
+    upload(organiser, content, **fields)
+    assert "These results are unweighted" in organiser.text and "unweighted:" not in organiser.text
+    button = organiser.page.select_one("button[name=weight]")
+    upload(organiser, content, weight=["", button["value"]], **fields)
+    assert organiser.page.select_one("#weight option[selected]")["value"] == "weight"
+    rows = [" ".join(row.text.split()) for row in organiser.page.select("#result tbody tr")]
+    for start in ("Yes unweighted: 50% 67%", "Lund (400) unweighted: 50% 75%"):
+        assert any(row.startswith(start) for row in rows), rows
+    assert "about as precise as 600 would be" in organiser.text
+    assert "Weighted regression" in organiser.text and "Unweighted odds ratios" in organiser.text
+    upload(organiser, content, answer="q", design="epsilon", epsilon="weight", weight="weight")
+    assert "This estimate cannot be weighted. It holds only if" in organiser.text
+
+
 def test_estimate_that_means_little_is_not_the_headline(organiser):
     upload(organiser, "q\nyes\nno\n", **WARNER)
     assert "Too few to tell" in organiser.text and "About 50%" not in organiser.text
@@ -123,6 +140,8 @@ def test_field_in_a_message_is_named_by_a_label_that_can_be_seen(organiser):
         ({"design": ""}, "needs the name of a design"),
         ({"design": "mine"}, "“How the answers were randomized”: must be"),
         ({"header_row": "x"}, "“Row of names”: must be"),
+        ({"weight": "town"}, "is not a number. If it means no value, name it in “Means no value”"),
+        ({"weight": "q"}, "“Column of survey weights”: the answer"),
         ({"decimal": "x"}, "“Decimal mark”: must be"),
         ({"reference": "town"}, "COLUMN=GROUP"),
         ({"design": "", "p": ""}, "Choose the one that was used from the list."),
