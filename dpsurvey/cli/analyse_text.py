@@ -43,7 +43,7 @@ def _design(result: FileAnalysis) -> str:
 
 def _weighting(weighting: Weighting, summary: Summary) -> str:
     return (
-        f"Weighted by {printable(weighting.heading.name)}. The design effect (Kish) is "
+        f"Weighted by column {weighting.heading.name!r}. The design effect (Kish) is "
         f"{summary.design_effect:.2f}, so the effective size is {summary.effective_size:,.0f}."
     )
 

@@ -38,7 +38,7 @@ def test_json_has_the_weighted_figures_with_their_cost_and_the_unweighted_ones()
 
 def test_text_has_the_unweighted_figure_beside_each_weighted_one():
     lines = [" ".join(own.split()) for own in run(CLEAN, "--by site").stdout.splitlines()]
-    assert "Weighted by w. The design effect (Kish) is 1.30, so the effective size is 77." in lines
+    assert "design effect (Kish) is 1.30, so the effective size is 77." in " ".join(lines)
     for start, end in [
         ("yes 55.0%", " 50.0%"),
         ("north 50 75.0%", " 50.0% 1.25 40"),

@@ -10,7 +10,7 @@ from dpsurvey.web.charts.numbers import written
 
 
 def _unweighted(share: Estimate) -> str:
-    return f"unweighted: {written(share).lead}"
+    return f"(unweighted: {written(share).lead})"
 
 
 def _hinted(chart: Chart, hints: Sequence[str]) -> Chart:

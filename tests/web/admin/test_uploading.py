@@ -105,7 +105,7 @@ def test_weights_are_offered_by_a_note_and_shown_beside_the_unweighted_figures(o
     upload(organiser, content, weight=["", button["value"]], **fields)
     assert organiser.page.select_one("#weight option[selected]")["value"] == "weight"
     rows = [" ".join(row.text.split()) for row in organiser.page.select("#result tbody tr")]
-    for start in ("Yes unweighted: 50% 67%", "Lund (400) unweighted: 50% 75%"):
+    for start in ("Yes (unweighted: 50%) 67%", "Lund (400) (unweighted: 50%) 75%"):
         assert any(row.startswith(start) for row in rows), rows
     assert "about as precise as 600 would be" in organiser.text
     assert "Weighted regression" in organiser.text and "Unweighted odds ratios" in organiser.text
