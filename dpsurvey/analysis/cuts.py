@@ -1,9 +1,29 @@
 """Finding subgroups whose estimates, subtracted from each other, would describe too few people."""
 
+from collections.abc import Collection, Sequence
+
 import numpy as np
 
 from dpsurvey.analysis.rows import Mask
 from dpsurvey.analysis.tally import Floats
+
+
+def withheld(
+    sizes: Sequence[int], least: int, already: Collection[int] = (), rank: Sequence[int] = ()
+) -> set[int]:
+    """Choose the subgroups to withhold: those in `already`, and those with too few people.
+
+    Subtracting the subgroups shown from the whole gives all the withheld ones together, so the next
+    smallest are withheld too, until together they have enough people or no subgroup is left. With
+    `rank`, those are the next by that, and not by their sizes.
+    """
+    hidden = {*already, *(number for number, size in enumerate(sizes) if 0 < size < least)}
+    total = sum(sizes[number] for number in hidden)
+    for number in sorted(set(range(len(sizes))) - hidden, key=lambda n: ((rank or sizes)[n], n)):
+        if sizes[number] and 0 < total < least:
+            hidden.add(number)
+            total += sizes[number]
+    return hidden
 
 
 def find_small_difference(table: Floats, least: int) -> Mask | None:

@@ -135,6 +135,11 @@ class Question(Frozen):
         return self.plain and self.categorical and len(self.items) == 1
 
     @property
+    def can_weight(self) -> bool:
+        """Return whether a population could have counts of this question's answers."""
+        return self.makes_subgroups and not (self.is_follow_up or self.assigned)
+
+    @property
     def mergeable(self) -> bool:
         """Return whether results can show some of the choices as one, and leave others over."""
         return self.stored and self.categorical and not self.multiple and len(self.choices) > 2

@@ -97,6 +97,10 @@ class Selection:
         return [name for name in (self.by, self.then_by) if name]
 
     @property
+    def unsplit(self) -> "Selection":
+        return Selection(self.where, weighted=self.weighted)
+
+    @property
     def picking(self) -> set[str]:
         """Return the ids of the questions by which people are filtered or split."""
         return {*self.where.answers, *self.splitting}

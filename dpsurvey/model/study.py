@@ -95,7 +95,13 @@ class Cuts(Frozen):
             raise fault("repeats an earlier question", "cross", repeat)
         return self
 
-    def problems(self, questions: Questions) -> Iterator[Problem]:
+    def problems(self, questions: Questions, shows_however_few: bool) -> Iterator[Problem]:
+        if self.only and shows_however_few:
+            yield Problem(
+                "only",
+                "a sealed survey can leave people out only if it has a smallest group. Otherwise "
+                "its results could be narrowed down to one person",
+            )
         for place, condition in enumerate(self.only):
             if not _can_split(questions, condition.question):
                 yield Problem(("only", place, "question"), _NOT_FOR_GROUPS)
@@ -113,7 +119,7 @@ class Study(Frozen):
     weights: Weights | None = None
     cuts: Cuts = Cuts()
 
-    def problems(self, questions: Questions) -> list[Problem]:
+    def problems(self, questions: Questions, shows_however_few: bool) -> list[Problem]:
         """Say what no longer fits. That can happen only to a draft, whose questions can change."""
         of_weights = self.weights.problems(questions) if self.weights else ()
-        return [*of_weights, *self.cuts.problems(questions)]
+        return [*of_weights, *self.cuts.problems(questions, shows_however_few)]

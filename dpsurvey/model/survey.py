@@ -37,7 +37,7 @@ from dpsurvey.model.merges import Merge, Merges
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.question_types import AnyQuestion
 from dpsurvey.model.questions import MAX_QUESTIONS, Question
-from dpsurvey.model.study import Study
+from dpsurvey.model.study import Cuts, Study
 from dpsurvey.model.translations import SurveyWords, Translations, translated
 from dpsurvey.privacy.accounting import Budget, as_decimal
 
@@ -260,6 +260,11 @@ class Survey(Frozen):
         """Return the size of the smallest subgroup that has results, which is 0 with no seal."""
         return (self.smallest_group or MIN_SEALED_SUBGROUP) if self.sealed else 0
 
+    @property
+    def shows_however_few(self) -> bool:
+        """Return whether the survey is sealed, and yet shows its totals however few answer."""
+        return self.sealed and not self.smallest_group
+
     def withholds_everything(self, people: int) -> bool:
         """Return whether these people, even if they are all, are fewer than the smallest group."""
         return self.sealed and 0 < people < (self.smallest_group or 0)
@@ -357,6 +362,11 @@ class StoredSurvey:
     simulated: bool
     wave: int = 1
     study: Study = field(default_factory=Study)
+
+    @property
+    def cuts(self) -> Cuts:
+        """Return the cuts that hold for results. A draft's may name questions that it has lost."""
+        return Cuts() if self.state == "draft" else self.study.cuts
 
     @property
     def under_seal(self) -> bool:

@@ -12,7 +12,7 @@ from dpsurvey.service.publishing.joint.layout import lay_out
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.pricing import ReleaseInputs
 from dpsurvey.service.publishing.steps import PricedBatch
-from dpsurvey.service.results.estimate import refuse_under_seal
+from dpsurvey.service.results.cohort import refuse_under_seal
 from dpsurvey.service.results.seal import refuse_if_too_few
 
 

@@ -11,10 +11,10 @@ from dpsurvey.analysis.tally import Design
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import LedgerEntry, ReleaseGroup, ReleaseRequest
+from dpsurvey.model.selection import splitting_question
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import as_charged, as_decimal
 from dpsurvey.privacy.weighted_counts import integer_weight
-from dpsurvey.service.results.subgroups import splitting_question
 
 Costs = Mapping[int, Fraction]  # level number -> fraction of its whole budget
 ReleaseFields = dict[str, Any]

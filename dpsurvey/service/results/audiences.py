@@ -13,7 +13,7 @@ from dpsurvey.model.conditions import Condition, conditions_in
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.results.scan import ReportBlock, blocks
+from dpsurvey.service.results.scan import ReportBlock, blocks, snapshot_of
 from dpsurvey.store import Transaction
 
 
@@ -180,8 +180,12 @@ def audiences_of(survey: Survey, question: Question) -> set[Audience]:
 
 
 def snapshot_with_audiences(transaction: Transaction, stored: StoredSurvey) -> Snapshot:
-    """Read the tallies and, where the seal needs more than they show, go through the reports."""
-    survey, snapshot = stored.survey, transaction.responses.snapshot(stored)
+    """Read the tallies of those who are counted. Go through the reports only if need be."""
+    survey = stored.survey
+    if stored.cuts.only:
+        snapshot = snapshot_of(survey, blocks(transaction, stored, range(len(survey.items))))
+    else:
+        snapshot = transaction.responses.snapshot(stored)
     questions = survey.stored_questions if survey.sealed else ()
     found = {own for question in questions for own in audiences_of(survey, question) if own.parts}
     if not found:

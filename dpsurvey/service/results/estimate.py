@@ -1,6 +1,6 @@
 """Estimating each question's shares or mean: for everybody, by group of levels and by subgroup."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from dpsurvey.analysis.means import Sums, estimate_mean
 from dpsurvey.analysis.p_values import bonferroni
 from dpsurvey.analysis.pooled import estimate_pooled, levels_agree_p
 from dpsurvey.analysis.shares import estimate_shares
-from dpsurvey.errors import Conflict
+from dpsurvey.analysis.weighted import WeightedSample
 from dpsurvey.model.estimates import (
     ByItem,
     Estimates,
@@ -19,32 +19,31 @@ from dpsurvey.model.estimates import (
     QuestionEstimates,
     Subgroup,
     Summary,
+    beside,
     mean_of,
     merged_fields,
     shares_of,
     summarise,
 )
-from dpsurvey.model.items import Bounds
 from dpsurvey.model.questions import Question
+from dpsurvey.model.selection import Selection
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
-from dpsurvey.service.results import seal, subgroups
-from dpsurvey.service.results.audiences import snapshot_with_audiences
-from dpsurvey.service.results.subgroups import SubgroupTallies
+from dpsurvey.service.results import notices, seal
+from dpsurvey.service.results.cohort import Cohort, People
 from dpsurvey.store import Store
 
 # Below this p-value the levels are said to disagree. The headline never depends on it.
 DISAGREEMENT_P = 0.05
 
 
-def refuse_under_seal(stored: StoredSurvey) -> None:
-    if stored.under_seal:
-        raise Conflict.at("sealed", "this survey shows only its count until it is closed")
-
-
-def _plain_mean(bounds: Bounds, sums: Sums) -> dict[str, Any]:
-    return {"shares": [], "mean": mean_of(bounds, estimate_mean(sums, bounds.span))}
+def sums_of(snapshot: Snapshot, question: Question, levels: Collection[int] | None = None) -> Sums:
+    sums, (item,) = Sums(), snapshot.survey.item_numbers[question.id]
+    for (level, position), count in snapshot.cells.get(item, {}).items():
+        if (levels is None or level in levels) and position < question.items[0].answers:
+            sums.add(position, count)
+    return sums
 
 
 def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
@@ -57,8 +56,9 @@ def _summary(
 ) -> dict[str, Any]:
     """Return the fields of a `Summary`, for the people at these levels or at every level."""
     levels = range(len(snapshot.survey.levels)) if levels is None else levels
-    if question.bounds and not question.randomized:
-        return _plain_mean(question.bounds, subgroups.sums_of(snapshot, question, levels))
+    if (bounds := question.bounds) and not question.randomized:
+        mean = estimate_mean(sums_of(snapshot, question, levels), bounds.span)
+        return {"shares": [], "mean": mean_of(bounds, mean)}
     tallies = [tally.select(levels) for tally in snapshot.tallies(question)]
 
     def shares(among: int | None) -> ByItem:
@@ -75,7 +75,7 @@ def _summary(
 def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
     tallies = snapshot.tallies(question) if question.rows else []
     pooled = [estimate_pooled(tally) if tally.people else None for tally in tallies]
-    levels = seal.levels_to_compare(snapshot, question)
+    levels = seal.levels_to_compare(snapshot, question) if snapshot.cells else []
     agree = bonferroni(levels_agree_p(tally.select(levels)) for tally in tallies if levels)
     return {"pooled": shares_of(question, pooled), "levels_agree_p": agree}
 
@@ -95,57 +95,73 @@ def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
     ]
 
 
-def of_subgroup(tallied: SubgroupTallies, question: Question) -> Subgroup:
-    if question.id in tallied.withheld:
-        fields = _withheld(tallied.snapshot.survey, question)
-    elif question.bounds and not question.randomized:
-        fields = _plain_mean(question.bounds, tallied.sums[question.id])
-    else:
-        fields = _summary(tallied.snapshot, question)
-    return Subgroup(value=tallied.value, responses=tallied.responses, **fields)
+def cost_of(sample: WeightedSample) -> dict[str, float]:
+    return {"design_effect": sample.design_effect, "effective_size": sample.effective_size}
 
 
-def estimates(store: Store, stored: StoredSurvey, by: str | None = None) -> Estimates:
-    refuse_under_seal(stored)
-    survey = stored.survey
-    with store.read() as transaction:
-        snapshot = snapshot_with_audiences(transaction, stored)
-        split = (
-            None
-            if by is None
-            else subgroups.split(transaction, stored, by, survey.stored_questions)
-        )
-    return of_snapshot(snapshot, split)
+def is_shown(people: People, question: Question, weighted: bool) -> bool:
+    return not people.is_withheld(question) and (not weighted or people.can_be_weighted(question))
 
 
-def of_everybody(snapshot: Snapshot, question: Question) -> Summary:
-    if seal.withholds_question(snapshot, question):
-        return Summary(**_withheld(snapshot.survey, question))
-    return Summary(**_summary(snapshot, question))
+def of_people(people: People, question: Question, weighted: bool) -> dict[str, Any]:
+    """Return the fields of a `Summary`, with what the seal withholds left null."""
+    survey = people.cohort.stored.survey
+    if not is_shown(people, question, weighted):
+        return _withheld(survey, question)
+    fields = _summary(people.snapshot(question), question)
+    if not weighted or not len(people.rows):
+        return fields
+    reports = people.reports(question, weighted)
+    return beside(reports.fields(survey.merges_of(question.id)), fields) | cost_of(reports.sample)
 
 
-def of_question(
-    snapshot: Snapshot, question: Question, split: list[SubgroupTallies] | None = None
-) -> QuestionEstimates:
-    whole = of_everybody(snapshot, question)
+def of_subgroup(people: People, question: Question, weighted: bool) -> Subgroup:
+    part, fields = people.part, of_people(people, question, weighted)
+    named = {} if part.is_one_answer else {"label": part.label, "answers": part.answers}
+    return Subgroup(value=part.value, responses=people.responses, **named, **fields)
+
+
+def of_whole(cohort: Cohort, question: Question) -> Summary:
+    if cohort.has_rows:
+        return Summary(**of_people(cohort.whole, question, cohort.weights(question)))
+    if seal.withholds_question(cohort.everybody, question):
+        return Summary(**_withheld(cohort.stored.survey, question))
+    return Summary(**_summary(cohort.everybody, question))
+
+
+def by_level(cohort: Cohort, question: Question) -> Snapshot | None:
+    """Return the tallies for results by level. A filtered sealed survey gives no such results."""
+    if not cohort.selection.where.answers:
+        return cohort.everybody
+    return None if cohort.stored.survey.sealed else cohort.whole.snapshot(question)
+
+
+def of_question(cohort: Cohort, question: Question, splits: bool = True) -> QuestionEstimates:
+    whole, snapshot = of_whole(cohort, question), by_level(cohort, question)
     fields = {name: getattr(whole, name) for name in whole.model_fields_set}
-    fields |= _pooled(Snapshot(snapshot.survey, {}) if whole.withheld else snapshot, question)
-    if split is not None:
-        fields["by"] = [of_subgroup(tallied, question) for tallied in split]
-    return QuestionEstimates(groups=_groups(snapshot, question), **fields)
+    nothing = Snapshot(cohort.stored.survey, {})
+    fields |= _pooled(nothing if whole.withheld or not snapshot else snapshot, question)
+    if splits and cohort.selection.by:
+        weighted = cohort.weights(question)
+        fields["by"] = [of_subgroup(own, question, weighted) for own in cohort.subgroups]
+    return QuestionEstimates(groups=_groups(snapshot, question) if snapshot else [], **fields)
 
 
-def current_snapshot(store: Store, stored: StoredSurvey) -> Snapshot:
-    refuse_under_seal(stored)
-    with store.read() as transaction:
-        return snapshot_with_audiences(transaction, stored)
+def of_cohort(cohort: Cohort, splits: bool = True) -> Estimates:
+    survey, questions = cohort.stored.survey, cohort.stored.survey.stored_questions
+    snapshot = by_level(cohort, questions[0])
+    sizes = zip(survey.levels, snapshot.sizes if snapshot else (), strict=False)
+    fields: dict[str, Any] = {"left_out": cohort.left_out} if cohort.stored.cuts.only else {}
+    if cohort.weighting and cohort.responses:
+        fields |= cost_of(cohort.weighting.sample.where(cohort.whole.rows))
+    return Estimates(
+        responses=cohort.responses,
+        levels=[LevelCount(id=own.id, epsilon=own.epsilon, responses=n) for own, n in sizes],
+        questions={own.id: of_question(cohort, own, splits) for own in questions},
+        warnings=notices.of_cohort(cohort, questions),
+        **fields,
+    )
 
 
-def of_snapshot(snapshot: Snapshot, split: list[SubgroupTallies] | None = None) -> Estimates:
-    survey = snapshot.survey
-    questions = {own.id: of_question(snapshot, own, split) for own in survey.stored_questions}
-    counts = [
-        LevelCount(id=level.id, epsilon=level.epsilon, responses=size)
-        for level, size in zip(survey.levels, snapshot.sizes, strict=True)
-    ]
-    return Estimates(responses=sum(snapshot.sizes), levels=counts, questions=questions)
+def estimates(store: Store, stored: StoredSurvey, selection: Selection) -> Estimates:
+    return of_cohort(Cohort(store, stored, selection, stored.survey.stored_questions))

@@ -4,25 +4,26 @@ import statistics
 from dataclasses import dataclass
 
 from dpsurvey.analysis.tally import Z95
+from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.headlines import Headline, headline
 from dpsurvey.model.questions import Question
+from dpsurvey.model.selection import Selection
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.partition import partition
-from dpsurvey.service.results import estimate
-from dpsurvey.service.results.audiences import snapshot_with_audiences
+from dpsurvey.service.results import estimate, notices
+from dpsurvey.service.results.cohort import Cohort
 from dpsurvey.store import Store
 
 
 @dataclass(frozen=True)
 class Overview:
     survey: Survey
-    sizes: list[int]  # the responses at each level
+    responses: int  # those who are counted and pass the filter
+    received: int  # all responses
+    sizes: list[int]  # the responses at each level, unless a seal withholds them
     invited: int
     headlines: dict[str, Headline | None]  # by question id; None where a seal withholds it
-
-    @property
-    def responses(self) -> int:
-        return sum(self.sizes)
+    warnings: list[Caveat]
 
     @property
     def expected(self) -> int | None:
@@ -49,13 +50,20 @@ class Overview:
         return sum(bool(own and own.figure.wording in wordings) for own in self.headlines.values())
 
 
-def overview(store: Store, stored: StoredSurvey) -> Overview:
-    estimate.refuse_under_seal(stored)
+def overview(store: Store, stored: StoredSurvey, selection: Selection) -> Overview:
     survey, headlines = stored.survey, dict[str, Headline | None]()
-    with store.read() as transaction:
-        snapshot = snapshot_with_audiences(transaction, stored)
-        invited, _ = transaction.invitations.count(stored.key)
-    for question in survey.stored_questions:
-        found = estimate.of_everybody(snapshot, question)
+    questions = survey.stored_questions
+    cohort = Cohort(store, stored, selection, questions)
+    for question in questions:
+        found = estimate.of_whole(cohort, question)
         headlines[question.id] = None if found.withheld else headline(survey, question, found)
-    return Overview(survey, snapshot.sizes, invited, headlines)
+    snapshot = estimate.by_level(cohort, questions[0])
+    return Overview(
+        survey,
+        cohort.responses,
+        sum(cohort.everybody.sizes) + cohort.left_out,
+        snapshot.sizes if snapshot else [],
+        cohort.invited,
+        headlines,
+        notices.of_cohort(cohort, questions),
+    )

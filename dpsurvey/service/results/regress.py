@@ -1,7 +1,7 @@
 """Logistic regression of one answer on a survey's plain questions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -15,9 +15,10 @@ from dpsurvey.model.comparisons import Regression, Term
 from dpsurvey.model.items import Row
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.results import estimate, seal
+from dpsurvey.service.results import notices, seal
 from dpsurvey.service.results.audiences import audience_of, audiences_of
-from dpsurvey.service.results.scan import ReportBlock, as_one_block
+from dpsurvey.service.results.cohort import refuse_under_seal
+from dpsurvey.service.results.scan import ReportBlock, as_one_block, combinations
 from dpsurvey.store import Store
 
 _MAX_SEALED_COMBINATIONS = 1000
@@ -83,24 +84,25 @@ def _labels(questions: Sequence[Question], references: Mapping[str, str]) -> dic
     return labels
 
 
-def _allowed_by_seal(survey: Survey, block: ReportBlock, items: list[int], asked: Mask) -> Mask:
+def _allowed_by_seal(
+    stored: StoredSurvey, block: ReportBlock, items: list[int], asked: Mask
+) -> Mask:
     """Return the rows that a sealed survey lets a regression on these items use, or refuse it.
 
     People in a withheld subgroup are left out. Coefficients and errors can be solved for the share
     in each combination of the predictors, so each must be a subgroup that could be shown by itself.
     """
+    survey = stored.survey
     count, used = block.count * asked, np.ones(len(block.count), dtype=bool)
     splitting, least = seal.splitting_items(survey), survey.fewest_shown
-    shown, everybody = (seal.splits(survey, splitting, block, n) for n in (count, block.count))
-    combination = np.zeros(len(count), dtype=np.intp)
+    shown, everybody = (seal.splits(stored, splitting, block, n) for n in (count, block.count))
+    lumped = {item: block.outcomes[item] for item in items}
     for item in items:
-        codes = block.outcomes[item]
         if own := shown.get(item):
             hidden = seal.withheld(own.sizes(count), least, own.hidden | everybody[item].hidden)
-            used &= ~np.isin(codes, list(hidden))
-            codes = seal.SealedSplit(codes, own.size, frozenset(hidden)).lumps[codes]
-        combination = combination * survey.items[item].outcomes + codes
-        combination = np.unique(combination, return_inverse=True)[1]
+            used &= ~np.isin(own.codes, list(hidden))
+            lumped[item] = seal.SealedSplit(own.codes, own.size, frozenset(hidden)).lumps[own.codes]
+    combination = combinations(replace(block, outcomes=lumped), items)
     cells = seal.SealedSplit(combination, int(combination.max(initial=0)) + 1)
     if cells.size > _MAX_SEALED_COMBINATIONS or (
         seal.withheld(cells.sizes(count), least)
@@ -143,7 +145,7 @@ def regression(
     references: Mapping[str, str] | None = None,
 ) -> Regression:
     """Model the odds of `value` against any other answer. Raise `NoFit` if no fit is sound."""
-    estimate.refuse_under_seal(stored)
+    refuse_under_seal(stored)
     survey, references = stored.survey, references or {}
     question = survey.question(question_id)
     target = _target(question, value)
@@ -162,7 +164,7 @@ def regression(
     if survey.sealed:
         checked = [used, *(used & own.includes(block) for own in audiences - {audience})]
         for asked in checked:
-            used = used & _allowed_by_seal(survey, block, items, asked)
+            used = used & _allowed_by_seal(stored, block, items, asked)
     block.count[~used] = 0
 
     made = [p for own in plain for p in _predictors(survey, own, block, references.get(own.id))]
@@ -173,4 +175,5 @@ def regression(
         for term, word in zip(fit.terms, wording.of_terms(fit.terms), strict=True)
     ]
     fields = asdict(fit) | {"terms": terms, "missing": people - fit.responses}
+    fields["warnings"] = notices.of_counting(stored) + notices.of_unweighted_analysis(stored)
     return Regression(question=question_id, value=str(target.value), **fields)

@@ -12,14 +12,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpsurvey.analysis.cuts import find_small_difference
+from dpsurvey.analysis.cuts import withheld as withheld
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import Conflict
 from dpsurvey.model.questions import Question
 from dpsurvey.model.snapshot import Snapshot
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results.audiences import audiences_of
+from dpsurvey.service.results.cells import crossed_cells
 from dpsurvey.service.results.scan import ReportBlock
+
+CROSSED = -1
 
 
 def refuse_if_too_few(survey: Survey, responses: int) -> None:
@@ -30,21 +34,6 @@ def refuse_if_too_few(survey: Survey, responses: int) -> None:
             f"this survey gives no results about fewer than {survey.fewest_shown} people, "
             f"and only {responses} answered",
         )
-
-
-def withheld(sizes: Sequence[int], least: int, already: Collection[int] = ()) -> set[int]:
-    """Choose the subgroups to withhold: those in `already`, and those with too few people.
-
-    Subtracting the subgroups shown from the whole gives all the withheld ones together, so the next
-    smallest are withheld too, until together they have enough people or no subgroup is left.
-    """
-    hidden = set(already)
-    total = sum(sizes[number] for number in hidden)
-    for number in sorted(set(range(len(sizes))) - hidden, key=lambda n: (sizes[n], n)):
-        if sizes[number] and (sizes[number] < least or 0 < total < least):
-            hidden.add(number)
-            total += sizes[number]
-    return hidden
 
 
 def withholds_question(snapshot: Snapshot, question: Question) -> bool:
@@ -120,16 +109,24 @@ def splitting_items(survey: Survey) -> list[int]:
 
 
 def splits(
-    survey: Survey, items: Sequence[int], block: ReportBlock, count: Floats
+    stored: StoredSurvey, items: Sequence[int], block: ReportBlock, count: Floats
 ) -> dict[int, SealedSplit]:
     """Decide which subgroups of each splitting item to withhold, with `count` people in each row.
 
     Subgroups of two questions can be subtracted from each other: all staff, minus the one grade
     that is shown. Where that would leave too few people, the later question withholds more.
+    The cells of the questions that the survey crosses count as the first split, under `CROSSED`.
     """
     found: dict[int, SealedSplit] = {}
-    least = survey.fewest_shown
-    for item in items:
+    survey, least = stored.survey, stored.survey.fewest_shown
+    if stored.cuts.cross:
+        cells = crossed_cells(stored, block, count)
+        distinct, codes = np.unique(cells.of_rows(survey, block), return_inverse=True)
+        found[CROSSED] = SealedSplit(codes, len(distinct))
+        for question in cells.questions:
+            (item,), hidden = survey.item_numbers[question.id], cells.broken_by(question)
+            found[item] = SealedSplit(block.outcomes[item], len(question.rows), hidden)
+    for item in (own for own in items if own not in found):
         own = SealedSplit(block.outcomes[item], survey.items[item].outcomes)
         sizes = own.sizes(count)
         present = sorted((n for n in range(own.size) if sizes[n]), key=sizes.__getitem__)

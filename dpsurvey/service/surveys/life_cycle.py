@@ -172,8 +172,8 @@ def open_survey(
             raise Conflict.at("state", "the draft has changed since you checked it; check it again")
         if is_past(stored.survey.closes_at):
             raise Conflict.at("closes_at", "the closing date has passed; change it or remove it")
-        if stored.study.problems(stored.survey.by_id):
-            message = "the weights or the cuts name questions or options that have changed since"
+        if stored.study.problems(stored.survey.by_id, stored.survey.shows_however_few):
+            message = "the draft has changed, and no longer fits its weights or who is counted"
             raise Conflict.at("study", f"{message}; set them again")
         transaction.surveys.set_state(stored.key, "open")
         transaction.surveys.set_unfinished(stored.key, None)

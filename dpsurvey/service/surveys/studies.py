@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dpsurvey.errors import Conflict, InvalidInput, Problem
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
-from dpsurvey.model.study import Cuts, Study, Weights
+from dpsurvey.model.study import MAX_CROSSED, Cuts, Study, Weights
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.access import log
 from dpsurvey.service.surveys import life_cycle
@@ -26,13 +26,28 @@ def _save(
     return replace(stored, study=study)
 
 
+def _cuts_for(stored: StoredSurvey, weights: Weights | None) -> Cuts:
+    """Cross the questions of a sealed survey's weights, unless the organiser has crossed others.
+
+    Otherwise the organiser would learn only after closing that they cannot be used together.
+    """
+    cuts, names = stored.study.cuts, tuple(weights.totals if weights else ())
+    is_free = stored.survey.sealed and not are_cuts_fixed(stored) and {*cuts.cross} <= {*names}
+    if not is_free or not 1 < len(names) <= MAX_CROSSED:
+        return cuts
+    crossed = Cuts(only=cuts.only, cross=names)
+    fits = not any(crossed.problems(stored.survey.by_id, stored.survey.shows_however_few))
+    return crossed if fits else cuts
+
+
 def set_weights(
     store: Store, slug: str, weights: Weights | None, actor: Actor = COMMAND_LINE
 ) -> StoredSurvey:
+    life_cycle.get(store, slug)  # This closes a survey whose closing date has passed.
     with store.write() as transaction:
         stored = life_cycle.find(transaction, slug)
         _refuse(weights.problems(stored.survey.by_id) if weights else ())
-        study = Study(weights=weights, cuts=stored.study.cuts)
+        study = Study(weights=weights, cuts=_cuts_for(stored, weights))
         return _save(transaction, stored, study, actor, "set weights")
 
 
@@ -45,7 +60,7 @@ def set_cuts(store: Store, slug: str, cuts: Cuts, actor: Actor = COMMAND_LINE) -
     life_cycle.get(store, slug)  # This closes a survey whose closing date has passed.
     with store.write() as transaction:
         stored = life_cycle.find(transaction, slug)
-        _refuse(cuts.problems(stored.survey.by_id))
+        _refuse(cuts.problems(stored.survey.by_id, stored.survey.shows_however_few))
         if are_cuts_fixed(stored) and cuts != stored.study.cuts:
             raise Conflict.at(
                 "sealed",

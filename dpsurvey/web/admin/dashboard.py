@@ -1,5 +1,6 @@
 """The dashboard: an overview of the estimates, and a page for each question."""
 
+from functools import partial
 from typing import Any
 
 from flask import flash, redirect, request, url_for
@@ -7,48 +8,49 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import InvalidInput, NotFound
 from dpsurvey.model.merges import Merge
+from dpsurvey.model.questions import Question
+from dpsurvey.model.selection import Selection
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.results import estimate
+from dpsurvey.service.results import estimate, notices
+from dpsurvey.service.results.cohort import Cohort
 from dpsurvey.service.results.overview import overview
-from dpsurvey.service.surveys import life_cycle, merges
+from dpsurvey.service.surveys import merges
+from dpsurvey.web import queries
 from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.admin.results_frame import instead_of_results, results_page
 from dpsurvey.web.context import actor, store, survey_at
-
-
-def _instead(stored: StoredSurvey) -> ResponseReturnValue | None:
-    """Return what stands in for the estimates of a survey that cannot show any yet."""
-    if stored.state == "draft":
-        return redirect(url_for(".edit_survey", slug=stored.survey.slug))
-    if stored.under_seal:
-        return survey_page("sealed", stored, responses=life_cycle.count_responses(store(), stored))
-    return None
 
 
 def dashboard(slug: str) -> ResponseReturnValue:
     stored = survey_at(slug)
-    return _instead(stored) or survey_page("dashboard", stored, overview=overview(store(), stored))
-
-
-def _question_page(stored: StoredSurvey, name: str, refused: dict[str, Any] | None = None) -> str:
-    survey, snapshot = stored.survey, estimate.current_snapshot(store(), stored)
-    question = survey.question(name)
-    return survey_page(
-        "question",
-        stored,
-        question=question,
-        found=estimate.of_question(snapshot, question),
-        levels_chosen=sum(map(bool, snapshot.sizes)),
-        splitting=[q for q in survey.splitting_questions if q != question],
-        disagreement=estimate.DISAGREEMENT_P,
-        refused=refused,
+    return instead_of_results(stored) or results_page(
+        "dashboard", stored, lambda own: {"overview": overview(store(), stored, own.unsplit)}
     )
+
+
+def _question_results(
+    stored: StoredSurvey, question: Question, selection: Selection
+) -> dict[str, Any]:
+    cohort = Cohort(store(), stored, selection.unsplit, [question])
+    snapshot = estimate.by_level(cohort, question)
+    return {
+        "question": question,
+        "found": estimate.of_question(cohort, question),
+        "warnings": notices.of_cohort(cohort, [question]),
+        "levels_chosen": sum(map(bool, snapshot.sizes)) if snapshot else 0,
+        "splitting": [own for own in stored.survey.splitting_questions if own != question],
+        "disagreement": estimate.DISAGREEMENT_P,
+    }
 
 
 def question_estimates(slug: str, question_id: str) -> ResponseReturnValue:
     stored = survey_at(slug)
     if question_id not in stored.survey.item_numbers:
         raise NotFound("this survey has no results for such a question")
-    return _instead(stored) or _question_page(stored, question_id)
+    question = stored.survey.question(question_id)
+    return instead_of_results(stored) or results_page(
+        "question", stored, partial(_question_results, stored, question), question=question
+    )
 
 
 def merge_options(slug: str) -> ResponseReturnValue:
@@ -63,9 +65,9 @@ def merge_options(slug: str) -> ResponseReturnValue:
         change(store(), slug, merge, actor())
     except InvalidInput as refusal:
         asked = stored.survey.by_id.get(question)
-        has_form = asked and asked.stored and asked.categorical
-        if not has_form or stored.state == "draft" or stored.under_seal:
+        if not (asked and asked.stored and asked.categorical) or instead_of_results(stored):
             raise
-        return _question_page(stored, question, typed | {"refusal": refusal}), 422
+        results = _question_results(stored, asked, queries.selection(stored.survey))
+        return survey_page("question", stored, refused=typed | {"refusal": refusal}, **results), 422
     flash("Your choice of answers is saved.")
     return redirect(url_for(".question_estimates", slug=slug, question_id=question), 303)

@@ -4,12 +4,16 @@ from typing import Any
 
 from flask import render_template, request
 
+from dpsurvey.model.study import Study
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.surveys import waves
+from dpsurvey.web.context import store
 
 _MANAGE = {"admin.manage_survey": "Manage"}
 _DRAFT_TABS = {
     "admin.edit_survey": "Questions",
     "admin.plan_survey": "Plan",
+    "admin.edit_weights": "Weights",
     "admin.edit_look": "Look",
     "admin.preview_survey": "Preview",
     "admin.ethics_pack": "Ethics pack",
@@ -17,7 +21,9 @@ _DRAFT_TABS = {
 }
 _LATER_TABS = {
     "admin.dashboard": "Estimates",
+    "admin.show_trend": "Trend",
     "admin.compare": "Compare",
+    "admin.edit_weights": "Weights",
     "admin.share_survey": "Share",
     "admin.publish_results": "Publish",
     "admin.edit_report": "Report",
@@ -28,6 +34,7 @@ _LATER_TABS = {
 _UNDER = {
     "admin.question_estimates": "admin.dashboard",
     "admin.merge_options": "admin.dashboard",
+    "admin.set_cuts": "admin.edit_weights",
     "admin.internal_report": "admin.edit_report",
     "admin.adopt_budget": "admin.plan_survey",
     "admin.apply_design": "admin.plan_survey",
@@ -37,12 +44,27 @@ _UNDER = {
     "admin.close_survey": "admin.share_survey",
     "admin.delete_survey": "admin.manage_survey",
 }
+# A filter stays on while the organiser goes between these tabs.
+_FILTERED = {"admin.dashboard", "admin.show_trend", "admin.compare"}
 
 
 def survey_page(template: str, stored: StoredSurvey, **values: Any) -> str:
     """Render a template that extends admin/survey.html."""
+    survey, where = stored.survey, list(filter(None, request.args.getlist("where")))
+    all_waves = waves.all_of(store(), stored)
+    unused = {
+        "admin.show_trend": not all_waves[1:],
+        "admin.edit_weights": not survey.splitting_questions and stored.study == Study(),
+    }
     tabs = (_DRAFT_TABS if stored.state == "draft" else _LATER_TABS) | _MANAGE
-    values["current_tab"] = _UNDER.get(request.endpoint or "", request.endpoint)
     return render_template(
-        f"admin/{template}.html", stored=stored, survey=stored.survey, tabs=tabs, **values
+        f"admin/{template}.html",
+        stored=stored,
+        survey=survey,
+        tabs={endpoint: label for endpoint, label in tabs.items() if not unused.get(endpoint)},
+        current_tab=_UNDER.get(request.endpoint or "", request.endpoint),
+        all_waves=all_waves,
+        where=where,
+        filtered_tabs=_FILTERED,
+        **values,
     )

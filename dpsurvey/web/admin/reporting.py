@@ -11,9 +11,10 @@ from dpsurvey.model.headlines import headline
 from dpsurvey.model.outline import LONGEST_COMMENT, LONGEST_OPENING, MAX_FINDINGS, Outline
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.publishing import publish
-from dpsurvey.service.results import compare, estimate
+from dpsurvey.service.results import compare, estimate, trend, versions
 from dpsurvey.service.results.key_findings import key_findings
-from dpsurvey.service.surveys import invitations, outlines
+from dpsurvey.service.surveys import invitations, outlines, waves
+from dpsurvey.web import queries
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
 
@@ -73,19 +74,29 @@ def edit_report(slug: str) -> ResponseReturnValue:
 
 
 def internal_report(slug: str) -> ResponseReturnValue:
-    stored, by = survey_at(slug), request.args.get("by") or None
-    survey, (found, breakdowns) = stored.survey, compare.of_every_question(store(), stored, by)
+    stored = survey_at(slug)
+    survey, selection = stored.survey, queries.selection(stored.survey)
+    found, breakdowns = compare.of_every_question(store(), stored, selection)
     has_results = found.responses and not survey.withholds_everything(found.responses)
     headlines = {
         name: None if own.withheld else headline(survey, survey.by_id[name], own)
         for name, own in found.questions.items()
         if has_results
     }
+    has_waves = has_results and waves.all_of(store(), stored)[1:]
+    followed = [own for own in survey.stored_questions if own.id not in selection.splitting]
+    trends = trend.trends_of(store(), stored, followed, selection) if has_waves else []
+    pairs = versions.pairs(survey) if has_results else []
     return survey_page(
         "report",
         stored,
         estimates=found,
         breakdowns=breakdowns,
+        trends={own.question: own for own in trends},
+        trend_notices=dict.fromkeys(c.message for own in trends for c in own.warnings),
+        versions=[
+            versions.versions(store(), stored, a.id, b.id, selection.where) for a, b in pairs
+        ],
         key=key_findings(survey, outlines.get(store(), stored), headlines),
         invited=invitations.count(store(), stored)[0],
         disagreement=estimate.DISAGREEMENT_P,

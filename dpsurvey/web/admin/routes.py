@@ -27,7 +27,9 @@ from dpsurvey.web.admin import (
     session,
     sharing,
     signing_in,
+    trends,
     uploading,
+    weighting,
 )
 
 
@@ -79,6 +81,10 @@ ROUTES = [
     Route("GET", "/s/<slug>/questions/<question_id>", dashboard.question_estimates),
     Route("POST", "/s/<slug>/merges", dashboard.merge_options),
     Route("GET", "/s/<slug>/compare", comparing.compare),
+    Route("GET", "/s/<slug>/trend", trends.show_trend),
+    Route("POST", "/s/<slug>/waves", trends.run_again),
+    Route("GET POST", "/s/<slug>/weights", weighting.edit_weights),
+    Route("POST", "/s/<slug>/cuts", weighting.set_cuts),
     Route("GET POST", "/s/<slug>/publish", publishing.publish_results),
     Route("GET", "/s/<slug>/export", exporting.export),
     Route("GET", "/s/<slug>/export/reports", exporting.export_reports, "owners"),

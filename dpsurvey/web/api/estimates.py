@@ -5,17 +5,6 @@ from flask.typing import ResponseReturnValue
 from dpsurvey.web import downloads
 from dpsurvey.web.context import survey_at
 
-FORMAT = {"format": "`json` (the default), `csv` or `xlsx`."}
-BY = {"by": "A plain question to split by."} | FORMAT
-SPLIT = {"question": "Required: any stored question.", "by": "Required: a plain question."} | FORMAT
-PAIR = {"first": "Required: a randomized question.", "second": "Required: another one."} | FORMAT
-FIT = {
-    "question": "Required: any stored question but a number.",
-    "predictors": "Required: plain questions, with commas between them.",
-    "value": "The option whose odds are modelled; `yes` for a yes/no question.",
-    "reference": "QUESTION=OPTION: a predictor's baseline. It may be repeated.",
-} | FORMAT
-
 
 def get_estimates(slug: str) -> ResponseReturnValue:
     """Get estimates with 95% intervals. They are private and cost no budget."""
@@ -35,6 +24,16 @@ def get_association(slug: str) -> ResponseReturnValue:
 def get_regression(slug: str) -> ResponseReturnValue:
     """Fit a logistic regression of one answer on plain questions. No sound fit gives 422."""
     return downloads.analysis_file(survey_at(slug), "regression")
+
+
+def get_trend(slug: str) -> ResponseReturnValue:
+    """Follow one question through the survey's waves, with its changes and the waves pooled."""
+    return downloads.analysis_file(survey_at(slug), "trend")
+
+
+def get_versions(slug: str) -> ResponseReturnValue:
+    """Compare two versions of a question that were put to different people."""
+    return downloads.analysis_file(survey_at(slug), "versions")
 
 
 def get_reports(slug: str) -> ResponseReturnValue:

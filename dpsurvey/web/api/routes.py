@@ -1,5 +1,6 @@
 """Every operation of the API, and the guard in front of them."""
 
+from collections.abc import Callable
 from functools import partial
 
 from flask import Blueprint, g, request
@@ -7,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
+from dpsurvey.model.base import Frozen
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.outline import Outline
@@ -22,6 +24,7 @@ from dpsurvey.model.releases import (
 from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
 from dpsurvey.model.study import Cuts, Study, Weights
 from dpsurvey.model.survey import Survey
+from dpsurvey.model.trends import Trend, Versions
 from dpsurvey.service.access import tokens
 from dpsurvey.service.planning.advice import Review
 from dpsurvey.service.results.exports.reports import Codebook, Reports
@@ -41,7 +44,7 @@ from dpsurvey.web.api.openapi import Operation
 from dpsurvey.web.api.releases import BatchPreview, JointPreview, ReleasePreview
 from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
 from dpsurvey.web.context import store
-from dpsurvey.web.downloads import MEDIA_TYPES
+from dpsurvey.web.downloads import ANALYSES, FORMAT, MEDIA_TYPES
 from dpsurvey.web.http import rate_limits
 
 
@@ -53,6 +56,13 @@ def get_openapi() -> ResponseReturnValue:
 _ONE, _MADE = "/surveys/<slug>", (201,)
 _REPEAT = {"Idempotency-Key": "A repeat with the same key gives what the first request gave."}
 _table = partial(Operation, "GET", media_types=(MEDIA_TYPES["csv"], MEDIA_TYPES["xlsx"]))
+
+
+def _analysis(
+    name: str, view: Callable[[str], ResponseReturnValue], reply: type[Frozen]
+) -> Operation:
+    return _table(f"{_ONE}/{name}", view, reply, query=ANALYSES[name].query)
+
 
 OPERATIONS = (
     Operation("GET", "/openapi.json", get_openapi, public=True),
@@ -95,12 +105,14 @@ OPERATIONS = (
         max_bytes=MAX_RESPONSE_BYTES,
     ),
     Operation("GET", f"{_ONE}/count", responses.count_responses, shapes.ResponseCount),
-    _table(f"{_ONE}/estimates", estimates.get_estimates, Estimates, query=estimates.BY),
-    _table(f"{_ONE}/breakdown", estimates.get_breakdown, Breakdown, query=estimates.SPLIT),
-    _table(f"{_ONE}/association", estimates.get_association, Association, query=estimates.PAIR),
-    _table(f"{_ONE}/regression", estimates.get_regression, Regression, query=estimates.FIT),
-    _table(f"{_ONE}/reports", estimates.get_reports, Reports, query=estimates.FORMAT),
-    _table(f"{_ONE}/codebook", estimates.get_codebook, Codebook, query=estimates.FORMAT),
+    _analysis("estimates", estimates.get_estimates, Estimates),
+    _analysis("breakdown", estimates.get_breakdown, Breakdown),
+    _analysis("association", estimates.get_association, Association),
+    _analysis("regression", estimates.get_regression, Regression),
+    _analysis("trend", estimates.get_trend, Trend),
+    _analysis("versions", estimates.get_versions, Versions),
+    _table(f"{_ONE}/reports", estimates.get_reports, Reports, query=FORMAT),
+    _table(f"{_ONE}/codebook", estimates.get_codebook, Codebook, query=FORMAT),
     Operation("GET", f"{_ONE}/budget", releases.get_budget, Balances),
     Operation(
         "POST", f"{_ONE}/releases/preview", releases.preview_release, ReleasePreview, ReleaseRequest

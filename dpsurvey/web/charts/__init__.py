@@ -5,7 +5,16 @@ from flask import Flask
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO
 from dpsurvey.analysis.p_values import format_p
 from dpsurvey.model import headlines, wording
-from dpsurvey.web.charts import comparisons, files, labels, numbers, questions, trends
+from dpsurvey.web.charts import (
+    comparisons,
+    files,
+    labels,
+    numbers,
+    questions,
+    trends,
+    versions,
+    waves,
+)
 from dpsurvey.web.results_language import reading, say
 
 
@@ -20,6 +29,8 @@ def install(app: Flask) -> None:
         draw=questions,
         draw_comparison=comparisons,
         draw_trend=trends,
+        draw_waves=waves,
+        draw_versions=versions,
         chart_address=files.address,
         ALL_PAIRS_UP_TO=ALL_PAIRS_UP_TO,
         FIRM_WITHIN=wording.FIRM_WITHIN,

@@ -14,6 +14,7 @@ _LABELS = {
     "closes_at": "closing date",
     "confirm": "confirmation",
     "count": "how many",
+    "cross": "questions to use together",
     "current": "current password",
     "definition": "definition file",
     "description": "introduction",
@@ -24,6 +25,7 @@ _LABELS = {
     "max_hits": "most subgroups to name",
     "mechanism": "what to publish",
     "min_group": "smallest group",
+    "only": "who is counted",
     "people": "how many will answer",
     "protect_from": "whom to protect from",
     "randomize_on": "where answers are randomized",
@@ -34,8 +36,12 @@ _LABELS = {
     "share": "part of the budget",
     "show_if": "skip logic",
     "slug": "address",
+    "then_by": "and then by",
+    "totals": "population counts",
+    "trim": "largest weight",
     "url": "link",
     "value": "answer to look for",
+    "where": "filter",
     "zone": "time zone",
 }
 

@@ -13,9 +13,9 @@ from dpsurvey.analysis.tally import Design, Floats
 from dpsurvey.errors import InvalidInput, Problem
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JointRequest
+from dpsurvey.model.selection import splitting_question
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.accounting import as_decimal
-from dpsurvey.service.results.subgroups import splitting_question
 
 MAX_SHARES = 20_000  # outcomes x items x (1 + subgroups), over all of the step's releases
 

@@ -10,6 +10,7 @@ from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates, QuestionEstimates, Subgroup
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
+from dpsurvey.model.trends import Trend, Versions
 from dpsurvey.model.wording import CLEAR_P
 from dpsurvey.service.results.estimate import DISAGREEMENT_P
 
@@ -65,6 +66,8 @@ def _of_everybody(survey: Survey, found: QuestionEstimates, pools: bool) -> Word
             f"{survey.fewest_shown} people.",
         )
         return
+    if found.design_effect and pools:
+        yield "levels_unweighted", "The pooled estimate and the privacy groups are not weighted."
     if any(group.withheld for group in found.groups):
         yield "withheld_levels", f"Some privacy groups are withheld. {_seal_rule(survey)}"
     p = found.levels_agree_p
@@ -206,3 +209,31 @@ def _of_regression(survey: Survey, found: Regression) -> Worded:
 
 def of_regression(survey: Survey, found: Regression) -> list[Caveat]:
     return _as_caveats(_of_regression(survey, found))
+
+
+def _of_trend(found: Trend) -> Worded:
+    for own in found.not_compared:
+        yield "not_compared", f"Wave {own.wave} is not compared: {own.reason}."
+    series = [found, *(found.by or ())]
+    if any(wave.withheld for own in series for wave in own.waves):
+        yield "withheld", "A sealed wave withholds some figures, and they are in no pooled one."
+    if any(own.changes for own in series):
+        yield (
+            "changes",
+            "Each p allows for all the answers, and all the subgroups, that are compared between "
+            "two waves. Where nothing has changed, 1 question in 20 will still seem to.",
+        )
+
+
+def of_trend(survey: Survey, found: Trend) -> list[Caveat]:
+    question = survey.question(found.question)
+    return _as_caveats(_of_trend(found)) + _as_caveats(_of_question(survey, question))
+
+
+def of_versions(survey: Survey, found: Versions) -> list[Caveat]:
+    message = "Each version's figures are of those who were asked it and answered."
+    withheld = [own.question for own in (found.first, found.second) if own.withheld]
+    return [Caveat(kind="base", message=message)] + [
+        Caveat(kind="withheld", message=f"Withheld. {_seal_rule(survey)}", question=name)
+        for name in withheld
+    ]

@@ -8,7 +8,7 @@ from typing import Any
 from dpsurvey.analysis.tally import Design
 from dpsurvey.model.items import NOT_ASKED, Bounds, Item, Value
 from dpsurvey.model.questions import Question
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results.exports.caveats import SIMULATED
 from dpsurvey.service.results.exports.tables import CellRun, ExportTable
 
@@ -18,6 +18,10 @@ _HOW_TO_FIT = (
     "z = (y - b) / (a - b) is unbiased for it: take the mean of z, or regress z on plain columns "
     "with robust errors. A likelihood with each row's own a and b is right only if the choice "
     "of level does not depend on the answer."
+)
+_WEIGHT = (
+    "The survey weight, with a mean of 1 among those who are counted, and 0 for those who are left "
+    "out. It is empty if the population counts give no weights."
 )
 _WARNING = (
     "Rows are sorted by content, not by arrival. This table is not covered by the publication "
@@ -68,7 +72,8 @@ class ItemColumns:
 class ReportColumns:
     """The columns of a survey's table of reports, each with its name and meaning."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, stored: StoredSurvey) -> None:
+        survey, self._simulated = stored.survey, stored.simulated
         self._survey, self._taken = survey, set[str]()
         # Questions claim their names first, so that a column has its question's id where it can.
         stems = {question.id: self._claim(question.id) for question in survey.stored_questions}
@@ -82,6 +87,9 @@ class ReportColumns:
             for question in survey.stored_questions
             for number in range(len(question.items))
         ]
+        self.has_weight = bool(stored.study.weights or stored.cuts.only)
+        if self.has_weight:
+            self._entries.append((self._claim("weight"), None, None, _WEIGHT))
         self.header = [entry[0] for entry in self._entries]
 
     def _claim(self, wanted: str) -> str:
@@ -141,10 +149,10 @@ class ReportColumns:
     def _note(self, name: str, question: Question, meaning: str) -> None:
         self._entries.append((name, question.id, question.text, meaning))
 
-    def codebook(self, simulated: bool) -> ExportTable:
+    def codebook(self) -> ExportTable:
         combined = [own for own in self._survey.stored_questions if own.combined]
         notes: list[CellRun] = [(None, own.id, own.text, own.explanation) for own in combined]
         notes += [(None, None, None, note) for note in (_HOW_TO_FIT, _WARNING)]
-        notes += [(None, None, None, SIMULATED)] * simulated
+        notes += [(None, None, None, SIMULATED)] * self._simulated
         header = ["column", "question", "text", "meaning"]
         return ExportTable.of("Codebook", header, [*self._entries, *notes])

@@ -1,0 +1,100 @@
+"""Reading the population's counts for one question, as they are typed or pasted."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+from dpsurvey.datafiles.numbers import readings
+from dpsurvey.errors import InvalidInput, Problem
+from dpsurvey.model.questions import Question
+
+MAX_LINES = 1000
+MAX_LINE_LENGTH = 1000
+_BETWEEN = " :;,=|\"'"
+_TOTAL = re.compile(r"(grand )?total\b|sum\b|all\b")
+# A tab must not become a space, or two columns could be read as one number with spaced thousands.
+_PUNCTUATION = str.maketrans("\t\u2013\u2014\u2018\u2019\u201c\u201d", "|--''\"\"")
+
+
+def written(question: Question, counts: Mapping[str, float | None]) -> str:
+    """Write a line for each answer, in the form that `read` takes."""
+    numbers = (counts.get(choice.id) for choice in question.choices)
+    return "\n".join(
+        f"{choice.label}: {'' if n is None else _as_text(n)}"
+        for choice, n in zip(question.choices, numbers, strict=True)
+    )
+
+
+def _as_text(count: float) -> str:
+    # Three decimals would be read as thousands.
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", f"{count:.15g}")
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PUNCTUATION).casefold().split())
+
+
+def _count(text: str) -> float | None:
+    """Read a count or a percentage. As people are whole, 1,200 and 1.200 are twelve hundred."""
+    possible = [own for own in readings(text.removesuffix("%").strip()) if not math.isnan(own)]
+    return (min if text.endswith("%") else max)(possible, default=None)
+
+
+def _labelled(line: str, names: Mapping[str, str]) -> tuple[str, str] | None:
+    """Split a line into an option's id and the rest, going by the longest name that begins it."""
+    starts = ((name, own) for own in (line, line.lstrip("\"'")) for name in names)
+    found = [
+        (len(name), names[name], own[len(name) :].strip(_BETWEEN))
+        for name, own in starts
+        if own.startswith(name) and own[len(name) :][:1] in _BETWEEN
+    ]
+    return max(found)[1:] if found else None
+
+
+def _refusal(question: Question, message: str) -> InvalidInput:
+    return InvalidInput(Problem(("totals", question.id), message))
+
+
+def _in_order(question: Question, lines: Sequence[str]) -> dict[str, float | None]:
+    if len(lines) != len(question.choices):
+        message = f"there are {len(lines)} numbers for {len(question.choices)} answers"
+        raise _refusal(question, f"{message}. Put each count after its answer")
+    return {choice.id: _count(line) for choice, line in zip(question.choices, lines, strict=True)}
+
+
+def read(question: Question, text: str) -> dict[str, float | None]:
+    """Return each option's count, or nothing if the text has no count at all.
+
+    A line is an answer and then its count. Headings above the first count and a line for the total
+    are passed over. A column of bare numbers is taken to be in the order of the answers.
+    """
+    typed = [line.strip() for line in text.splitlines() if line.strip(_BETWEEN + "\t")]
+    if len(typed) > MAX_LINES or any(len(line) > MAX_LINE_LENGTH for line in typed):
+        limit = f"{MAX_LINES:,} lines of {MAX_LINE_LENGTH:,} characters"
+        raise _refusal(question, f"the limit is {limit}")
+    names = {_folded(choice.id): choice.id for choice in question.choices}
+    names |= {_folded(choice.label): choice.id for choice in question.choices}
+    empty = {_folded(line) for line in written(question, {}).splitlines()}
+    typed = [line for line in typed if _folded(line) not in empty]
+    lines = list(map(_folded, typed))
+    if lines and all(_count(line) is not None for line in lines):
+        if all(_labelled(line, names) for line in lines):
+            raise _refusal(question, "these could be answers or counts. Put a colon between them")
+        return _in_order(question, lines)
+    counts: dict[str, float | None] = {}
+    for shown, line in zip(typed, lines, strict=True):
+        option, rest = _labelled(line, names) or (None, "")
+        is_heading = not counts and not line.rstrip(_BETWEEN + "%")[-1:].isdigit()
+        if option is None and (is_heading or _TOTAL.match(line.lstrip("\"'"))):
+            continue
+        if option is None:
+            raise _refusal(question, f"“{shown[:60]}” does not begin with one of its answers")
+        if rest and ((count := _count(rest)) is None or count < 0):
+            raise _refusal(question, f"“{shown[:60]}” must end in one number, which is 0 or more")
+        if rest and option in counts:
+            raise _refusal(question, f"“{shown[:60]}” is a second count for the same answer")
+        counts |= {option: count} if rest else {}
+    if lines and not counts and not any(_labelled(line, names) for line in lines):
+        raise _refusal(question, f"“{typed[0][:60]}” is not an answer with its count")
+    return {choice.id: counts.get(choice.id) for choice in question.choices} if counts else {}

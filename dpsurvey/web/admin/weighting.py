@@ -1,0 +1,95 @@
+"""The Weights tab: the population's counts, who is counted, and what a seal lets be crossed."""
+
+from collections import defaultdict
+from typing import Any
+
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from dpsurvey.errors import Conflict, InvalidInput, Problem
+from dpsurvey.model.study import MAX_CROSSED, Cuts, Weights
+from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.results import notices
+from dpsurvey.service.surveys import population_counts, studies
+from dpsurvey.web.admin import fields
+from dpsurvey.web.admin.frame import survey_page
+from dpsurvey.web.context import actor, store, survey_at
+from dpsurvey.web.http.problems import status_of
+
+
+def _page(stored: StoredSurvey, **values: Any) -> str:
+    survey, weights = stored.survey, stored.study.weights
+    questions = [own for own in survey.splitting_questions if own.can_weight]
+    totals = weights.totals if weights else {}
+    saved = {
+        "counts": {q.id: population_counts.written(q, totals.get(q.id, {})) for q in questions},
+        "trim": f"{weights.trim:g}" if weights and weights.trim else "",
+        "only": [f"{c.question}={one}" for c in stored.study.cuts.only for one in c.answers],
+        "cross": stored.study.cuts.cross,
+    }
+    return survey_page(
+        "weights",
+        stored,
+        questions=questions,
+        blank={own.id: population_counts.written(own, {}) for own in questions},
+        effects=notices.of_study(store(), stored),
+        are_cuts_fixed=studies.are_cuts_fixed(stored),
+        most_crossed=MAX_CROSSED,
+        **saved | values,
+    )
+
+
+def _weights(stored: StoredSurvey, counts: dict[str, str], trim: str) -> Weights | None:
+    totals, problems = {}, list[Problem]()
+    for name, text in counts.items():
+        try:
+            if found := population_counts.read(stored.survey.by_id[name], text):
+                totals[name] = found
+        except InvalidInput as refusal:
+            problems += refusal.problems
+    if problems:
+        raise InvalidInput(*problems)
+    limit = fields.number(trim) if trim else None
+    return Weights.parse({"totals": totals, "trim": limit}) if totals else None
+
+
+def edit_weights(slug: str) -> ResponseReturnValue:
+    stored, form = survey_at(slug), request.form
+    if request.method == "GET":
+        return _page(stored)
+    asked = (own.id for own in stored.survey.splitting_questions if own.can_weight)
+    counts = {name: form.get(f"counts-{name}", "").replace("\r\n", "\n") for name in asked}
+    trim = form.get("trim", "").strip()
+    try:
+        weights = None if "remove" in form else _weights(stored, counts, trim)
+        studies.set_weights(store(), slug, weights, actor())
+    except InvalidInput as refusal:
+        faults = {p.path[1]: p.message for p in refusal.problems if p.path[1:]}
+        named = (_with_its_question(stored, own) for own in refusal.problems)
+        typed = {"counts": counts, "trim": trim, "faults": faults}
+        return _page(stored, refusal=InvalidInput(*named), **typed), 422
+    flash("The population counts are saved." if weights else "The results are not weighted.")
+    return redirect(url_for(".edit_weights", slug=slug), 303)
+
+
+def _with_its_question(stored: StoredSurvey, problem: Problem) -> Problem:
+    """Name a problem's question by its number, which the page shows, in place of its id."""
+    if not problem.path[1:]:
+        return problem
+    number = stored.survey.number(str(problem.path[1]))
+    return Problem((f"counts for question {number}",), problem.message)
+
+
+def set_cuts(slug: str) -> ResponseReturnValue:
+    answers = defaultdict(list)
+    only, cross = request.form.getlist("only"), request.form.getlist("cross")
+    for name, _, answer in (own.partition("=") for own in only):
+        answers[name].append(answer)
+    conditions = [{"question": name, "answers": own} for name, own in answers.items()]
+    try:
+        studies.set_cuts(store(), slug, Cuts.parse({"only": conditions, "cross": cross}), actor())
+    except (InvalidInput, Conflict) as refusal:
+        typed = {} if isinstance(refusal, Conflict) else {"only": only, "cross": cross}
+        return _page(survey_at(slug), refusal=refusal, **typed), status_of(refusal)
+    flash("Your choices are saved.")
+    return redirect(url_for(".edit_weights", slug=slug), 303)
