@@ -139,10 +139,9 @@ def rake(
     if weight is None:
         message = "no weights match all of them at once. Merge small categories, or drop a column"
         raise InvalidInput.at("totals", message, "no_convergence")
-    if trim is not None and weight.max() > trim:
-        # Trimmed weights no longer match the totals, so the errors get no credit for the raking.
-        weight, margins = raking.trimmed(people, weight, trim), ()
     sample, values = WeightedSample.of(people, weight, margins), np.zeros(len(count))
-    values[inside] = weight
+    if trim is not None and weight.max() > trim:
+        sample = sample.trimmed_to(raking.trimmed(people, weight, trim))
+    values[inside] = sample.weight
     values.flags.writeable = False
     return RakedWeights(values, sample.design_effect, sample.effective_size, count, sample)

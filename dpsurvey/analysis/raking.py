@@ -1,5 +1,6 @@
 """Survey weights that make a sample match a population, and what they cost in precision."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,3 +41,21 @@ def trimmed(people: Floats, weights: Floats, most: float) -> Floats:
 def design_effect(people: Floats, weights: Floats) -> float:
     """Return Kish's design effect: how many times the variance these weights typically cost."""
     return float(people.sum() * (people @ weights**2) / (people @ weights) ** 2)
+
+
+class RakingRegression:
+    """The regression on the raked categories, over the whole sample."""
+
+    def __init__(self, count: Floats, weight: Floats, categories: Integers) -> None:
+        self.people, self.size = float(count.sum()), int(categories.max(initial=-1)) + 1
+
+        def crossed(values: Floats) -> Floats:
+            """Add up the values for each pair of categories."""
+            table = np.zeros(self.size**2)
+            for one, other in itertools.product(categories, repeat=2):
+                table += np.bincount(one * self.size + other, values, self.size**2)
+            return table.reshape(self.size, self.size)
+
+        self.inverse = np.linalg.pinv(crossed(count), 1e-10, hermitian=True)
+        totals = crossed(count * weight).diagonal()
+        self.spread = crossed(count * weight**2) - np.outer(totals, totals) / self.people

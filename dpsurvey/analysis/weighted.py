@@ -5,10 +5,10 @@ standard error is by linearization. Raking takes out what the raked questions ex
 is then that of the residuals of a regression on them (Deville and Särndal 1992).
 
 Its interval starts as the usual one for a sample of Kish's effective size, and is then stretched by
-the ratio of the linearized error to the error that this size implies.
+the ratio of the linearized error to the error that this size implies. It is stretched further if a
+few heavy people carry that error, and to allow for the bias of trimmed weights.
 """
 
-import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,14 +17,19 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import stdtrit
 
 from dpsurvey.analysis import merged
 from dpsurvey.analysis.holders import NoisyHolders
 from dpsurvey.analysis.means import Sums, estimate_mean
-from dpsurvey.analysis.raking import design_effect
+from dpsurvey.analysis.raking import RakingRegression, design_effect
 from dpsurvey.analysis.rows import Integers, Mask
 from dpsurvey.analysis.shares import PSEUDO_REPORTS, estimate_shares
 from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
+
+# A bias can make an interval miss on one side only, so a one-sided limit is enough to allow for it.
+# This part of a 95% interval's reach gives a limit that holds 96 times in 100.
+_ONE_SIDED = 0.9
 
 
 @dataclass(frozen=True)
@@ -40,23 +45,14 @@ class WeightedFigure:
         covariance = self.slopes @ other.leftover + other.slopes @ self.leftover
         return float(np.clip(covariance / (self.found.se * other.found.se or math.inf), -1, 1))
 
-
-class _Raking:
-    """The regression on the raked categories, over the whole sample."""
-
-    def __init__(self, count: Floats, weight: Floats, categories: Integers) -> None:
-        self.people, self.size = float(count.sum()), int(categories.max(initial=-1)) + 1
-
-        def crossed(values: Floats) -> Floats:
-            """Add up the values for each pair of categories."""
-            table = np.zeros(self.size**2)
-            for one, other in itertools.product(categories, repeat=2):
-                table += np.bincount(one * self.size + other, values, self.size**2)
-            return table.reshape(self.size, self.size)
-
-        self.inverse = np.linalg.pinv(crossed(count), 1e-10, hermitian=True)
-        totals = crossed(count * weight).diagonal()
-        self.spread = crossed(count * weight**2) - np.outer(totals, totals) / self.people
+    def allowing_for(self, untrimmed: "WeightedFigure") -> "WeightedFigure":
+        """Widen the interval of a figure with trimmed weights, to take in what trimming moved."""
+        own, other = self.found, untrimmed.found
+        low, high = (
+            end if end in (0, 1) else other.estimate + _ONE_SIDED * (end - other.estimate)
+            for end in (other.low, other.high)
+        )
+        return replace(self, found=replace(own, low=min(own.low, low), high=max(own.high, high)))
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,8 @@ class WeightedSample:
     count: Floats
     weight: Floats
     _categories: Integers  # margin x row, numbered through all the margins
-    _raking: _Raking
+    _raking: RakingRegression
+    untrimmed: "WeightedSample | None" = None
 
     @classmethod
     def of(cls, count: Floats, weight: Floats, margins: Sequence[Integers] = ()) -> Self:
@@ -75,7 +72,20 @@ class WeightedSample:
         for number, codes in enumerate(margins):
             categories[number] = start + codes.astype(np.intp)
             start = int(categories[number].max()) + 1
-        return cls(count, weight, categories, _Raking(count, weight, categories))
+        return cls(count, weight, categories, RakingRegression(count, weight, categories))
+
+    @classmethod
+    def joined(cls, parts: Sequence["WeightedSample"]) -> Self:
+        """Put several samples together. Each keeps its weights, which then count as fixed."""
+        count = np.concatenate([own.count for own in parts])
+        whole = cls.of(count, np.concatenate([own.weight for own in parts]))
+        if not any(own.untrimmed for own in parts):
+            return whole
+        return replace(whole, untrimmed=cls.joined([own.untrimmed or own for own in parts]))
+
+    def trimmed_to(self, weight: Floats) -> Self:
+        """Give a whole sample trimmed weights. They miss the margins, so they count as fixed."""
+        return replace(self.of(self.count, weight), untrimmed=self)
 
     def where(self, chosen: Mask | Integers) -> Self:
         """Return a subgroup. Its people keep the weights that they have in the whole sample."""
@@ -84,6 +94,7 @@ class WeightedSample:
             count=self.count[chosen],
             weight=self.weight[chosen],
             _categories=self._categories[:, chosen],
+            untrimmed=self.untrimmed and self.untrimmed.where(chosen),
         )
 
     @cached_property
@@ -101,6 +112,16 @@ class WeightedSample:
     @property
     def effective_size(self) -> float:
         return self.people / self.design_effect
+
+    @cached_property
+    def _doubt(self) -> float:
+        """Return how much wider Student's interval is because the heavy people are few.
+
+        A variance is a sum of squared weights, so its degrees of freedom are their effective size.
+        """
+        squares = (self.weight / self.weight.max()) ** 2
+        freedom = self.people / design_effect(self.count, squares)
+        return float(stdtrit(freedom, 0.975) / stdtrit(self.effective_size, 0.975))
 
     def figures(
         self, kind: Integers, influence: Floats, usual: Sequence[Estimate], step: Floats | float
@@ -127,7 +148,7 @@ class WeightedSample:
         implied = typical * np.bincount(kind, once, kinds) @ influence**2
         # With few holders neither variance can be trusted, so pseudo-reports steady their ratio.
         pseudo = PSEUDO_REPORTS * (typical * step) ** 2
-        stretch = np.sqrt((variance + pseudo) / (implied + pseudo))
+        stretch = self._doubt * np.sqrt((variance + pseudo) / (implied + pseudo))
         errors = np.sqrt(variance * raking.people / max(raking.people - 1, 1))
         varies = (implied > 1e-18).tolist()
         found = map(_stretched, usual, stretch.tolist(), errors.tolist(), varies)
@@ -150,7 +171,9 @@ class WeightedSample:
             return None
         influence = (places - usual.estimate)[:, None] / given.total
         step = max(usual.estimate, 1 - usual.estimate) / given.total / 2
-        return given.figures(kind, influence, [usual], step)[0]
+        (figure,) = given.figures(kind, influence, [usual], step)
+        untrimmed = self.untrimmed.mean(values, span, divisor) if self.untrimmed else None
+        return figure.allowing_for(untrimmed) if untrimmed else figure
 
 
 def _stretched(usual: Estimate, stretch: float, se: float, varies: bool) -> Estimate:
@@ -186,6 +209,9 @@ class WeightedTally:
         size = max(sample.effective_size / divisor, 1)
         counts[self._level, self._outcome] = self._weights * size / sample.total
         self.effective = Tally(counts, design)
+        self._untrimmed: WeightedTally | None = None
+        if sample.untrimmed:
+            self._untrimmed = WeightedTally(sample.untrimmed, design, level, outcome, divisor)
 
     def _z(self, members: Floats) -> Floats:
         """Return each kind of report's z for some sets of outcomes, given as outcome x set."""
@@ -209,11 +235,19 @@ class WeightedTally:
         usual = NoisyHolders.of_tally(tally).shares(among) if among else estimate_shares(tally)
         if usual is None:
             return None
-        return self._figures(np.eye(self.design.outcomes, len(usual)), among, usual)
+        figures = self._figures(np.eye(self.design.outcomes, len(usual)), among, usual)
+        if self._untrimmed is None:
+            return figures
+        untrimmed = self._untrimmed.shares(among)
+        return untrimmed and list(map(WeightedFigure.allowing_for, figures, untrimmed))
 
     def merged(self, outcomes: Sequence[int], among: int | None) -> WeightedFigure | None:
         """Estimate the share of these outcomes together."""
         if (usual := merged.of_tally(self.effective, outcomes, among)) is None:
             return None
         members = np.isin(np.arange(self.design.outcomes), outcomes)[:, None].astype(float)
-        return self._figures(members, among, [usual])[0]
+        (figure,) = self._figures(members, among, [usual])
+        if self._untrimmed is None:
+            return figure
+        untrimmed = self._untrimmed.merged(outcomes, among)
+        return untrimmed and figure.allowing_for(untrimmed)

@@ -121,3 +121,11 @@ def test_totals_that_cannot_be_met_give_a_message_and_no_weights(totals, code):
 def test_trim_that_leaves_no_room_is_refused(trim):
     with pytest.raises(dpsurvey.InvalidInput, match="trim"):
         dpsurvey.rake({"school": SCHOOL}, TOTALS, trim=trim)
+
+
+def test_interval_with_trimmed_weights_still_holds_the_populations_share():
+    counts = [600, 400, 1000, 8000]
+    trimmed = dpsurvey.rake({"school": SCHOOL}, TOTALS, trim=2, counts=counts)
+    found = dpsurvey.estimate(REPORTS, DIRECT, counts=counts, weights=trimmed).shares[1]
+    assert found.estimate == pytest.approx(0.2 * 0.6 + 0.8 / 9)
+    assert found.estimate - 0.01 < found.low < 0.75 * 0.6 + 0.25 / 9 < found.high < 0.5

@@ -2,8 +2,6 @@
 
 import csv
 import io
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
@@ -11,14 +9,12 @@ import pytest
 import dpsurvey
 from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
 from dpsurvey.datafiles.formats import ReadOptions
-from tests.support.needs import reference_file, skip_unless
+from tests.support.needs import reference_file
+from tests.support.r_survey import as_csv, assert_matches, results_of
 
 TOTALS = {"school": {"arts": 500, "law": 300, "science": 200}, "old": {0: 450, 1: 550}}
 SCRIPT = """
-suppressMessages(library(survey))
-d <- read.csv("sample.csv")
 d$z <- (d$report - d$b) / (d$a - d$b)
-say <- function(name, fit) cat(name, sprintf("%.12g", rbind(coef(fit), SE(fit))), "\n")
 given <- svydesign(ids = ~1, weights = ~w, data = d)
 raked <- rake(
   svydesign(ids = ~1, weights = ~rep(1, nrow(d)), data = d), list(~school, ~old),
@@ -68,29 +64,9 @@ def sample():
     }
 
 
-def as_csv(sample):
-    rows = [sample, *zip(*sample.values(), strict=True)]
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
-
-
 @pytest.fixture(scope="module")
 def r(sample, tmp_path_factory):
-    """Map each of the script's results to its rows of an estimate and a standard error."""
-    skip_unless(shutil.which("Rscript"), "there is no R on PATH")
-    folder = tmp_path_factory.mktemp("r")
-    (folder / "sample.csv").write_text(as_csv(sample))
-    (folder / "script.R").write_text(SCRIPT)
-    done = subprocess.run(["Rscript", "script.R"], cwd=folder, text=True, capture_output=True)
-    skip_unless("there is no package called" not in done.stderr, "R has no survey package")
-    assert done.returncode == 0, done.stderr
-    lines = map(str.split, done.stdout.splitlines())
-    return {name: np.array(numbers, float).reshape(-1, 2) for name, *numbers in lines}
-
-
-def assert_matches(found, expected):
-    found = [own if isinstance(own, dict) else vars(own) for own in found]
-    assert [own["estimate"] for own in found] == pytest.approx(expected[:, 0], abs=1e-4)
-    assert [own["se"] for own in found] == pytest.approx(expected[:, 1], rel=0.02)
+    return results_of(SCRIPT, sample, tmp_path_factory.mktemp("r"))
 
 
 def from_file(sample, answer, design, parameters, where=(), **options):

@@ -48,10 +48,10 @@ def sums_of(snapshot: Snapshot, question: Question, levels: Collection[int] | No
 
 def _withheld(survey: Survey, question: Question) -> dict[str, Any]:
     """Return the fields of a `Summary` in which every number is null."""
-    return _summary(Snapshot(survey, {}), question) | {"withheld": True}
+    return of_snapshot(Snapshot(survey, {}), question) | {"withheld": True}
 
 
-def _summary(
+def of_snapshot(
     snapshot: Snapshot, question: Question, levels: Sequence[int] | None = None
 ) -> dict[str, Any]:
     """Return the fields of a `Summary`, for the people at these levels or at every level."""
@@ -89,7 +89,11 @@ def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
             levels=[survey.levels[level].id for level in group],
             responses=sum(sizes[level] for level in group),
             epsilon=min(survey.levels[level].epsilon for level in group),
-            **(_withheld(survey, question) if n in hidden else _summary(snapshot, question, group)),
+            **(
+                _withheld(survey, question)
+                if n in hidden
+                else of_snapshot(snapshot, question, group)
+            ),
         )
         for n, group in enumerate(groups)
     ]
@@ -108,7 +112,7 @@ def of_people(people: People, question: Question, weighted: bool) -> dict[str, A
     survey = people.cohort.stored.survey
     if not is_shown(people, question, weighted):
         return _withheld(survey, question)
-    fields = _summary(people.snapshot(question), question)
+    fields = of_snapshot(people.snapshot(question), question)
     if not weighted or not len(people.rows):
         return fields
     reports = people.reports(question, weighted)
@@ -126,7 +130,7 @@ def of_whole(cohort: Cohort, question: Question) -> Summary:
         return Summary(**of_people(cohort.whole, question, cohort.weights(question)))
     if seal.withholds_question(cohort.everybody, question):
         return Summary(**_withheld(cohort.stored.survey, question))
-    return Summary(**_summary(cohort.everybody, question))
+    return Summary(**of_snapshot(cohort.everybody, question))
 
 
 def by_level(cohort: Cohort, question: Question) -> Snapshot | None:

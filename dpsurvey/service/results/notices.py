@@ -32,7 +32,7 @@ def _of_weights(survey: Survey, found: Weighting, names: Sequence[str]) -> Itera
         yield Caveat(
             kind="trimmed",
             message=f"The weights of {found.trimmed:,} of them are trimmed, so they no longer "
-            "quite match the population. The intervals do not allow for that.",
+            "quite match the population. The intervals are widened to allow for that.",
         )
     for name, category in found.lumps.items():
         question, listed = survey.by_id[name], category.tolist()

@@ -33,9 +33,10 @@ _DIFFERENT_PEOPLE = Caveat(
 )
 
 
-def _pooled_fields(
+def pooled_fields(
     survey: Survey, question: Question, parts: Sequence[WeightedReports], same_people: bool
 ) -> dict[str, Any]:
+    """Return the figures of a `Summary` for several waves' reports together."""
     pool, merges = WeightedReports.joined(parts), survey.merges_of(question.id)
     if same_people:
         sets, answers = [own.outcomes(question) for own in merges], question.items[0].answers
@@ -96,10 +97,10 @@ class _Waves:
         if not shown:
             return None
         parts = [own.reports(question, False) for own in shown]
-        fields = _pooled_fields(self._survey, question, parts, same_people)
+        fields = pooled_fields(self._survey, question, parts, same_people)
         if weighted:
             parts = [own.reports(question, True) for own in shown]
-            fields = beside(_pooled_fields(self._survey, question, parts, same_people), fields)
+            fields = beside(pooled_fields(self._survey, question, parts, same_people), fields)
             fields |= estimate.cost_of(WeightedReports.joined(parts).sample)
         slugs = [own.cohort.stored.survey.slug for own in shown]
         return Pooled(responses=sum(own.responses or 0 for own in shown), slugs=slugs, **fields)

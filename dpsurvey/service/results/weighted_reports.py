@@ -33,10 +33,7 @@ class WeightedReports:
         starts = accumulate((len(own.epsilons) for own in parts), initial=0)
         return replace(
             parts[-1],
-            sample=WeightedSample.of(
-                np.concatenate([own.sample.count for own in parts]),
-                np.concatenate([own.sample.weight for own in parts]),
-            ),
+            sample=WeightedSample.joined([own.sample for own in parts]),
             epsilons=[epsilon for own in parts for epsilon in own.epsilons],
             level=np.concatenate([own.level + n for own, n in zip(parts, starts, strict=False)]),
             outcomes=list(map(np.concatenate, zip(*(own.outcomes for own in parts), strict=True))),

@@ -91,11 +91,10 @@ def weigh(
             "nearly say the same thing, or some combinations of answers are missing. Weight by "
             "fewer questions"
         )
+    sample = WeightedSample.of(block.count, raked[cell], margins)
     if weights.trim and (too_high := round(in_cell[raked > weights.trim].sum())):
-        # Trimmed weights no longer match the population, so raking is given no credit for that.
-        fixed = raking.trimmed(in_cell, raked, weights.trim)
-        return WeightedSample.of(block.count, fixed[cell]), too_high
-    return WeightedSample.of(block.count, raked[cell], margins), 0
+        return sample.trimmed_to(raking.trimmed(in_cell, raked, weights.trim)[cell]), too_high
+    return sample, 0
 
 
 def of_reports(transaction: Transaction, stored: StoredSurvey) -> ReportWeight:
