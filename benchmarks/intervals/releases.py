@@ -1,7 +1,7 @@
 """The intervals of releases, made by the app's own code with its real noise."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,11 +14,13 @@ from benchmarks.joint.simulation import BY, priced, survey_of
 from dpsurvey.model.headlines import headline
 from dpsurvey.model.releases import Release, ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
+from dpsurvey.model.study import Weights
 from dpsurvey.model.survey import Survey
 from dpsurvey.service.publishing import mechanisms
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import ReleaseInputs
+from dpsurvey.service.publishing.weighted_rows import with_weights
 
 SUBGROUPS = 6
 # Each way to publish has its mechanism, how many questions share the budget, and more fields.
@@ -31,6 +33,17 @@ WAYS: dict[str, tuple[str, int, dict[str, Any]]] = {
     "laplace, one group": ("laplace", 3, {"grouping": "minimum"}),
     "laplace, sealed": ("laplace", 3, {"sealed": True}),
     "gaussian": ("gaussian", 3, {"delta": 1e-6}),
+}
+
+# Each has its subgroups' parts of it, their rates of response, how many times the case's share each
+# has, and how many of them have a population count.
+POPULATIONS: dict[str, tuple[list[float], list[float], list[float], int]] = {
+    "even": ([1, 1, 1, 1, 1, 1], [3, 3, 2, 2, 1, 1], [0.5, 0.5, 1, 1, 1.5, 1.5], 6),
+    "far apart": ([1, 1, 1, 1, 1, 1], [1, 2, 3, 3, 2, 1], [0.1, 0.1, 0.2, 2, 2, 2.2], 6),
+    "holders seldom respond": ([1, 1, 1, 1, 1, 1], [6, 6, 6, 6, 6, 1], [*[0.3] * 5, 2.3], 6),
+    "one is tiny": ([30, 20, 20, 15, 14, 1], [2, 1, 2, 1, 2, 1], [1, 1.4, 0.6, 1, 0.6, 2.3], 6),
+    "some are small": ([45, 40, 6, 4, 3, 2], [3, 2, 1, 2, 1, 2], [0.6, 1, 2, 1, 2, 1.5], 6),
+    "two lack counts": ([3, 3, 2, 2, 3, 0.1], [3, 1, 2, 1, 2, 2], [0.5, 1.5, 1, 1, 2, 2], 4),
 }
 
 
@@ -51,10 +64,17 @@ def _reports(case: Case, rng: np.random.Generator, items: int) -> Any:
 
 def _published(case: Case, rng: np.random.Generator, subgroups: int) -> Iterator[Release]:
     """Publish each question, for everybody or in so many subgroups that are all like the case."""
+    return _of_samples(case, rng, lambda: [case] * subgroups)
+
+
+def _of_samples(
+    case: Case, rng: np.random.Generator, sample: Callable[[], Sequence[Case]]
+) -> Iterator[Release]:
+    """Publish each question in the case's way. `sample` gives the people of each subgroup."""
     survey, (mechanism, items, more) = _survey(case), WAYS[case.how[0]]
     steps: dict[tuple[bool, ...], PricedJoint] = {}
 
-    def jointly(sizes: Sequence[int]) -> PricedJoint:
+    def jointly(sizes: Sequence[int], subgroups: int) -> PricedJoint:
         # Choosing blocks takes most of the time, so runs that have the same levels share them.
         if (levels := tuple(map(bool, sizes))) not in steps:
             steps[levels] = priced(survey, sizes, subgroups > 1)
@@ -67,19 +87,22 @@ def _published(case: Case, rng: np.random.Generator, subgroups: int) -> Iterator
         return Snapshot(survey, cells)
 
     while True:
-        counts = np.stack([_reports(case, rng, items) for _ in range(subgroups)], axis=2)
+        counts = np.stack([_reports(own, rng, items) for own in sample()], axis=2)
+        subgroups = counts.shape[2]
         sizes = counts[0].sum(axis=(1, 2)).tolist()
         if mechanism == "joint":
             cells = {(items, n): own for n, own in enumerate(counts)}
-            drawn = [own.fields for own in jointly(sizes).draw(snapshot(counts), cells)[-items:]]
+            made = jointly(sizes, subgroups).draw(snapshot(counts), cells)
+            drawn = [own.fields for own in made[-items:]]
         else:
             asked = {"question": "q0", "mechanism": mechanism, "share": 1 / items}
             asked |= {"by": BY} if subgroups > 1 else {}
             request = ReleaseRequest.parse(asked | {n: more[n] for n in more.keys() & {"grouping"}})
             step = mechanisms.price(ReleaseInputs(survey, request, sizes))
             drawn = [step.draw([own] if request.by else snapshot([own])) for own in counts]
+        known = {"question": "q0", "mechanism": mechanism, "responses": sum(sizes)}
         for fields in drawn:
-            yield with_merges(survey, Release.model_construct(question="q0", **fields))
+            yield with_merges(survey, Release.model_construct(**known, **fields))
 
 
 def _outcomes(case: Case, summary: Any, whom: str) -> Iterator[Outcome]:
@@ -132,6 +155,32 @@ def beside_subgroups(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         yield "Share of everybody, beside subgroups", holds(release.shares[0], case.truth[0])
 
 
+def weighted(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
+    """`how` also names one of the `POPULATIONS`. The truth is the share of that population."""
+    parts, rates, times, counted = POPULATIONS[case.how[2]]
+    in_sample = np.multiply(parts, rates) / np.dot(parts, rates)
+    subgroups = [case.but(share=min(case.share * own, 0.95)) for own in times]
+    # Subgroups that have no count keep their share of the sample.
+    wanted = in_sample.copy()
+    wanted[:counted] = np.array(parts[:counted]) * wanted[:counted].sum() / sum(parts[:counted])
+    truth, survey = wanted @ np.array([own.truth for own in subgroups]), _survey(case)
+    weights = Weights(totals={BY: {str(n): own for n, own in enumerate(parts[:counted])}})
+
+    def sample() -> list[Case]:
+        sizes = rng.multinomial(case.people, in_sample).tolist()
+        return [own.but(people=size) for own, size in zip(subgroups, sizes, strict=True)]
+
+    truths = {"shares": ("share", truth[0])}
+    if case.asked < 1:
+        truths["answered"] = "share of those who answered", truth[0] / case.asked
+    if case.options > 2:
+        truths["merged"] = "merged share", truth[:2].sum()
+    for release in _of_samples(case, rng, sample):
+        found = with_weights(survey, weights, release).weighted
+        for field, (name, own) in truths.items():
+            yield f"Weighted release: {name}", found and holds(getattr(found, field)[0], own)
+
+
 def mean(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
     """`how` has the kind of number, and the epsilon of the release."""
     (top, population), epsilon = NUMBERS[case.how[0]], case.how[1]
@@ -181,9 +230,14 @@ def _ways(names: Sequence[str], budgets: Sequence[float]) -> list[tuple[str, flo
     return [(name, budget) for name in names for budget in budgets]
 
 
+def _weighted_ways(names: Sequence[str], budgets: Sequence[float]) -> list[tuple[str, float, str]]:
+    return [(*way, population) for way in _ways(names, budgets) for population in POPULATIONS]
+
+
 _OPEN = [name for name in WAYS if "sealed" not in name]
 _SPLIT = [name for name in _OPEN if "one group" not in name]
-_SEALED = _ways(("joint, sealed", "laplace, sealed"), (3, 10))
+_SEALED_WAYS = ("joint, sealed", "laplace, sealed")
+_SEALED = _ways(_SEALED_WAYS, (3, 10))
 _SOME = ("plain", "holders more private", "few strongest")
 _KINDS = ((2, 1), (2, 0.1), (2, 0.6), (5, 1), (5, 0.4))
 
@@ -224,6 +278,15 @@ KINDS = {
         beside_subgroups,
         grid((10, 200), (0.02, 0.4), USUAL, (2, 5), [1], _ways(_SPLIT[::3], (1, 10))),
         200,
+    ),
+    "released-weighted": Kind(
+        weighted,
+        grid((200, 3000), (0.02, 0.4), _SOME[:2], [2], [1], _weighted_ways(_SPLIT[::3], (1, 10)))
+        + grid([600], [0.3], _SOME[:2], (2, 5), [0.4], _weighted_ways(["joint"], [10]))
+        + grid([400], (0.02, 0.4), ["plain"], [2], [1], _weighted_ways(_SEALED_WAYS, [10]))
+        + grid([2000], (0.02, 0.4), EVERY[4:6], [2], [1], _weighted_ways(["gaussian"], [10])),
+        200,
+        patience=3,
     ),
     "released-means": Kind(
         mean,

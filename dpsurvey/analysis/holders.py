@@ -80,17 +80,22 @@ class NoisyHolders:
         ratios = self._ratios([[0]], len(self.counts))
         return min(float(ratios.intervals()[2][0]), 1.0) if ratios else 1.0
 
-    def _ratios(self, sets: Sequence[Collection[int]], among: int) -> "_Ratios | None":
+    def _ratios(self, sets: Sequence[Collection[int]], among: int) -> "Ratios | None":
         if (answered := float(self.counts[:among].sum())) <= 1e-6 or self.size <= 0:
             return None
         tops = [(self.counts[list(own)].sum(), len(own)) for own in sets]
         counts = np.array([(top, answered - top, self.size - answered) for top, _ in tops])
         widths = np.array([(n, among - n, len(self.counts) - among) for _, n in tops], float)
-        ratios = _Ratios(self, counts, widths)
+        ratios = self._ratios_of(sets, among, counts, widths)
         return ratios if ratios.clearance > 0 else None
 
+    def _ratios_of(
+        self, sets: Sequence[Collection[int]], among: int, counts: Floats, widths: Floats
+    ) -> "Ratios":
+        return Ratios(self, counts, widths)
 
-class _Ratios:
+
+class Ratios:
     """Several ratios of one item. Arrays are ratio x class of outcomes."""
 
     def __init__(self, item: NoisyHolders, counts: Floats, widths: Floats) -> None:
@@ -103,6 +108,7 @@ class _Ratios:
         possible = np.maximum(self._counts, 0)
         self._holders = possible * (self._size / possible.sum(axis=1, keepdims=True))
         answered = float(counts[0] @ _BOTTOM)
+        self._pseudo = self._counts - counts
         self.unbiased = counts[:, 0] / answered
         self._bottom_parts = np.array(self._covariances(_BOTTOM, _BOTTOM))
         self._bottom_variance = np.maximum(np.add(*self._bottom_parts), 1e-18)
@@ -132,6 +138,10 @@ class _Ratios:
         noise = item.variance * k / (k - 1) * spread + item.size_variance * (mean_a * mean_b)[:, 0]
         return randomizing, noise
 
+    def _sampling(self, a: Floats) -> Floats:
+        """Return the variance, from who was sampled, of a weighted sum that is 0 on average."""
+        return np.asarray((self._holders * a**2).sum(axis=1))
+
     def _worst_excess(self, a: Floats) -> Floats:
         """Return how much more variance there is if those who count most chose the most noise."""
         apart = (a - self._mean(a)) ** 2
@@ -154,8 +164,8 @@ class _Ratios:
         centre = np.clip(self._counts @ _TOP / bottom, 0, 1)
         residual = _TOP - centre[:, None] * _BOTTOM
         randomizing, noise = self._covariances(residual, residual)
-        sampling = (self._holders * residual**2).sum(axis=1)
-        usual = sampling + randomizing + noise + lone_report_variance(self._item.weights)
+        usual = self._sampling(residual) + randomizing + noise
+        usual += lone_report_variance(self._item.weights)
         variance = np.maximum(usual, _PART_OF_WORST * (usual + self._worst_excess(residual)))
         heaviness = max(self._item.excess_kurtosis, 0) / 3
         tail = (LAPLACE_95 - Z95) * heaviness * (noise / variance) ** 2

@@ -102,7 +102,7 @@ class ReleasedSubgroup(Summary):
 
 
 class NoisyCounts(Frozen):
-    """An `analysis.holders.NoisyHolders`, as it is stored. Merged shares are worked out from it."""
+    """An `analysis.holders.NoisyHolders`, as it is stored, for merged and weighted shares."""
 
     counts: tuple[float, ...]
     mix: tuple[float, ...]
@@ -111,6 +111,19 @@ class NoisyCounts(Frozen):
     size_variance: float
     excess_kurtosis: float
     above_seal: float | None = None
+
+
+class WeightedSummary(Summary):
+    """A release's figures for everybody, weighted to the population by its `by_question` alone."""
+
+    as_one: list[Value] = Field(
+        description="Subgroups that are withheld or lost in the noise, and were weighted as one."
+    )
+    left_out: list[Value] = Field(
+        description="Such subgroups that could not be weighted. They are a small part of the "
+        "population, and the intervals allow for anything that they might have answered."
+    )
+    trimmed: bool = Field(description="Whether a weight was cut down to the organiser's limit.")
 
 
 class Release(Frozen):
@@ -158,7 +171,16 @@ class Release(Frozen):
         default=None, description="Subgroups that the search did not reach."
     )
     rounds: int | None = Field(default=None, description="How many search rounds were charged.")
-    # These are for everybody and then for each of `by`. They are stored, but are in no reply.
+    weighted: WeightedSummary | None = Field(
+        default=None,
+        description="Only in the public results, while `by_question` has population counts.",
+    )
+    not_weighted: Literal["earlier_version", "too_few"] | None = Field(
+        default=None,
+        description="Why there is no `weighted`, although there are such counts: the release is "
+        "from an earlier version, or too much of the population is in subgroups with no result.",
+    )
+    # Item by item, these are for everybody and then for each of `by`. They are in no reply.
     noisy_counts: SkipJsonSchema[list[NoisyCounts | None] | None] = Field(None, exclude=True)
 
 

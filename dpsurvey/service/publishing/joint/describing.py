@@ -17,7 +17,7 @@ from dpsurvey.model.estimates import summarise
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import ReleasedSubgroup
 from dpsurvey.service.publishing.joint.layout import Layout
-from dpsurvey.service.publishing.merged_rows import with_counts
+from dpsurvey.service.publishing.kept_counts import with_counts
 from dpsurvey.service.results import seal
 
 NoisySums = Sequence[Sequence[Sequence[Sequence[int]]]]  # block x row x item or counter x outcome
@@ -104,12 +104,13 @@ class Description:
     def fields(self, question: Question, by: Question | None) -> dict[str, Any]:
         """Return the fields of one release."""
         fields = self._shown(question, by)
-        if not question.mergeable:
+        if not (by or question.mergeable):
             return fields
-        (item,) = self._contents.survey.item_numbers[question.id]
-        return with_counts(
-            fields, self._holders(item, None) + (self._holders(item, by) if by else [])
-        )
+        by_item = [
+            self._holders(item, None) + (self._holders(item, by) if by else [])
+            for item in self._contents.survey.item_numbers[question.id]
+        ]
+        return with_counts(question, fields, by_item)
 
     def _shown(self, question: Question, by: Question | None) -> dict[str, Any]:
         if question.id not in self._everybody:

@@ -17,9 +17,9 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.privacy.weighted_counts import UNIT, GaussianSums, LaplaceSums
+from dpsurvey.service.publishing.kept_counts import with_counts
 from dpsurvey.service.publishing.mechanisms import grouping, subgroup_shares
 from dpsurvey.service.publishing.mechanisms.noises import Gaussian, Laplace, Noise
-from dpsurvey.service.publishing.merged_rows import with_counts
 from dpsurvey.service.publishing.pricing import (
     Mechanism,
     PricedRelease,
@@ -76,7 +76,7 @@ def _of_everybody(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
 
         fields = summarise(question, shares)
         if question.mergeable:
-            fields = with_counts(fields, [holders_of_groups(by_item[0], sizes, design)])
+            fields = with_counts(question, fields, [[holders_of_groups(by_item[0], sizes, design)]])
         return fields | {"groups": groups}
 
     variances = [sums.variance for _, sums in by_group]

@@ -12,8 +12,8 @@ from dpsurvey.analysis.tally import Floats
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model.estimates import summarise
 from dpsurvey.model.releases import LedgerEntry, ReleasedSubgroup
+from dpsurvey.service.publishing.kept_counts import with_counts
 from dpsurvey.service.publishing.mechanisms.noises import Noise
-from dpsurvey.service.publishing.merged_rows import with_counts
 from dpsurvey.service.publishing.pricing import PricedRelease, ReleaseFields, ReleaseInputs
 
 MAX_CELLS = 10_000  # for each level: subgroups x items x outcomes
@@ -56,14 +56,14 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
         return summarise(question, lambda n: [None if withheld else c.shares(n) for c in found])
 
     def describe(table: Floats) -> ReleaseFields:
-        subgroups, of_first_item = [], []
+        subgroups, of_subgroups = [], []
         for row in by.rows:
             found = list(map(of_subgroup, table[:, :, row.outcome]))
             size = sum(item.size for item in found) / len(items)
             withheld = survey.sealed and size < survey.fewest_shown
             if survey.sealed:
                 found = [replace(own, above_seal=size - survey.fewest_shown) for own in found]
-            of_first_item.append(found[0])
+            of_subgroups.append(found)
             responses = None if withheld else min(max(round(size), 0), sum(inputs.sizes))
             fields = summarised(found, withheld)
             subgroups.append(ReleasedSubgroup(value=row.value, responses=responses, **fields))
@@ -75,7 +75,7 @@ def price(inputs: ReleaseInputs, noise: Noise) -> PricedRelease:
             "by": subgroups,
             "margin_people": size_margin,
         }
-        return with_counts(fields, [whole[0], *of_first_item]) if question.mergeable else fields
+        return with_counts(question, fields, list(zip(whole, *of_subgroups, strict=True)))
 
     average = sizes / len(by.choices)
     typical = of_subgroup(released_counts.expected_cells(design, average, inputs.true_share))

@@ -1,0 +1,95 @@
+"""The weighted figures of releases by subgroup.
+
+They are worked out when a release is read, from the noisy counts that are kept with it and the
+organiser's present population counts. So they need no charge and no new noise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from dpsurvey.analysis.released_weights import SplitCounts, WeightedItem, weigh
+from dpsurvey.analysis.tally import Estimate
+from dpsurvey.model.estimates import merged_fields, summarise
+from dpsurvey.model.releases import JOINT, Release, WeightedSummary
+from dpsurvey.model.study import Weights
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.publishing import kept_counts
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """All that one item's weighted shares depend on."""
+
+    counts: kept_counts.ItemCounts
+    is_joint: bool
+    least_unshown: int
+    population: tuple[float | None, ...]
+    trim: float | None
+
+
+# Anybody may load the public results, and each load needs every weighted share again.
+@lru_cache(1 << 10)
+def _weighted(inputs: _Inputs) -> WeightedItem | None:
+    everybody, *subgroups = (own and kept_counts.as_holders(own) for own in inputs.counts)
+    split = SplitCounts(everybody, subgroups, inputs.is_joint, inputs.least_unshown)
+    return weigh(split, inputs.population, inputs.trim)
+
+
+@lru_cache(1 << 11)
+def _shares(inputs: _Inputs, among: int | None) -> list[Estimate] | None:
+    item = _weighted(inputs)
+    return item.shares(among) if item else None
+
+
+@lru_cache(1 << 11)
+def _merged(inputs: _Inputs, outcomes: tuple[int, ...], among: int | None) -> Estimate | None:
+    item = _weighted(inputs)
+    return item.merged(outcomes, among) if item else None
+
+
+def _beside_unweighted(fields: dict[str, Any], release: Release) -> dict[str, Any]:
+    def paired(own: Any, other: Any) -> Any:
+        if isinstance(own, list):
+            return list(map(paired, own, other))
+        return own.model_copy(update={"unweighted": other})
+
+    return {name: paired(own, getattr(release, name)) for name, own in fields.items()}
+
+
+def _summary(survey: Survey, release: Release, inputs: Sequence[_Inputs]) -> WeightedSummary | None:
+    question, items = survey.question(release.question), list(filter(None, map(_weighted, inputs)))
+    if len(items) < len(inputs):
+        return None
+    fields = summarise(question, lambda among: [_shares(own, among) for own in inputs])
+    merges = survey.merges_of(question.id)
+    fields |= merged_fields(question, merges, fields, partial(_merged, inputs[0]))
+    values = list(enumerate(own.value for own in release.by or ()))
+    effect = max(own.design_effect for own in items)
+    return WeightedSummary(
+        **_beside_unweighted(fields, release),
+        design_effect=effect,
+        effective_size=min(items[0].people, release.responses) / effect,
+        as_one=[value for n, value in values if any(n in own.as_one for own in items)],
+        left_out=[value for n, value in values if any(n in own.left_out for own in items)],
+        trimmed=any(own.is_trimmed for own in items),
+    )
+
+
+def with_weights(survey: Survey, weights: Weights | None, release: Release) -> Release:
+    """Add the weighted figures, or why there are none, to a release that has its merged rows.
+
+    That is done only if the release is split by a question that has population counts.
+    """
+    if not (weights and release.by and release.by_question in weights.totals):
+        return release
+    if not (by_item := kept_counts.of_each_item(release)):
+        return release.model_copy(update={"not_weighted": "earlier_version"})
+    totals: dict[Any, float | None] = weights.totals[release.by_question]
+    population = tuple(totals.get(own.value) for own in release.by)
+    least = survey.fewest_shown if any(own.responses is None for own in release.by) else 0
+    is_joint = release.mechanism == JOINT
+    inputs = [_Inputs(counts, is_joint, least, population, weights.trim) for counts in by_item]
+    found = _summary(survey, release, inputs)
+    return release.model_copy(update={"weighted": found} if found else {"not_weighted": "too_few"})
