@@ -11,7 +11,7 @@ from typing import Any
 
 from dpsurvey.analysis.released_weights import SplitCounts, WeightedItem, weigh
 from dpsurvey.analysis.tally import Estimate
-from dpsurvey.model.estimates import merged_fields, summarise
+from dpsurvey.model.estimates import beside, merged_fields, summarise
 from dpsurvey.model.releases import JOINT, Release, WeightedSummary
 from dpsurvey.model.study import Weights
 from dpsurvey.model.survey import Survey
@@ -49,15 +49,6 @@ def _merged(inputs: _Inputs, outcomes: tuple[int, ...], among: int | None) -> Es
     return item.merged(outcomes, among) if item else None
 
 
-def _beside_unweighted(fields: dict[str, Any], release: Release) -> dict[str, Any]:
-    def paired(own: Any, other: Any) -> Any:
-        if isinstance(own, list):
-            return list(map(paired, own, other))
-        return own.model_copy(update={"unweighted": other})
-
-    return {name: paired(own, getattr(release, name)) for name, own in fields.items()}
-
-
 def _summary(survey: Survey, release: Release, inputs: Sequence[_Inputs]) -> WeightedSummary | None:
     question, items = survey.question(release.question), list(filter(None, map(_weighted, inputs)))
     if len(items) < len(inputs):
@@ -68,7 +59,7 @@ def _summary(survey: Survey, release: Release, inputs: Sequence[_Inputs]) -> Wei
     values = list(enumerate(own.value for own in release.by or ()))
     effect = max(own.design_effect for own in items)
     return WeightedSummary(
-        **_beside_unweighted(fields, release),
+        **beside(fields, dict(release)),
         design_effect=effect,
         effective_size=min(items[0].people, release.responses) / effect,
         as_one=[value for n, value in values if any(n in own.as_one for own in items)],
