@@ -11,6 +11,8 @@ from benchmarks.intervals.estimates import MERGED
 from benchmarks.intervals.measuring import Kind, Outcome, holds
 from benchmarks.intervals.people import EVERY, NUMBERS, USUAL, Case, draw, grid
 from benchmarks.joint.simulation import BY, priced, survey_of
+from dpsurvey.analysis.tally import Floats
+from dpsurvey.model import trends
 from dpsurvey.model.headlines import headline
 from dpsurvey.model.releases import Release, ReleaseRequest
 from dpsurvey.model.snapshot import Snapshot
@@ -20,6 +22,7 @@ from dpsurvey.service.publishing import mechanisms
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import ReleaseInputs
+from dpsurvey.service.publishing.public_trend import as_wave
 from dpsurvey.service.publishing.weighted_rows import with_weights
 
 SUBGROUPS = 6
@@ -155,8 +158,8 @@ def beside_subgroups(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         yield "Share of everybody, beside subgroups", holds(release.shares[0], case.truth[0])
 
 
-def weighted(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
-    """`how` also names one of the `POPULATIONS`. The truth is the share of that population."""
+def _weighted_releases(case: Case, rng: np.random.Generator) -> Iterator[tuple[Any, Floats]]:
+    """Yield each release's weighted figures, or None, with the population's true shares."""
     parts, rates, times, counted = POPULATIONS[case.how[2]]
     in_sample = np.multiply(parts, rates) / np.dot(parts, rates)
     subgroups = [case.but(share=min(case.share * own, 0.95)) for own in times]
@@ -170,15 +173,42 @@ def weighted(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         sizes = rng.multinomial(case.people, in_sample).tolist()
         return [own.but(people=size) for own, size in zip(subgroups, sizes, strict=True)]
 
-    truths = {"shares": ("share", truth[0])}
-    if case.asked < 1:
-        truths["answered"] = "share of those who answered", truth[0] / case.asked
-    if case.options > 2:
-        truths["merged"] = "merged share", truth[:2].sum()
     for release in _of_samples(case, rng, sample):
-        found = with_weights(survey, weights, release).weighted
+        yield with_weights(survey, weights, release, survey.merges_of("q0")).weighted, truth
+
+
+def weighted(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
+    """`how` also names one of the `POPULATIONS`. The truth is the share of that population."""
+    for found, truth in _weighted_releases(case, rng):
+        truths = {"shares": ("share", truth[0])}
+        if case.asked < 1:
+            truths["answered"] = "share of those who answered", truth[0] / case.asked
+        if case.options > 2:
+            truths["merged"] = "merged share", truth[:2].sum()
         for field, (name, own) in truths.items():
             yield f"Weighted release: {name}", found and holds(getattr(found, field)[0], own)
+
+
+def changes(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
+    """Compare two waves. `how` ends in the later one's share, after a population if weighted."""
+    *how, share = case.how
+    cases = [case.but(how=tuple(how)), case.but(how=tuple(how), share=share)]
+    question = _survey(case).question("q0")
+    name = "Change between " + ("weighted releases" if how[2:] else "releases")
+
+    def waves(own: Case) -> Iterator[tuple[Any, Floats]]:
+        if how[2:]:
+            return _weighted_releases(own, rng)
+        return ((release, own.truth) for release in _published(own, rng, 1))
+
+    for (before, was), (after, now) in zip(*map(waves, cases), strict=True):
+        series = [as_wave(own, "", 0, case.people) for own in (before, after) if own]
+        found = trends.changes(question, [series])[0]
+        first = next((own for own in found if own.value == "0"), None)
+        yield name, holds(first, (now[0] - was[0]) / case.asked)
+        if share == case.share:
+            is_quiet = not any(own.real for own in found) if found else None
+            yield "Like releases are not said to have changed", is_quiet
 
 
 def mean(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
@@ -285,6 +315,19 @@ KINDS = {
         + grid([600], [0.3], _SOME[:2], (2, 5), [0.4], _weighted_ways(["joint"], [10]))
         + grid([400], (0.02, 0.4), ["plain"], [2], [1], _weighted_ways(_SEALED_WAYS, [10]))
         + grid([2000], (0.02, 0.4), EVERY[4:6], [2], [1], _weighted_ways(["gaussian"], [10])),
+        200,
+        patience=3,
+    ),
+    "released-changes": Kind(
+        changes,
+        [
+            case
+            for share, later in ((0.02, 0.02), (0.02, 0.15), (0.4, 0.4), (0.4, 0.25))
+            for how in _ways(_SPLIT[::3], (1, 10))
+            for case in grid((100, 2000), [share], _SOME[:2], [2], [1], [(*how, later)])
+            + grid([1000], [share], _SOME[1:2], [5], [0.6], [(*how, later)])
+            + grid([2000], [share], _SOME[1:2], [2], [1], [(*how, "even", later)])
+        ],
         200,
         patience=3,
     ),

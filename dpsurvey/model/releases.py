@@ -116,6 +116,9 @@ class NoisyCounts(Frozen):
 class WeightedSummary(Summary):
     """A release's figures for everybody, weighted to the population by its `by_question` alone."""
 
+    population: dict[str, float] = Field(
+        description="Each option's share of the population counts that the organiser now gives."
+    )
     as_one: list[Value] = Field(
         description="Subgroups that are withheld or lost in the noise, and were weighted as one."
     )

@@ -93,6 +93,27 @@ def test_the_first_page_is_one_page_with_the_most_that_it_can_hold(shared_server
     check(("All results", "The organiser’s commentary"))
 
 
+def test_a_weighted_first_page_is_still_one_page(shared_server, new_page):
+    def words(length):
+        return ("summer " * length)[:length].strip()
+
+    options = [f"{words(290)} {n}" for n in range(3)]
+    asked = [DRINKS | {"id": f"q{n}", "text": words(2000), "options": options} for n in range(5)]
+    school = SCHOOL | {"text": words(2000)}
+    api = answered(shared_server, 300, *asked, school, title=words(300), levels=GENEROUS)
+    api.post("/releases/joint", {"share": 1, "by": ["school"]}).raise_for_status()
+    for path, body in {
+        "/weights": {"totals": {"school": {"arts": 3, "science": 2}}},
+        "/outline": {"findings": [{"question": own["id"]} for own in asked]},
+    }.items():
+        api.http.put(api.path(path), json=body).raise_for_status()
+    page = new_page()
+    page.goto(f"{shared_server.url}/s/{api.slug}/report")
+    first, second, *_ = printed(page, "Letter")
+    assert_stands_alone(first)
+    assert first.count("unweighted") == 5 and second.startswith("All results")
+
+
 def test_findings_are_chosen_without_scripts_on_an_accessible_page(shared_server, new_page):
     api = answered(shared_server, 300, DRINKS, SCHOOL, levels=GENEROUS)
     api.post("/releases/joint", {"share": 1}).raise_for_status()

@@ -6,6 +6,7 @@ The organiser's words are in Greek letters, so any Latin, Chinese or Arabic word
 from dpsurvey.model.languages import OWN_LANGUAGES
 from tests.support.combined import when
 from tests.support.crowds import answer_with_crowd
+from tests.support.waves import next_wave
 
 _OFTEN = ["0", "Σπάνια", "Συχνά"]  # "0" makes it a scale of how often
 _PLAIN, _OPTIONAL, _FOLLOWS = {"randomized": False}, {"optional": True}, {"show_if": when("did")}
@@ -71,3 +72,21 @@ def publish_everything(api, store, kind, slug=None):
         ("did", "above_threshold", {"by": "team", "threshold": 0.125}),
     ]:
         api.release(question, mechanism, 0.0713, **options).raise_for_status()
+
+
+def publish_study(api, store, slug="study"):
+    """Publish three weighted waves of an experiment. The last has changed a question."""
+    arm = {"id": "arm", "type": "assigned", "text": "Ομάδα", "options": ["Ένα", "Δύο"]}
+    asked = [arm, *QUESTIONS[:2], QUESTIONS[2] | {"show_if": when("arm", "Ένα")}, QUESTIONS[5]]
+    others = {tag: {} for tag in OWN_LANGUAGES[1:]}
+    settings = {"title": "Έρευνα", "translations": others, "merges": _MERGES[:1]}
+    api.open(*asked, slug=slug, levels=_GENEROUS, **settings)
+    totals = {"team": {"Άλφα": 300, "Βήτα": 200, "Γάμα": 400, "Δέλτα": None}}
+    api.http.put(api.path("/weights"), json={"totals": totals, "trim": 3}).raise_for_status()
+    for wave in (1, 2, 3):
+        if wave == 3:
+            asked[2] = asked[2] | {"text": "Άλλη;"}
+        if wave > 1:
+            next_wave(api, f"{slug}-{wave}", questions=asked)
+        answer_with_crowd(store, api.slug, 600, seed=wave)
+        api.post("/releases/joint", {"share": 1, "by": ["team"]}).raise_for_status()

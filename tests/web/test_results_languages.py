@@ -12,13 +12,13 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.web import typography
 from dpsurvey.web.results_language import reading_in
 from tests.support.api import COPIED, DRINKS, NEARLY_PLAIN, SCHOOL, definition, store_reports
-from tests.support.every_release import KINDS, QUESTIONS, publish_everything
+from tests.support.every_release import KINDS, QUESTIONS, publish_everything, publish_study
 
 pytestmark = pytest.mark.usefixtures("seeded_noise")
 # The signs between thousands and before decimals.
 SIGNS = {"en": ",.", "es": ".,", "zh": ",.", "fr": "\u202f,", "ar": ",."}
 EVERY_LANGUAGE = {tag: {} for tag in SIGNS if tag != "en"}
-BLOCKS = "title, main :is(h1, h2, h3, h4, p, dt, dd, caption, th, td, summary, nav.soft, text)"
+BLOCKS = "title, main :is(h1, h2, h3, h4, p, .waves li, dt, dd, caption, th, td, summary, nav.soft, text)"
 
 
 def page_of(api, lang=None, name="results"):
@@ -58,9 +58,12 @@ def english_left(page, english, language):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, "study"])
 def test_every_language_has_the_same_numbers_in_the_same_places_and_no_english(api, store, kind):
-    publish_everything(api, store, kind)
+    if kind == "study":
+        publish_study(api, store)
+    else:
+        publish_everything(api, store, kind)
     english = page_of(api)
     for language in EVERY_LANGUAGE:
         page = page_of(api, language)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.releases import JOINT, Release
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.planning.forecasts import suggested_share
 from dpsurvey.service.planning.needs import Need
 from dpsurvey.service.planning.publication import Publication, keeps_ratio, serves
@@ -32,13 +32,19 @@ def _within(left: Remainder, share: float) -> str:
     return min(f"{100 * share:g}", left.percent, key=float)
 
 
-def suggest(survey: Survey, releases: Sequence[Release], left: Remainder) -> Suggestion:
-    """Propose the planned questions that are not yet published, or else all of them again."""
+def suggest(stored: StoredSurvey, releases: Sequence[Release], left: Remainder) -> Suggestion:
+    """Propose the planned questions that are not yet published, or else all of them again.
+
+    A survey with weights is split by a weighting question, which gives it weighted figures.
+    """
+    survey, weights = stored.survey, stored.study.weights
     questions, by, share = _as_planned(survey, survey.plan) if survey.plan else ([], [], 1.0)
     if not questions:
         questions, share = [q.id for q in survey.stored_questions if q.rows], 1.0
     done = {release.question for release in releases if release.mechanism == JOINT}
     new = [name for name in questions if name not in done]
-    return Suggestion(
-        new or questions, by, _within(left, share), _within(left, suggested_share(survey))
-    )
+    questions = new or questions
+    weighting = [q.id for q in survey.splitting_questions if weights and q.id in weights.totals]
+    if weighting and not set(by) & set(weighting) and questions != weighting[:1]:
+        by = [*by, weighting[0]]
+    return Suggestion(questions, by, _within(left, share), _within(left, suggested_share(survey)))

@@ -17,10 +17,9 @@ from dpsurvey.model.releases import (
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.access import log
 from dpsurvey.service.publishing.costs import price_batch, price_joint
-from dpsurvey.service.publishing.earlier_means import with_wording
 from dpsurvey.service.publishing.joint.step import PricedJoint
-from dpsurvey.service.publishing.merged_rows import with_merges
 from dpsurvey.service.publishing.pricing import in_epsilon
+from dpsurvey.service.publishing.reading import as_read
 from dpsurvey.service.publishing.remainder import Remainder
 from dpsurvey.service.publishing.steps import (
     DrawnRelease,
@@ -190,8 +189,7 @@ def is_written_off(store: Store, stored: StoredSurvey) -> bool:
 
 
 def published(store: Store, stored: StoredSurvey) -> tuple[list[Release], Balances]:
-    """Return the releases, with their merged rows, and the balances. This draws no noise."""
+    """Return the releases as the public reads them, and the balances. This draws no noise."""
     with store.read() as transaction:
         spent, made = transaction.ledger.spent(stored.key), transaction.ledger.releases(stored.key)
-    survey = stored.survey
-    return [with_merges(survey, with_wording(survey, own)) for own in made], balances(survey, spent)
+    return [as_read(stored, own, stored.survey) for own in made], balances(stored.survey, spent)

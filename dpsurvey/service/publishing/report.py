@@ -1,16 +1,16 @@
 """The public report. Of the data, it is made of the releases and of nothing else."""
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dpsurvey.model.headlines import Headline, headline
+from dpsurvey.model.public_trend import PublicTrend
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JOINT, Balances, Release
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.publishing import publish
+from dpsurvey.service.publishing import publish, reading
 from dpsurvey.service.publishing.history import PublishedStep
+from dpsurvey.service.publishing.public_trend import public_trend
 from dpsurvey.service.results.key_findings import KeyFindings, key_findings
 from dpsurvey.service.surveys import outlines
 from dpsurvey.store import Store
@@ -23,24 +23,9 @@ class PublicReport:
     by_question: dict[str, list[Release]]  # in the survey's order, each with its best release first
     key: KeyFindings
     runs: list[PublishedStep]
-
-
-def _is_about_everybody(question: Question, release: Release) -> bool:
-    """Return whether a release has a figure that can stand for all who answered its question."""
-    if release.mechanism != JOINT and any(part.responses is None for part in release.by or ()):
-        return False
-    if question.bounds and release.mean and not release.allows_for_clipping:
-        cuts = (group.clipped_at for group in release.groups or ())
-        return all(cut is None or cut >= question.bounds.high for cut in cuts)
-    return bool(release.shares or release.mean)
-
-
-def _order(question: Question, release: Release) -> tuple[bool, bool, float, int]:
-    """Put first the most precise figure for everybody, or of equals the latest. Splits go last."""
-    has_figure = _is_about_everybody(question, release)
-    figures = ([release.mean] if release.mean else release.shares) if has_figure else None
-    error = sum(math.inf if own.se is None else own.se for own in figures or ())
-    return bool(release.by_question), not has_figure, error, -release.id
+    weighted_by: str | None
+    weighted_findings: set[str]  # the key findings that are weighted by that question
+    trend: PublicTrend | None
 
 
 def _without_repeats(question: Question, releases: list[Release]) -> list[Release]:
@@ -51,8 +36,11 @@ def _without_repeats(question: Question, releases: list[Release]) -> list[Releas
     return releases[:1] + [own for own in releases[1:] if own.by or own.shares not in in_splits]
 
 
-def _headline(survey: Survey, question: Question, releases: Sequence[Release]) -> Headline | None:
-    best = next((own for own in releases if _is_about_everybody(question, own)), None)
+def _headline(
+    survey: Survey, question: Question, releases: Sequence[Release], by: str | None
+) -> Headline | None:
+    weighted = reading.weighted_by(by, releases)
+    best = weighted.weighted if weighted else reading.for_everybody(question, releases)
     found = headline(survey, question, best) if best else None
     # An old release has no merged rows, and another answer must not stand in for those named.
     return None if found and found.is_leader and survey.headline_of(question.id) else found
@@ -74,10 +62,11 @@ def _runs(releases: Sequence[Release]) -> list[PublishedStep]:
 
 def public_report(store: Store, stored: StoredSurvey) -> PublicReport:
     survey, (releases, budget) = stored.survey, publish.published(store, stored)
-    made = defaultdict[str, list[Release]](list)
-    for release in sorted(releases, key=lambda own: _order(survey.by_id[own.question], own)):
-        made[release.question].append(release)
-    by_question = {q.id: _without_repeats(q, made[q.id]) for q in survey.questions if q.id in made}
-    headlines = {n: _headline(survey, survey.by_id[n], own) for n, own in by_question.items()}
+    made = {q: own for q in survey.by_id if (own := reading.best_first(survey.by_id[q], releases))}
+    by_question = {name: _without_repeats(survey.by_id[name], own) for name, own in made.items()}
+    by = reading.leading_weights(survey, releases)
+    headlines = {name: _headline(survey, survey.by_id[name], own, by) for name, own in made.items()}
     key = key_findings(survey, outlines.get(store, stored), headlines)
-    return PublicReport(releases, budget, by_question, key, _runs(releases))
+    weighted = {name for name in key.headlines if reading.weighted_by(by, made[name])}
+    trend = public_trend(store, stored, releases)
+    return PublicReport(releases, budget, by_question, key, _runs(releases), by, weighted, trend)

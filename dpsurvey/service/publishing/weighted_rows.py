@@ -4,6 +4,7 @@ They are worked out when a release is read, from the noisy counts that are kept 
 organiser's present population counts. So they need no charge and no new noise.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -12,6 +13,8 @@ from typing import Any
 from dpsurvey.analysis.released_weights import SplitCounts, WeightedItem, weigh
 from dpsurvey.analysis.tally import Estimate
 from dpsurvey.model.estimates import beside, merged_fields, summarise
+from dpsurvey.model.merges import Merge
+from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JOINT, Release, WeightedSummary
 from dpsurvey.model.study import Weights
 from dpsurvey.model.survey import Survey
@@ -49,27 +52,38 @@ def _merged(inputs: _Inputs, outcomes: tuple[int, ...], among: int | None) -> Es
     return item.merged(outcomes, among) if item else None
 
 
-def _summary(survey: Survey, release: Release, inputs: Sequence[_Inputs]) -> WeightedSummary | None:
-    question, items = survey.question(release.question), list(filter(None, map(_weighted, inputs)))
+def _summary(
+    question: Question,
+    merges: Sequence[Merge],
+    release: Release,
+    inputs: Sequence[_Inputs],
+) -> WeightedSummary | None:
+    items = list(filter(None, map(_weighted, inputs)))
     if len(items) < len(inputs):
         return None
     fields = summarise(question, lambda among: [_shares(own, among) for own in inputs])
-    merges = survey.merges_of(question.id)
     fields |= merged_fields(question, merges, fields, partial(_merged, inputs[0]))
     values = list(enumerate(own.value for own in release.by or ()))
-    effect = max(own.design_effect for own in items)
+    counts = {
+        str(own): n for place, own in values if (n := inputs[0].population[place]) is not None
+    }
+    total, effect = math.fsum(counts.values()), max(own.design_effect for own in items)
     return WeightedSummary(
-        **beside(fields, dict(release)),
+        # A seal may withhold the unweighted figures, and then nothing stands beside these.
+        **beside(fields, dict(release)) if all(own.counts[0] for own in inputs) else fields,
         design_effect=effect,
         effective_size=min(items[0].people, release.responses) / effect,
+        population={value: count / total for value, count in counts.items()},
         as_one=[value for n, value in values if any(n in own.as_one for own in items)],
         left_out=[value for n, value in values if any(n in own.left_out for own in items)],
         trimmed=any(own.is_trimmed for own in items),
     )
 
 
-def with_weights(survey: Survey, weights: Weights | None, release: Release) -> Release:
-    """Add the weighted figures, or why there are none, to a release that has its merged rows.
+def with_weights(
+    survey: Survey, weights: Weights | None, release: Release, merges: Sequence[Merge]
+) -> Release:
+    """Add the weighted figures, or why there are none, to a release that has these merged rows.
 
     That is done only if the release is split by a question that has population counts.
     """
@@ -82,5 +96,5 @@ def with_weights(survey: Survey, weights: Weights | None, release: Release) -> R
     least = survey.fewest_shown if any(own.responses is None for own in release.by) else 0
     is_joint = release.mechanism == JOINT
     inputs = [_Inputs(counts, is_joint, least, population, weights.trim) for counts in by_item]
-    found = _summary(survey, release, inputs)
+    found = _summary(survey.question(release.question), merges, release, inputs)
     return release.model_copy(update={"weighted": found} if found else {"not_weighted": "too_few"})

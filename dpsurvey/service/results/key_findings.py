@@ -45,6 +45,8 @@ def key_findings(
     survey: Survey, outline: Outline, headlines: Mapping[str, Headline | None]
 ) -> KeyFindings:
     """`headlines` has each question whose results the report shows, in the survey's order."""
+    # How many people chance put in an arm is no finding.
+    headlines = {n: None if survey.by_id[n].assigned else own for n, own in headlines.items()}
     outline = outline.limited_to(headlines)
     names = [own.question for own in outline.findings] or _picked(survey, headlines)
     comments = {own.question: own.comment for own in outline.findings if own.comment}

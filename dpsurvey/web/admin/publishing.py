@@ -57,7 +57,7 @@ def _tab(
         budget=budget,
         left=left,
         written_off=publish.is_written_off(store(), stored),
-        suggestion=suggest(survey, releases, left),
+        suggestion=suggest(stored, releases, left),
         offered=mechanisms.offered(survey),
         usual=mechanisms.for_shares(survey),
         splitters=survey.splitting_questions,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from dpsurvey.model.base import Frozen, parse_json
 from dpsurvey.model.merges import Merges
+from dpsurvey.model.public_trend import PublicTrend
 from dpsurvey.model.releases import Balances, Release
 from dpsurvey.model.survey import Moment, Slug, State, StoredSurvey, Survey
 
@@ -56,6 +57,9 @@ class Results(Frozen):
     survey: SurveyWithState
     releases: list[Release]
     budget: Balances
+    trend: PublicTrend | None = Field(
+        default=None, description="Given if this wave and another have both published."
+    )
 
 
 class Health(Frozen):

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from dpsurvey.model import headlines
+from dpsurvey.model.conditions import all_hold
 from dpsurvey.model.estimates import Share, Subgroup, Summary
 from dpsurvey.model.headlines import Headline
 from dpsurvey.model.items import Bounds
+from dpsurvey.model.merges import shortened
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import Release, ReleasedSubgroup
 from dpsurvey.model.survey import Survey
@@ -181,6 +183,16 @@ def among(question: Question, figure: str) -> str:
     if question.optional:
         return say("%(figure)s, among those who answered", figure=figure)
     return figure
+
+
+def weighted_by(by: Question) -> str:
+    return say("Weighted by “%(by)s”", by=embedded(shortened(labels.text(by))))
+
+
+def arms_asked(question: Question, arm: Question) -> list[str]:
+    """List the arms that a question's own skip logic does not rule out."""
+    on_arm = [own for own in question.clauses if all(c.question == arm.id for c in own)]
+    return [own.id for own in arm.choices if all_hold(tuple(on_arm), {arm.id: own.id})]
 
 
 def subgroups(

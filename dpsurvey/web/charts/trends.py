@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from dpsurvey.model import headlines, trends
 from dpsurvey.model.headlines import Headline
+from dpsurvey.model.public_trend import ReleasedTrend
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.model.trends import Change, Gap, Wave
@@ -72,3 +73,30 @@ def over_waves(
         hint = words.get(found.direction, "") if found else ""
         rows[place] = replace(rows[place], figure=figure, hint=hint)
     return Chart(labels.text(question), caption(survey, question, top), say("Wave"), rows, axis)
+
+
+def released(survey: Survey, question: Question, top: Headline, trend: ReleasedTrend) -> Chart:
+    """Chart a public trend, in which the wave that is being read stands out."""
+    chart = over_waves(survey, question, top, trend.waves, trend.changes)
+    pairs = zip(chart.rows, trend.waves, strict=True)
+    rows = [replace(row, stands_out=wave.slug == survey.slug) for row, wave in pairs]
+    weighting = (
+        [questions.weighted_by(survey.by_id[trend.weighted_by])] if trend.weighted_by else []
+    )
+    return replace(chart, rows=rows, caption=" · ".join([chart.caption, *weighting]))
+
+
+def reason(english: str) -> str:
+    """Put the reason why a wave is not compared into the reader's language."""
+    return {
+        "it was not asked": say("it was not asked"),
+        "its wording differs": say("its wording differs"),
+        "its answers differ": say("its answers differ"),
+        "it is randomized in only one of them": say("it is randomized in only one of them"),
+        "it can be skipped in only one of them": say("it can be skipped in only one of them"),
+        "its skip logic differs": say("its skip logic differs"),
+        "it is worked out in another way": say("it is worked out in another way"),
+        "its translation differs": say("its translation differs"),
+        "a question that it depends on differs": say("a question that it depends on differs"),
+        "no figure for everybody was published": say("no figure for everybody was published"),
+    }.get(english, english)

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.model import languages
 from dpsurvey.service.publishing import publish
+from dpsurvey.service.publishing.public_trend import public_trend
 from dpsurvey.service.publishing.report import public_report
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.api.shapes import dump, survey_json
@@ -38,7 +39,11 @@ def get_results(slug: str) -> dict[str, Any]:
     survey = survey_json(stored)
     # A panel pays whoever has the completion code, so only those who answer get it.
     survey.pop("completion", None)
-    return {"survey": survey, "releases": list(map(dump, releases)), "budget": dump(budget)}
+    # Its number would show how many earlier waves there are that have published nothing.
+    survey.pop("wave", None)
+    found = {"survey": survey, "releases": list(map(dump, releases)), "budget": dump(budget)}
+    trend = public_trend(store(), stored, releases)
+    return found | ({"trend": dump(trend)} if trend else {})
 
 
 blueprint = Blueprint("public", __name__)
