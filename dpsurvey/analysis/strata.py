@@ -107,7 +107,7 @@ class _StratifiedRatios(Ratios):
         overall, matched = mass @ means / mass.sum(), mass * self._strata.is_matched
         gap = matched @ means / (matched.sum() or 1) - overall
         own = means - gap / self._weight[:, None]
-        return np.where(self._strata.is_matched[:, None], own, overall)
+        return np.asarray(np.where(self._strata.is_matched[:, None], own, overall))
 
     def _sampling(self, a: Floats) -> Floats:
         squares = (a - self._centres(a, self._shares)[:, :, None]) ** 2

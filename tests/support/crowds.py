@@ -53,7 +53,7 @@ def answer_with_crowd(store, slug, count, seed=0):
     survey, arrivals = stored.survey, []
     for _ in range(count):
         given = {}
-        for question in survey.asked_questions:
+        for question in (own for own in survey.questions if not own.combined):
             if not all_hold(question.clauses, given):
                 continue
             if not question.optional or people.random() > 0.04:

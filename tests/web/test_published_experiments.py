@@ -33,3 +33,9 @@ def test_a_split_by_arm_shows_only_the_arms_that_were_asked(published, organiser
     assert split("copied") == ["20%", "10%", "30%"]
     assert split("indirect") == ["30%", "30%"]
     assert "oo few" not in read(organiser, "/s/campus/report", "#question-indirect")[0]
+
+
+def test_the_sizes_of_the_arms_are_not_proposed_for_publishing(api, store, organiser):
+    api.open(*EXPERIMENT)
+    store_reports(store, "campus", {(0, 0, 0, 2): 5})
+    assert organiser.visit("/admin/s/campus/publish").value("questions") == ["direct", "indirect"]

@@ -18,7 +18,8 @@ pytestmark = pytest.mark.usefixtures("seeded_noise")
 # The signs between thousands and before decimals.
 SIGNS = {"en": ",.", "es": ".,", "zh": ",.", "fr": "\u202f,", "ar": ",."}
 EVERY_LANGUAGE = {tag: {} for tag in SIGNS if tag != "en"}
-BLOCKS = "title, main :is(h1, h2, h3, h4, p, .waves li, dt, dd, caption, th, td, summary, nav.soft, text)"
+BLOCKS = "title, main :is(h1, h2, h3, h4, p, dt, dd, caption, th, td, summary, nav.soft, text)"
+BLOCKS += ", .waves li"
 
 
 def page_of(api, lang=None, name="results"):

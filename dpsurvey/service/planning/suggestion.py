@@ -41,6 +41,8 @@ def suggest(stored: StoredSurvey, releases: Sequence[Release], left: Remainder) 
     questions, by, share = _as_planned(survey, survey.plan) if survey.plan else ([], [], 1.0)
     if not questions:
         questions, share = [q.id for q in survey.stored_questions if q.rows], 1.0
+    # How many people chance put in each arm is not worth any budget.
+    questions = [name for name in questions if not survey.by_id[name].assigned] or questions
     done = {release.question for release in releases if release.mechanism == JOINT}
     new = [name for name in questions if name not in done]
     questions = new or questions

@@ -35,7 +35,7 @@ class _Inputs:
 # Anybody may load the public results, and each load needs every weighted share again.
 @lru_cache(1 << 10)
 def _weighted(inputs: _Inputs) -> WeightedItem | None:
-    everybody, *subgroups = (own and kept_counts.as_holders(own) for own in inputs.counts)
+    everybody, *subgroups = (kept_counts.as_holders(own) if own else None for own in inputs.counts)
     split = SplitCounts(everybody, subgroups, inputs.is_joint, inputs.least_unshown)
     return weigh(split, inputs.population, inputs.trim)
 

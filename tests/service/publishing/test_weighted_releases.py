@@ -100,7 +100,7 @@ def test_it_follows_the_counts_for_free_and_never_the_responses(answered, store,
 def test_the_report_gives_both_figures_the_question_and_the_population(app, answered):
     weigh(answered, school=POPULATION)
     publish(answered)
-    assert read(app, ".findings strong, .findings .beside") == ["34%", "weighted · unweighted: 20%"]
+    assert read(app, ".findings strong, .findings .beside") == ["34%", "unweighted: 20%"]
     assert "matched to the population on “Your school”" in read(app, ".first-page")[0]
     assert read(app, ".weighted caption") == ["Weighted by “Your school”"]
     assert read(app, ".weighted strong, .weighted .beside") == ["34%", "unweighted: 20%"]
@@ -143,7 +143,7 @@ def test_a_small_withheld_subgroup_is_left_out_and_allowed_for(app, api, store):
     yes = found["shares"][0]
     assert found["left_out"] == ["D"] and "unweighted" not in yes
     assert yes["low"] < 0.16 and yes["high"] > 0.16 + 0.04
-    assert read(app, ".findings .beside") == ["weighted"]
+    assert read(app, ".findings p")[0].endswith("answered “Yes” (weighted)")
     weigh(api, team={"A": 0.001, "B": 0, "C": 0, "D": 1000})
     assert last(api)["not_weighted"] == "too_few"
 
