@@ -47,10 +47,16 @@ def _answer(question, people):
     return people.choices(ids, [own.random() ** 2 + 0.03 for _ in ids])[0]
 
 
+def answer_with(store, slug, people):
+    """Store the reports that the real randomizer makes, for pairs of a level's number and answers."""
+    stored = life_cycle.get(store, slug)
+    reports = (Answers(stored.survey, given).randomize(level) for level, given in people)
+    store.submit([Arrival(stored.key, secrets.token_hex(16), None, own) for own in reports])
+
+
 def answer_with_crowd(store, slug, count, seed=0):
     """Store the reports of so many invented people, made by the real randomizer."""
-    stored, people = life_cycle.get(store, slug), random.Random(seed)
-    survey, arrivals = stored.survey, []
+    survey, people, crowd = life_cycle.get(store, slug).survey, random.Random(seed), []
     for _ in range(count):
         given = {}
         for question in (own for own in survey.questions if not own.combined):
@@ -61,6 +67,5 @@ def answer_with_crowd(store, slug, count, seed=0):
         level = people.choices(
             range(len(survey.levels)), ([25, 35, 25, 15] * 9)[: len(survey.levels)]
         )[0]
-        report = Answers(survey, given).randomize(level)
-        arrivals.append(Arrival(stored.key, secrets.token_hex(16), None, report))
-    store.submit(arrivals)
+        crowd.append((level, given))
+    answer_with(store, slug, crowd)

@@ -83,9 +83,11 @@ def read(question: Question, text: str) -> dict[str, float | None]:
             raise _refusal(question, "these could be answers or counts. Put a colon between them")
         return _in_order(question, lines)
     counts: dict[str, float | None] = {}
-    for shown, line in zip(typed, lines, strict=True):
-        option, rest = _labelled(line, names) or (None, "")
-        is_heading = not counts and not line.rstrip(_BETWEEN + "%")[-1:].isdigit()
+    found = [_labelled(line, names) or (None, "") for line in lines]
+    # With every answer there, a heading that ends in a year cannot be a misspelt answer.
+    has_all = {option for option, rest in found if rest} >= {*names.values()}
+    for shown, line, (option, rest) in zip(typed, lines, found, strict=True):
+        is_heading = not counts and (has_all or not line.rstrip(_BETWEEN + "%")[-1:].isdigit())
         if option is None and (is_heading or _TOTAL.match(line.lstrip("\"'"))):
             continue
         if option is None:
@@ -95,6 +97,6 @@ def read(question: Question, text: str) -> dict[str, float | None]:
         if rest and option in counts:
             raise _refusal(question, f"“{shown[:60]}” is a second count for the same answer")
         counts |= {option: count} if rest else {}
-    if lines and not counts and not any(_labelled(line, names) for line in lines):
+    if lines and not counts and not any(option for option, _ in found):
         raise _refusal(question, f"“{typed[0][:60]}” is not an answer with its count")
     return {choice.id: counts.get(choice.id) for choice in question.choices} if counts else {}

@@ -70,4 +70,9 @@ def merge_options(slug: str) -> ResponseReturnValue:
         results = _question_results(stored, asked, queries.selection(stored.survey))
         return survey_page("question", stored, refused=typed | {"refusal": refusal}, **results), 422
     flash("Your choice of answers is saved.")
+    comparisons = (url_for(own, slug=slug) + "?" for own in (".compare", ".show_trend"))
+    if (back := request.args.get("merging", "")).startswith(
+        tuple(comparisons)
+    ) and back.isprintable():
+        return redirect(f"{back}&merged=true#result", 303)
     return redirect(url_for(".question_estimates", slug=slug, question_id=question), 303)

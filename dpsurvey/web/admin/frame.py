@@ -4,7 +4,6 @@ from typing import Any
 
 from flask import render_template, request
 
-from dpsurvey.model.study import Study
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import waves
 from dpsurvey.web.context import store
@@ -52,10 +51,8 @@ def survey_page(template: str, stored: StoredSurvey, **values: Any) -> str:
     """Render a template that extends admin/survey.html."""
     survey, where = stored.survey, list(filter(None, request.args.getlist("where")))
     all_waves = waves.all_of(store(), stored)
-    unused = {
-        "admin.show_trend": not all_waves[1:],
-        "admin.edit_weights": not survey.splitting_questions and stored.study == Study(),
-    }
+    can_weight = stored.state == "draft" or survey.splitting_questions
+    unused = {"admin.show_trend": not all_waves[1:], "admin.edit_weights": not can_weight}
     tabs = (_DRAFT_TABS if stored.state == "draft" else _LATER_TABS) | _MANAGE
     return render_template(
         f"admin/{template}.html",
