@@ -124,7 +124,12 @@ class WeightedSample:
         return float(stdtrit(freedom, 0.975) / stdtrit(self.effective_size, 0.975))
 
     def figures(
-        self, kind: Integers, influence: Floats, usual: Sequence[Estimate], step: Floats | float
+        self,
+        kind: Integers,
+        influence: Floats,
+        usual: Sequence[Estimate],
+        step: Floats | float,
+        divisor: float,
     ) -> list[WeightedFigure]:
         """Correct the errors and intervals of estimates that were made at the effective size.
 
@@ -149,7 +154,7 @@ class WeightedSample:
         # With few holders neither variance can be trusted, so pseudo-reports steady their ratio.
         pseudo = PSEUDO_REPORTS * (typical * step) ** 2
         stretch = self._doubt * np.sqrt((variance + pseudo) / (implied + pseudo))
-        errors = np.sqrt(variance * raking.people / max(raking.people - 1, 1))
+        errors = np.sqrt(divisor * variance * raking.people / max(raking.people - 1, 1))
         varies = (implied > 1e-18).tolist()
         found = map(_stretched, usual, stretch.tolist(), errors.tolist(), varies)
         return list(map(WeightedFigure, found, slopes.T, leftover.T))
@@ -171,7 +176,7 @@ class WeightedSample:
             return None
         influence = (places - usual.estimate)[:, None] / given.total
         step = max(usual.estimate, 1 - usual.estimate) / given.total / 2
-        (figure,) = given.figures(kind, influence, [usual], step)
+        (figure,) = given.figures(kind, influence, [usual], step, divisor)
         untrimmed = self.untrimmed.mean(values, span, divisor) if self.untrimmed else None
         return figure.allowing_for(untrimmed) if untrimmed else figure
 
@@ -205,7 +210,7 @@ class WeightedTally:
         )
         self._level, self._outcome = np.unravel_index(kinds, shape)
         self._weights = np.bincount(self._kind, sample.count * sample.weight)
-        counts = np.zeros(shape)
+        counts, self._divisor = np.zeros(shape), divisor
         size = max(sample.effective_size / divisor, 1)
         counts[self._level, self._outcome] = self._weights * size / sample.total
         self.effective = Tally(counts, design)
@@ -227,7 +232,7 @@ class WeightedTally:
         base = float(self._weights @ bottom[:, 0])
         influence = (tops - bottom * (self._weights @ tops / base)) / base
         report = self._weights @ self.design.weight[self._level] / self.sample.total
-        return self.sample.figures(self._kind, influence, usual, report / base)
+        return self.sample.figures(self._kind, influence, usual, report / base, self._divisor)
 
     def shares(self, among: int | None = None) -> list[WeightedFigure] | None:
         """Estimate shares among the first `among` outcomes, or all; None if they may be empty."""

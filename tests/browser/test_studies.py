@@ -168,13 +168,13 @@ def test_a_quarterly_pulse_follows_each_team(server, page):
     page.get_by_label("Label (optional)").fill("Small teams")
     press(page, "Merge these")
     expect(page.get_by_text("It has fallen since wave 2")).to_be_visible()
-    expect(row(page, "Sales")).to_contain_text("\N{MINUS SIGN}53 to \N{MINUS SIGN}25")
+    expect(row(page, "Sales")).to_contain_text("down 25 to 53")
     expect(row(page, "Small teams")).to_contain_text(re.compile("no clear change|too few to tell"))
     expect(row(page, "78 responses in 3 waves")).to_contain_text("Small teams")
     check_page(page, "trend-by-team")
     with page.expect_download() as download:
         page.get_by_role("link", name="This trend as CSV").click()
-    with open(download.value.path(), encoding="utf-8-sig") as file:
+    with download.value.path().open(encoding="utf-8-sig") as file:
         changes = {(r["subgroup"], r["wave"]): r["estimate"] for r in csv.DictReader(file)}
     assert float(changes["Sales", "pulse-3 minus pulse-2"]) == pytest.approx(-0.4)
 

@@ -12,6 +12,7 @@ from dpsurvey.store import open_store
 from dpsurvey.store.sqlite import migrations
 from dpsurvey.store.sqlite.access import Log
 from dpsurvey.web import create_app
+from tests.support import staff
 from tests.support.api import NEARLY_PLAIN, Api, assert_refused, store_reports
 from tests.support.stored import assert_consistent, assert_fails, eventually, query, run
 
@@ -294,3 +295,16 @@ def test_backup_replaces_nothing_and_invents_nothing(campus, data, back_up, tmp_
     assert_fails(mistyped, "--data: there is no database")
     assert_fails(run("restore", data / "dpsurvey.db", "--data", data), "own database")
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_restore_brings_back_the_waves_with_their_weights(api, store, back_up, tmp_path):
+    staff.run(api, store)
+    staff.put(api, "/weights", {"totals": {"grade": {"Junior": 3, "Senior": 7}}})
+    api.post("/waves", {"slug": "second"})
+    api.slug = "second"
+    api.post("/open")
+    staff.answer(store, "second")
+    restore(back_up(), tmp_path / "new")
+    query = {"question": "happy", "weighted": "true"}
+    trend = api_of(tmp_path / "new").read("/trend", **query)["waves"]
+    assert trend == api.read("/trend", **query)["waves"] and len(trend) == 2

@@ -48,7 +48,7 @@ def _answer(question, people):
 
 
 def answer_with(store, slug, people):
-    """Store the reports that the real randomizer makes, for pairs of a level's number and answers."""
+    """Randomize and store these people, each given as a level's number and their answers."""
     stored = life_cycle.get(store, slug)
     reports = (Answers(stored.survey, given).randomize(level) for level, given in people)
     store.submit([Arrival(stored.key, secrets.token_hex(16), None, own) for own in reports])

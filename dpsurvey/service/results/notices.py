@@ -24,9 +24,9 @@ def _of_weights(survey: Survey, found: Weighting, names: Sequence[str]) -> Itera
     sample, by = found.sample, " and ".join(f"“{survey.by_id[name].text}”" for name in names)
     yield Caveat(
         kind="weighted",
-        message=f"Weighted to the population by {by}. The design effect is "
-        f"{sample.design_effect:.2f}, so all {sample.people:,.0f} responses are worth about "
-        f"{sample.effective_size:,.0f}.",
+        message=f"Weighted to the population by {by}. That makes all {sample.people:,.0f} "
+        f"responses worth about {sample.effective_size:,.0f} (the design effect is "
+        f"{sample.design_effect:.2f}).",
     )
     if found.trimmed:
         yield Caveat(

@@ -176,6 +176,13 @@ def _size(people: int, noise: float, not_all_answered: bool) -> str:
     return say_counted("about %(count)s person", "about %(count)s people", people, count=count)
 
 
+def _worth(part: Subgroup | ReleasedSubgroup) -> str:
+    """Say what weighting costs a subgroup, if it costs anything. Only the organiser sees this."""
+    if not isinstance(part, Subgroup) or (part.design_effect or 1) < 1.005:
+        return ""
+    return f", worth {part.effective_size:,.0f} (design effect {part.design_effect:.2f})"
+
+
 def among(question: Question, figure: str) -> str:
     """Add to a caption whom its figures are of, unless that is everybody."""
     if question.is_follow_up:
@@ -215,7 +222,9 @@ def subgroups(
         named = list(zip(names, figures, strict=True))
         made = against_whole(title, among(question, caption), named, everybody, question.bounds)
         sizes = [""] * (len(made.rows) - len(parts))
-        sizes += [_size(part.responses or 0, noise, bool(question.silences)) for part in parts]
+        sizes += [
+            _size(p.responses or 0, noise, bool(question.silences)) + _worth(p) for p in parts
+        ]
         rows = [replace(row, hint=size) for row, size in zip(made.rows, sizes, strict=True)]
         return replace(made, rows=rows)
 

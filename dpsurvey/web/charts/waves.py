@@ -14,15 +14,25 @@ from dpsurvey.web.charts.layout import Axis, Chart, Row
 from dpsurvey.web.charts.numbers import Written, written
 from dpsurvey.web.charts.trends import Move
 
+_MINUS = "\N{MINUS SIGN}"
 
-def _signed(text: str) -> str:
-    return text if text.startswith("\N{MINUS SIGN}") or not text.strip("0.") else f"+{text}"
+
+def _in_words(move: Move) -> Written:
+    """Write a real change as "down 16 to 42", and any other with the signs of its ends."""
+    size = move.size
+    texts = size.estimate, size.low, size.high
+    if not move.gap.real:
+        estimate, low, high = (f"+{n}" if n.strip("0.") and _MINUS not in n else n for n in texts)
+        return Written(size.wording, estimate, low, high, "no clear change")
+    estimate, low, high = (own.removeprefix(_MINUS) for own in texts)
+    low, high = (low, high) if move.direction == "up" else (high, low)
+    if size.wording == "firm":
+        return Written("firm", f"{move.direction} {estimate}", low, high)
+    return Written("range", estimate, f"{move.direction} {low}", high)
 
 
 def _change_row(label: str, move: Move, axis: Axis | None) -> Row:
-    size = move.size
-    estimate, low, high = map(_signed, (size.estimate, size.low, size.high))
-    figure = Written(size.wording, estimate, low, high, "no clear change")
+    figure = _in_words(move)
     return layout.dot_row(label, move.gap, figure, axis) if axis else Row(label, figure)
 
 

@@ -71,7 +71,7 @@ def isolated(sums, sizes):
 
 
 def random_survey(api, store, seed):
-    """Close a survey with many small combinations. Return its questions, its kinds and their sizes."""
+    """Close a survey with many small combinations of answers, and say how large each is."""
     rng = random.Random(seed)
     names = "abc"[: rng.choice([2, 3])]
     cross = rng.sample(names, rng.choice([0, 2] if len(names) == 2 else [2, 3]))

@@ -25,7 +25,7 @@ CLEAN = [5200, 310, 1000]
         "YEAR 10;310\n\n year  1 ;5.200\n;\nmaster's, part-time;1.000",
         "Year 1 5 200\nYear 10 310\nMaster's, part-time 1\u00a0000",
         'Year 1,5200\nYear 10,310\n"Master\'s, part-time","1,000"',
-        "Enrolment\nYear\tStudents\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000\nTotal\t6510",
+        "Year\tStudents\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000\nTotal\t6510",
         "Enrolment in 2026\nYear\t2026\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000",
         "5200\n310\n1,000",
         population_counts.written(YEAR, {}) + "\n5200\n310\n1000",

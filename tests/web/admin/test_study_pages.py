@@ -17,6 +17,8 @@ def test_counts_are_saved_shown_again_and_removed(api, store, organiser):
         "trim": 2.5,
     }
     assert "unweighted: 5" in organiser.visit("/admin/s/campus/questions/happy").text
+    sales = organiser.visit("/admin/s/campus/compare?question=happy&by=team").text
+    assert "120 people, worth 77 (design effect 1.55)" in sales
     organiser.visit("/admin/s/campus/weights").press("Stop weighting")
     assert api.read("/study")["weights"] is None
 
