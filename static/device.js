@@ -52,7 +52,7 @@ dpsurvey.submission = ({ questions, inputs }, answers, config) => {
   }
 
   const reports = Object.fromEntries(questions.filter((q) => q.stored).map((q) => [q.id, reportOn(q)]));
-  const body = JSON.stringify({ ...config.submission, reports });
+  const body = JSON.stringify({ ...config.submission, reports: { ...config.settled, ...reports } });
   // Encryption does not hide a length, so every submission is padded to the same one.
   return body + "".padEnd(config.length - new Blob([body]).size);
 };

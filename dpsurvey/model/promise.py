@@ -1,13 +1,15 @@
 """The numbers in a survey's privacy promise. Pages show these, and work out none themselves."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
-from dpsurvey.model import links
+from dpsurvey.model import links, versions
 from dpsurvey.model.levels import Level
 from dpsurvey.model.questions import Question
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.accounting import as_decimal
 from dpsurvey.privacy.randomized_response import keep_rate, other_rate
 
@@ -49,6 +51,10 @@ def times_in_100(chance: float) -> float:
     return round(100 * chance, decimals)
 
 
+def _one_in(chance: Fraction) -> int:
+    return min(math.floor(1 / chance), 10**12)
+
+
 @dataclass(frozen=True)
 class Promise:
     """The protection that one level of one survey gives a respondent."""
@@ -60,10 +66,24 @@ class Promise:
     def randomized_items(self) -> int:
         return sum(item.randomized for item in self.survey.items)
 
-    @property
+    @cached_property
+    def _versions(self) -> list[versions.Version] | None:
+        return versions.all_versions(self.survey) if self.survey.assigned_questions else None
+
+    def _most_items(self, questions: Sequence[Question]) -> int:
+        """Count the items of these questions in the arms that have most.
+
+        The arm is plain, and another arm's question is "not asked" whatever a person answers.
+        """
+        if self._versions is None:
+            return sum(len(own.items) for own in questions)
+        return max(sum(len(q.items) for q in questions if q.id in v.by_id) for v in self._versions)
+
+    @cached_property
     def total_epsilon(self) -> float:
         """Return the epsilon of all of one person's randomized answers together."""
-        return self.randomized_items * self.level.epsilon
+        randomized = [own for own in self.survey.stored_questions if own.randomized]
+        return self._most_items(randomized) * self.level.epsilon
 
     @cached_property
     def fewest_outcomes(self) -> int:
@@ -83,7 +103,7 @@ class Promise:
     @property
     def failure_odds(self) -> int:
         """Return delta as "1 in so many", rounded so that failure never looks less likely."""
-        return min(math.floor(1 / as_decimal(self.survey.delta)), 10**12)
+        return _one_in(as_decimal(self.survey.delta))
 
     @property
     def has_weak_limit(self) -> bool:
@@ -116,8 +136,7 @@ class Promise:
 
     def question_epsilon(self, question: Question) -> float:
         """Return the epsilon of a whole answer. Each linked item is another noisy copy of it."""
-        items = sum(len(own.items) for own in (question, *self.linked_to(question)))
-        return items * self.level.epsilon
+        return self._most_items([question, *self.linked_to(question)]) * self.level.epsilon
 
     def counted_in(self, question: Question) -> list[Question]:
         """List the stored combined questions that this answer counts towards."""
@@ -142,3 +161,28 @@ class Promise:
             if question.randomized and question.is_yes_or_no
             for item in question.items
         )
+
+
+@dataclass(frozen=True)
+class SummedBounds:
+    """The bounds for somebody who answers every wave, each time at its least private level."""
+
+    waves: int
+    deleted: int  # earlier waves that are gone, and so are not in these bounds
+    randomizing: float  # the epsilon of all their randomized answers
+    releases: float  # the epsilon of all that is published
+    failure_odds: int | None  # the sum of the deltas, as "1 in so many"
+
+
+def over_waves(series: Sequence[StoredSurvey], current: StoredSurvey) -> SummedBounds:
+    """Add up the bounds of the waves so far, which are all but the drafts after `current`."""
+    so_far = [own for own in series if own.wave <= current.wave or own.state != "draft"]
+    surveys, last = [own.survey for own in so_far], max(own.wave for own in so_far)
+    delta = sum((as_decimal(own.delta) for own in surveys), Fraction(0))
+    return SummedBounds(
+        waves=len(surveys),
+        deleted=max(0, last - sum(own.wave <= last for own in series)),
+        randomizing=sum(max(Promise(s, own).total_epsilon for own in s.levels) for s in surveys),
+        releases=sum(max(level.budget for level in own.levels) for own in surveys),
+        failure_odds=max(1, _one_in(delta)) if delta else None,
+    )

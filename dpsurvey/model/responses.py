@@ -17,9 +17,11 @@ from dpsurvey.privacy.randomized_response import randomizer, report_each
 # Any survey takes a body of this size. One whose answers can need more takes what they need.
 MAX_RESPONSE_BYTES = 64 << 10
 
+MAX_ID_LENGTH = 64
+
 SubmissionId = Annotated[
     str,
-    StringConstraints(strict=True, min_length=16, max_length=64),
+    StringConstraints(strict=True, min_length=16, max_length=MAX_ID_LENGTH),
     explained("must be a random string of 16 to 64 characters"),
 ]
 
@@ -119,6 +121,20 @@ def applicable_answers(survey: Survey, given: Mapping[str, Any]) -> dict[str, An
             own = question.worked_out(answers) if question.combined else given.get(question.id)
             answers[question.id] = own
     return answers
+
+
+def report_of_not_asked(survey: Survey, question: Question, level: int) -> Any:
+    """Draw a randomized question's report, as JSON shows it, for somebody who is not asked it."""
+    epsilon = survey.levels[level].epsilon
+    truths = [(randomizer(epsilon, own.outcomes), own.silence(NOT_ASKED)) for own in question.items]
+    return question.value(report_each(truths))
+
+
+def ending_of(survey: Survey, given: Mapping[str, Any]) -> int:
+    """Return which of the survey's `endings` is for these answers. Only plain ones can matter."""
+    if survey.completion and survey.completion.by_answer:
+        return survey.completion.ending_for(applicable_answers(survey, given))
+    return 0
 
 
 def _why_not_sent(question: Question, on_device: bool) -> str | None:

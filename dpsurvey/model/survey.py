@@ -1,5 +1,6 @@
 """The definition of a survey."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +28,7 @@ from dpsurvey.model.base import (
     fault,
     first_repeat,
 )
+from dpsurvey.model.completion import Completion, OtherCompletion
 from dpsurvey.model.conditions import clauses_of
 from dpsurvey.model.items import Item
 from dpsurvey.model.languages import Language
@@ -51,11 +53,6 @@ Slug = Annotated[
     str,
     StringConstraints(strict=True, pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$"),
     explained("must be 1 to 64 small letters, digits, hyphens or underscores"),
-]
-WebAddress = Annotated[
-    str,
-    StringConstraints(strict=True, max_length=2000, pattern=r"^https?://[!-~]+$"),
-    explained("must be a web address that starts with https://"),
 ]
 
 
@@ -91,13 +88,6 @@ def _not_a_timestamp(moment: Any) -> Any:
 
 
 Moment = Annotated[AwareDatetime, BeforeValidator(_not_a_timestamp), AfterValidator(_plausible)]
-
-
-class Completion(Frozen):
-    """The code or link by which a panel pays its members. All get the same, so it marks nobody."""
-
-    code: Line | None = None
-    url: WebAddress | None = None
 
 
 class Survey(Frozen):
@@ -162,6 +152,8 @@ class Survey(Frozen):
         for position, merge in enumerate(merges := self.merges or ()):
             if problem := merge.problem(self.by_id, merges[:position]):
                 raise fault(problem.message, "merges", position, *problem.path)
+        if self.completion:
+            self.completion.check(self.by_id)
         return self
 
     @model_validator(mode="after")
@@ -254,6 +246,16 @@ class Survey(Frozen):
     @cached_property
     def by_id(self) -> dict[str, Question]:
         return {question.id: question for question in self.questions}
+
+    @property
+    def endings(self) -> Sequence[Completion | OtherCompletion]:
+        """List the completion codes and links that there are, with the usual one first."""
+        return (self.completion or Completion()).endings
+
+    @property
+    def shown_by_code(self) -> list[Question]:
+        """List the plain questions whose answers a respondent's completion code can show."""
+        return self.completion.shown_answers(self.questions) if self.completion else []
 
     @property
     def fewest_shown(self) -> int:

@@ -24,6 +24,7 @@ function insertEntry(make) {
 // The options are kept for a type that has none, in case the organiser changes back.
 function setType(entry, type) {
   entry.type = type;
+  if (types[type].assigned) entry.randomized = false;
   if (types[type].hasOptions && !entry.options.length) entry.options.push(newOption(), newOption());
 }
 
@@ -72,7 +73,11 @@ function forget(keys, what = "it") {
     if (!isSame(sources, part.of)) affect(part, `no longer counts/count ${what}`);
     Object.assign(part, { conditions, of: sources });
   }
-  return [...effects].map(([phrase, parts]) => `${capitalised(namesOf(parts))} ${phrase.replace(/(\w+)\/(\w+)/, parts.length > 1 ? "$2" : "$1")}.`);
+  const said = [...effects].map(([phrase, parts]) => `${capitalised(namesOf(parts))} ${phrase.replace(/(\w+)\/(\w+)/, parts.length > 1 ? "$2" : "$1")}.`);
+  const others = without(work.other_completions);
+  if (others.length < work.other_completions.length) said.push(`The completion code that depended on ${what} is removed.`);
+  work.other_completions = others;
+  return said;
 }
 
 // `remove` takes something out of the work, and returns the keys that have gone with it.

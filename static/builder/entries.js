@@ -69,6 +69,20 @@ function combinedEditor(question) {
   ];
 }
 
+function armsEditor(question) {
+  const help = "Such as “Wording”. Respondents see neither this nor the names of the arms.";
+  const ownTo = (arm) => allParts().filter((part) => part.conditions.some((own) => own.question === question.key && own.answers.includes(arm.key)));
+  const summary = (arm) => element("li", { dir: "auto" }, `${arm.label}: ${namesOf(ownTo(arm)) || "nothing of its own"}`);
+  return [
+    wordsField(question, "text", "Name in the results", { help }),
+    optionList(question),
+    group("shown", "What each arm is shown",
+      hint("Add a question, a section or a note below this, and choose its arm under “Shown in”. All else is shown in every arm."),
+      allParts().some((part) => part.conditions.some((own) => own.question === question.key)) && element("ul", {}, choicesOf(question).map(summary))),
+    fold("Advanced", idField(question)),
+  ];
+}
+
 function gridEditor(grid) {
   const help = "Such as “How often has someone”. In results, each row is named by these words and then its own.";
   return [
@@ -128,6 +142,7 @@ function partEditor(part) {
     const editor = { grid: gridEditor, section: sectionEditor, note: noteEditor }[part.kind];
     return [KINDS[part.kind], entryTools(part), editor(part)];
   }
-  const [number, { combined, name }] = [allQuestions().indexOf(part) + 1, typeOf(part)];
-  return [combined ? `${number}. ${name}` : `Question ${number}`, entryTools(part), (combined ? combinedEditor : questionEditor)(part)];
+  const [number, { combined, assigned, name }] = [allQuestions().indexOf(part) + 1, typeOf(part)];
+  const editor = assigned ? armsEditor : combined ? combinedEditor : questionEditor;
+  return [combined || assigned ? `${number}. ${name}` : `Question ${number}`, entryTools(part), editor(part)];
 }

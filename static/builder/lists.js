@@ -92,16 +92,18 @@ function line(list, item, position) {
 function lineList(list, legend, help, ...tools) {
   return group(list.name, legend, hint(help),
     element("ol", { class: "lines" }, list.items.map((item, position) => line(list, item, position))),
-    buttonRow(button(`Add ${list.noun === "option" ? "an" : "a"} ${list.noun}`, () => addLines(list, list.items.length, [""])), tools));
+    buttonRow(button(`Add ${list.noun === "row" ? "a" : "an"} ${list.noun}`, () => addLines(list, list.items.length, [""])), tools));
 }
 
 const PASTING = "You can paste many at once, one on each line.";
 
 function optionList(entry) {
+  const { assigned, ordered, labels } = typeOf(entry);
   const hasRoomFor = (more) => hasRoom(entry.options.filter((own) => own.label).length + more, limits.options, "options");
-  const list = { name: "options", noun: "option", items: entry.options, field: "label", make: newOption, hasRoomFor };
+  const list = { name: "options", noun: assigned ? "arm" : "option", items: entry.options, field: "label", make: newOption, hasRoomFor };
+  if (assigned) return lineList(list, ...labels.options);
   const help = `${PASTING} Each extra option widens a randomized question's margins.`;
-  return lineList(list, "Options", help, typeOf(entry).ordered && scaleMenu(entry));
+  return lineList(list, "Options", help, ordered && scaleMenu(entry));
 }
 
 function rowList(grid) {

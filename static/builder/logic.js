@@ -15,18 +15,51 @@ function answerTicks(name, choices, ticked, write) {
   }));
 }
 
+let beingTicked = null; // This condition stays in the list, even if a menu of arms could say it.
+
 function conditionEditor(condition, position, earlier, edit) {
   const [numbers, source, name] = [allQuestions(), partAt(condition.question), `condition-${position}`];
   const offered = source && !earlier.includes(source) ? [...earlier, source] : earlier;
   const choices = [...(source ? [] : [["", "Choose a question…"]]), ...offered.map((own) => [own.key, numbered(own, numbers)])];
   const pick = (question) => change(() => edit((part) => (part.conditions[position] = { question, answers: [] })));
   const remove = () => change(() => edit((part) => part.conditions.splice(position, 1)));
+  const setAnswers = (answers) => {
+    beingTicked = condition;
+    edit((part) => (part.conditions[position].answers = [...answers]));
+  };
   return element("div", { class: "condition", role: "group", "aria-label": `Condition ${position + 1}` },
     element("div", { class: "picker" },
       menu(choices, condition.question, pick, { id: `field-${name}`, "aria-label": "Earlier question" }),
       button("×", remove, { class: "icon", "aria-label": `Remove condition ${position + 1}` })),
-    source && hint("was answered with one of these:"),
-    source && answerTicks(name, choicesOf(source), condition.answers, (answers) => edit((part) => (part.conditions[position].answers = [...answers]))));
+    source && hint(typeOf(source).assigned ? "is one of these arms:" : "was answered with one of these:"),
+    source && answerTicks(name, choicesOf(source), condition.answers, setAnswers));
+}
+
+// Return the condition that keeps a part to one arm of this question, if it has no other about it.
+function armCondition(part, assigned) {
+  const found = part.conditions.filter((own) => own.question === assigned.key);
+  const isNeeded = part.match !== "any" || part.conditions.length === 1;
+  return found.length === 1 && found[0].answers.length === 1 && isNeeded ? found[0] : null;
+}
+
+// List the arms to which a part is kept: at most one for each assigned question.
+function armsOf(part) {
+  const sources = new Set(part.conditions.map((own) => partAt(own.question)).filter((own) => own && isAssigned(own)));
+  return [...sources].flatMap((source) => source.options.filter((arm) => arm.key === armCondition(part, source)?.answers[0]));
+}
+
+// A short way to the commonest skip logic in an experiment. It is not offered where the logic is more.
+function armMenu(parts, assigned, position) {
+  const [first] = parts, others = (part) => part.conditions.filter((own) => own.question !== assigned.key);
+  const arm = armCondition(first, assigned)?.answers[0] ?? "";
+  if (!arm && (others(first).length < first.conditions.length || (first.match === "any" && first.conditions.length > 1))) return null;
+  const write = (key) => parts.forEach((part) => {
+    part.conditions = [...others(part), ...(key ? [{ question: assigned.key, answers: [key] }] : [])];
+    part.match = "";
+  });
+  const choices = [["", "Every arm"], ...choicesOf(assigned).map((own) => [own.key, own.label])];
+  const label = allQuestions().filter(isAssigned).length > 1 ? `Shown in (${shortened(assigned.text.trim(), 40)})` : "Shown in";
+  return menuField(`arm-${position}`, label, choices, arm, write);
 }
 
 // Edit the skip logic of these parts together. They are one entry, or the rows of a grid.
@@ -44,14 +77,19 @@ function logicEditor(parts) {
   };
   const matches = [["all", "Show it if all of these hold"], ["any", "Show it if any of these holds"]];
   const setMatch = (match) => change(() => edit((part) => (part.match = match)));
-  return group("conditions", "Skip logic",
+  const assigned = earlier.filter(isAssigned);
+  // What the menus of arms say is not said again below them.
+  const inMenus = assigned.map((own) => armCondition(first, own)).filter((own) => own !== beingTicked);
+  const listed = conditions.filter((own) => !inMenus.includes(own));
+  const isFollowUp = listed.some((own) => !assigned.includes(partAt(own.question)));
+  return [assigned.map((own, position) => armMenu(parts, own, position)), group("conditions", "Skip logic",
     section?.conditions?.length > 0 && hint(`The skip logic of ${nameOf(section)} applies too.`),
-    conditions.length === 0 && !section?.conditions?.length && hint("Everybody is shown this."),
-    conditions.length === 1 && hint("Show it only if"),
-    conditions.length > 1 && menu(matches, first.match || "all", setMatch, { id: "field-match", "aria-label": "Any or all" }),
-    conditions.map((condition, position) => conditionEditor(condition, position, earlier, edit)),
-    conditions.length > 0 && first.kind !== "note" && hint("A follow-up weakens the protection of the answer that leads to it. A plain question can follow only from plain ones."),
-    earlier.length > 0 && buttonRow(button("Add a condition", add)));
+    listed.length === 0 && !section?.conditions?.length && hint(conditions.length ? "Everybody in that arm is shown this." : "Everybody is shown this."),
+    listed.length === 1 && hint("Show it only if"),
+    listed.length > 1 && menu(matches, first.match || "all", setMatch, { id: "field-match", "aria-label": "Any or all" }),
+    listed.map((condition) => conditionEditor(condition, conditions.indexOf(condition), earlier, edit)),
+    isFollowUp && first.kind !== "note" && hint("A follow-up weakens the protection of the answer that leads to it. A plain question can follow only from plain ones."),
+    earlier.length > 0 && buttonRow(button("Add a condition", add)))];
 }
 
 function stopStoring(combined) {
@@ -66,7 +104,7 @@ function stopStoring(combined) {
 function sourcesEditor(combined) {
   const [type, numbers, earlier] = [typeOf(combined), allQuestions(), questionsBefore(combined)];
   const countedOf = (question) => combined.of.find((own) => own.question === question.key);
-  const suits = (question) => (type.picksAnswers ? choicesOf(question).length : typeOf(question).ordered);
+  const suits = (question) => (type.picksAnswers ? choicesOf(question).length && !isAssigned(question) : typeOf(question).ordered);
   const offered = numbers.filter((question) => countedOf(question) || (earlier.includes(question) && suits(question)));
   const count = (question, answers) => {
     const others = combined.of.filter((own) => own.question !== question.key && partAt(own.question));

@@ -13,6 +13,9 @@ function entryLacksTranslation(entry) {
 }
 
 function traitsOf(entry) {
+  if (types[entry.type]?.assigned) return [`${choicesOf(entry).length} random arms`, entryLacksTranslation(entry) && "to translate"];
+  const conditions = [entry, ...entry.rows].flatMap((part) => part.conditions);
+  const inArms = conditions.length > 0 && shareConditions(entry.kind === "grid" ? entry.rows : [entry]) && armsOf(entry.rows[0] ?? entry);
   const questions = questionsIn(entry);
   const protections = new Set(questions.map(protectionOf));
   return [
@@ -21,7 +24,8 @@ function traitsOf(entry) {
     types[entry.type]?.combined && "combined",
     protections.has("plain") && (protections.size > 1 ? "partly plain" : "plain"),
     protections.has("unstored") && (protections.size > 1 ? "partly not stored" : "not stored"),
-    [entry, ...entry.rows].some((part) => part.conditions.length) && "skip logic",
+    inArms?.length > 0 && `only in ${inArms.map((own) => shortened(own.label, 24)).join(", ")}`,
+    conditions.length > (inArms?.length ?? 0) * (entry.rows.length || 1) && "skip logic",
     entryLacksTranslation(entry) && "to translate",
   ];
 }
@@ -93,5 +97,6 @@ function drawAdding() {
     adder("Grid", "grid", names.find((name) => types[name].ordered && types[name].fitsGrid)),
     adder("Section", "section"),
     adder("Note", "note"),
+    ...names.filter((name) => types[name].assigned).map((name) => adder(types[name].name, "question", name)),
     ...combined.map((name) => adder(capitalised(types[name].name.replace("Combined: ", "")), "question", name)));
 }

@@ -14,7 +14,8 @@ function previewAddress() {
 // The new page loads out of sight and then replaces the old, so it neither flickers nor takes the focus.
 function loadPreview() {
   const phone = byId("phone");
-  const caption = state.faults.length ? "This is the last version that had nothing to fix." : "This is what respondents see.";
+  const whole = allQuestions().some(isAssigned) ? "All arms are shown here. The Preview tab shows each alone." : "This is what respondents see.";
+  const caption = state.faults.length ? "This is the last version that had nothing to fix." : whole;
   byId("preview-caption").textContent = caption;
   const [address, wanted] = [previewAddress(), `${previewAddress()} ${state.faults.length ? "" : state.version}`];
   if (!phone.offsetParent || trouble || isUnsaved() || wanted === previewed) return;

@@ -14,13 +14,38 @@ function welcomeEditor() {
   ];
 }
 
+function otherCompletionEditor(other, position) {
+  const [name, numbers, source] = [`other.${position}`, allQuestions(), partAt(other.question)];
+  const offered = numbers.filter((own) => own === source || (isPlain(own) && choicesOf(own).length));
+  const choices = [...(source ? [] : [["", "Choose a plain question…"]]), ...offered.map((own) => [own.key, numbered(own, numbers)])];
+  const pick = (question) => change(() => Object.assign(other, { question, answers: [] }));
+  const remove = () => change(() => work.other_completions.splice(position, 1));
+  return group(name, `Other code ${position + 1}`,
+    element("div", { class: "condition" },
+      element("div", { class: "picker" },
+        menu(choices, other.question, pick, { id: `field-${name}.question`, "aria-label": "Plain question" }),
+        button("×", remove, { class: "icon", "aria-label": `Remove other code ${position + 1}` })),
+      source && hint("For those with one of these:"),
+      source && answerTicks(name, choicesOf(source), other.answers, (answers) => (other.answers = answers))),
+    columns(textField(other, "code", "Their code", { name: `${name}.code` }), textField(other, "url", "Their link", { name: `${name}.url` })));
+}
+
+function addOtherCompletion() {
+  if (!hasRoom(work.other_completions.length + 1, limits.otherCodes, "other codes")) return;
+  change(() => work.other_completions.push({ question: "", answers: [], code: "", url: "" }));
+  byId(`field-other.${work.other_completions.length - 1}.question`).focus();
+}
+
 function endingEditor() {
   return [
     wordsField(work, "closing_words", "Closing words", { rows: 3, help: "Shown on the last page." }),
     wordsField(work, "support_contacts", "Support contacts", { rows: 3, help: "Where to turn if the questions are upsetting. Those who decline see this too." }),
     fold("Advanced",
-      textField(work, "completion_code", "Completion code", { help: "For panels such as Prolific. It is the same for everybody, and shown only after a response is sent." }),
-      textField(work, "completion_url", "Completion link", { help: "Where the last page's button leads." })),
+      textField(work, "completion_code", "Completion code", { help: "For panels such as Prolific. It is shown only after a response is sent." }),
+      textField(work, "completion_url", "Completion link", { help: "Where the last page's button leads." }),
+      work.other_completions.map(otherCompletionEditor),
+      buttonRow(button("Add a code for some answers", addOtherCompletion)),
+      hint("Such as for a failed attention check. The first that fits is given instead of the code and link above. It tells the panel that person's answer, so it can depend only on a plain one.")),
   ];
 }
 

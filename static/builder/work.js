@@ -24,6 +24,7 @@ const partAt = (key) => allParts().find((part) => part.key === key);
 // Return a row's grid. Any other part is its own entry.
 const entryOf = (part) => work.entries.find((entry) => entry === part || entry.rows.includes(part));
 const typeOf = (part) => types[entryOf(part).type];
+const isAssigned = (question) => typeOf(question).assigned;
 const hasWords = (row) => row.text.trim() !== "";
 const isPlain = (question) => question.stored && !question.randomized;
 const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most - 1).join("")}…` : text);

@@ -11,6 +11,7 @@ from dpsurvey.web.respondent.typed_numbers import group_sign
 from tests.support.api import COPIED, DRINKS, HOURS, NEARLY_PLAIN, SCHOOL, USED
 from tests.support.browsing import DESKTOP, check_page, press
 from tests.support.combined import when
+from tests.support.experiments import ARM, DIRECT, VEILED, open_next_wave
 from tests.support.questionnaire import LAYOUT, QUESTIONS
 from tests.support.typed_numbers import TYPED
 
@@ -301,7 +302,11 @@ def test_the_quick_exit_leaves_at_once_and_back_shows_no_answer(live, new_page):
 
 @pytest.mark.parametrize("levels", ["default", "fixed", "slider"])
 @pytest.mark.parametrize("settings", [{}, {"randomize_on": "device", "access": "invitation"}])
-def test_at_most_150_of_our_words_and_no_epsilon_come_first(live, new_page, levels, settings):
+@pytest.mark.parametrize("is_panel", [False, True])
+def test_at_most_150_of_our_words_and_no_epsilon_come_first(
+    live, new_page, levels, settings, is_panel
+):
+    """The panel's survey has most to say: it has arms and two codes, and has been run before."""
     weak = [level.model_dump() | {"budget": 10} for level in PRESETS[levels]]
     own = {
         "title": "✎",
@@ -313,7 +318,12 @@ def test_at_most_150_of_our_words_and_no_epsilon_come_first(live, new_page, leve
         DRINKS | {"show_if": when("copied")},
         SCHOOL | {"section": "b"},
     ]
+    if is_panel:
+        questions += [ARM, DIRECT, VEILED]
+        own["completion"] = {"code": "A", "by_answer": [when("school", "arts") | {"code": "B"}]}
     api, link = live(*questions, levels=weak, **own, **settings)
+    if is_panel:
+        link = link.replace(api.slug, open_next_wave(api))
     if settings:
         link = api.post("/invitations", {"count": 1}).json()["invitations"][0]["url"]
     page = new_page()

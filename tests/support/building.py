@@ -131,6 +131,32 @@ def add_note(page, text):
     field(page, "Note text").fill(text)
 
 
+def add_arms(page, name, arms):
+    add(page, "Random arms")
+    field(page, "Name in the results").fill(name)
+    paste(field(page, "Arm 1"), arms)
+
+
+def show_in(page, arm):
+    """Keep the selected entry to the arm that has this label."""
+    field(page, "Shown in").select_option(label=arm)
+
+
+def add_completion_codes(page, usual, *others):
+    """Each of `others` is a code, some words of a plain question, and the labels of its answers."""
+    open_entry(page, "Ending")
+    unfold(page, "Advanced")
+    field(page, "Completion code").fill(usual)
+    for code, words, labels in others:
+        click(page, "Add a code for some answers")
+        condition = page.locator(".condition").last
+        option = condition.locator("option", has_text=words).first
+        condition.get_by_label("Plain question").select_option(option.get_attribute("value"))
+        for label in labels:
+            condition.get_by_label(label, exact=True).check()
+        field(page, "Their code").last.fill(code)
+
+
 def add_any_of(page, text, counted):
     add(page, "Any of these")
     field(page, "Name in the results").fill(text)

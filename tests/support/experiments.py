@@ -29,3 +29,13 @@ CHECK = {
     "options": ["Red", "Blue"],
 }
 EXPERIMENT = [ARM, DIRECT, VEILED]
+CODES = {"code": "PAID", "by_answer": [when("check", "Red") | {"code": "INATTENTIVE-1"}]}
+
+
+def open_next_wave(api):
+    """Run the API's survey again, and return the new wave's slug. The API then acts on that."""
+    slug = f"{api.slug}-2"
+    api.post("/waves", {"slug": slug}).raise_for_status()
+    api.slug = slug
+    api.post("/open").raise_for_status()
+    return slug

@@ -7,9 +7,11 @@ from functools import cached_property
 from urllib.parse import quote
 
 from tests.support.stated import Statements, plurals_starting, take_part
-from tests.support.worst_case import WorstCase
+from tests.support.worst_case import NOT_ASKED, WorstCase
 
 KEPT = "Keeps your answer %(rate)s times in 100."
+_KEPT_BRIEFLY = "Keeps %(rate)s answers in 100."
+_NOTHING_RANDOMIZED = "In your version, no answer is randomized: all are stored as you give them."
 _RATES = [
     KEPT,
     "Each box is randomized by itself, and kept %(rate)s times in 100.",
@@ -104,7 +106,7 @@ class FormBounds:
 
     def _card(self, card, level):
         said = Statements(card, self.language)
-        (rate,) = said.take(KEPT)
+        (rate,) = said.take(KEPT) or said.take(_KEPT_BRIEFLY)
         check_rate(rate["rate"], max(self.worst[level].keep_rates().values()))
         said.assert_no_more()
         return rate["rate"]
@@ -182,15 +184,22 @@ class FormBounds:
             said.take(message)
         said.assert_no_more()
 
-    def questions(self, page, level):
-        """Check the page of questions, or the rest of the printed form."""
+    def questions(self, page, level, arms=None):
+        """Check the page of questions for those in these arms, or the rest of the printed form."""
         worst = self.worst[level]
+        people = [own for own in worst.people if (arms or {}).items() <= own.given.items()]
         for question in self.survey.questions:
-            self._question(page.find(id=f"question-{question.id}").extract(), question, level)
+            if box := page.find(id=f"question-{question.id}"):
+                self._question(box.extract(), question, level)
+            elif not question.assigned:
+                assert arms and {own.answers[question.id] for own in people} == {repr(NOT_ASKED)}
         take_part(page, ".unscripted, .progress")  # conditions and progress, by number
         said = Statements(page, self.language)
         totals = said.take(_TOTAL)
-        assert len(totals) == bool(worst.people[0].items)
+        if said.take(_NOTHING_RANDOMIZED) and arms:
+            assert len({tuple(own.items) for own in people}) == 1
+        else:
+            assert len(totals) == bool(worst.people[0].items)
         for found in totals:
             check_shift(found, worst.of_all)
             assert found["count"] == len(worst.people[0].items)

@@ -71,7 +71,20 @@ def _level(rng, name):
     return {"id": name, "epsilon": epsilon(10), "budget": epsilon(100)}
 
 
-def random_survey(rng, **settings):
+def _in_arms(rng, questions):
+    """Put an assigned question first, and keep most of the others to some of its arms."""
+    arm = {"id": "arm", "type": "assigned", "text": "Arm", "options": [*"xyz"[: rng.randint(2, 3)]]}
+    for question in questions:
+        if rng.random() < 0.7:
+            rule, own = question.get("show_if"), _condition(rng, arm)
+            match = next(iter(rule)) if rule and "question" not in rule else None
+            others = rule[match] if match else [rule] * bool(rule)
+            match = match or rng.choice(["any", "all"])
+            question["show_if"] = {match: [*others, own]} if others else own
+    return [arm, *questions]
+
+
+def random_survey(rng, with_arms=False, **settings):
     while True:
         questions = []
         for _ in range(rng.randint(2, 5)):
@@ -94,6 +107,8 @@ def random_survey(rng, **settings):
             questions[first]["section"] = "more"
             rule = _rule(rng, questions[:first])
             drawn["sections"] = [{"id": "more", "title": "More", "show_if": rule}]
+        if with_arms:
+            questions = _in_arms(rng, questions)
         if sum(own["type"] in ANSWERS for own in questions) <= 4:
             with suppress(InvalidInput):
                 return Survey.parse(definition(*questions, **drawn | settings))
@@ -155,8 +170,9 @@ class WorstCase:
 
     def __init__(self, survey, level):
         self.survey, self.people = survey, []
-        asked = survey.asked_questions
-        for answers in itertools.product(*([*ANSWERS[own.type], None] for own in asked)):
+        asked = [*survey.asked_questions, *survey.assigned_questions]
+        ways = ([*own.labels()] if own.assigned else [*ANSWERS[own.type], None] for own in asked)
+        for answers in itertools.product(*ways):
             given = {own.id: answer for own, answer in zip(asked, answers, strict=True)}
             with suppress(InvalidInput):
                 self.people.append(Person(survey, level, given))

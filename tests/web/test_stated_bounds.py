@@ -1,5 +1,6 @@
 """Every number that a page states as a bound, read from the page, for small random surveys."""
 
+import copy
 import itertools
 import math
 import random
@@ -16,6 +17,7 @@ from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.randomized_response import randomizer
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import formatting
+from dpsurvey.web.respondent import arms
 from tests.support.api import CAUGHT, COPIED, definition
 from tests.support.form_bounds import FormBounds, at_least, check_rate, check_shift
 from tests.support.stated import NUMBER, Statements, take_part
@@ -38,13 +40,30 @@ def open_survey(api, survey):
     return FormBounds(survey)
 
 
-def check_form(api, form):
+def arms_and_draws(app, survey):
+    """Find, for each arm of the survey's assigned question, a draw that puts somebody in it."""
+    if not survey.assigned_questions:
+        return [({}, "")]
+    found = {}
+    with app.app_context():
+        stored = life_cycle.get(app.extensions["store"], survey.slug)
+        for draw in map(str, range(100)):
+            found[arms.arms_for(stored, draw)["arm"]] = draw
+    assert found.keys() == survey.by_id["arm"].labels().keys()
+    return [({"arm": arm}, draw) for arm, draw in found.items()]
+
+
+def check_form(app, api, form):
     start = main_of(api.public.get(f"/s/{api.slug}"))
-    for number, level in enumerate(form.survey.levels):
-        page = main_of(api.public.post(f"/s/{api.slug}", data={"level": level.id}))
-        if number == 0:
-            form.padding(start, page)
-        form.questions(page, number)
+    for own_arms, draw in arms_and_draws(app, form.survey):
+        for number, level in enumerate(form.survey.levels):
+            page = main_of(
+                api.public.post(f"/s/{api.slug}", data={"level": level.id, "draw": draw})
+            )
+            if number == 0:
+                form.padding(copy.copy(start), page)
+            form.questions(page, number, own_arms)
+    take_part(start, ".padding")
     form.levels(start)
     form.rest(Statements(start, form.language))
     Statements(main_of(api.public.get(f"/s/{api.slug}/thanks"))).assert_no_more()
@@ -98,7 +117,7 @@ def check_ethics_pack(page, form):
         for cell, ratio in zip(cells, ratios, strict=True):
             (found,) = cell.take("ε = %(epsilon)s")
             check_shift(found | (cell.take("%(odds)s times") or [{}])[0], ratio)
-    take_part(page, "code")
+    take_part(page, "code, .arms")
     for advice in take_part(page, ".note.warn"):
         for found in advice.take("add up to ε = %(a)s"):
             at_least(found["a"], math.log(max(worst.of_all for worst in form.worst)))
@@ -175,7 +194,7 @@ def check_documents(api, organiser, store, form, rng):
         else:
             report = responses.Answers(survey, given).randomize(number % len(survey.levels))
             reports = report.values(survey)
-            reports |= {q.id: given[q.id] for q in survey.asked_questions if q.plain}
+            reports |= {q.id: given[q.id] for q in survey.questions if q.plain and q.id in given}
             api.respond(None, level.id, reports=reports).raise_for_status()
     api.post("/close")
     api.post("/releases/joint", {"share": 0.3137})
@@ -193,11 +212,11 @@ def check_documents(api, organiser, store, form, rng):
     check_internal_report(main_of(organiser.client.get(f"/admin/s/{api.slug}/report")), form)
 
 
-def test_the_form_states_no_bound_below_the_worst_case_and_most_are_reached(api):
+def test_the_form_states_no_bound_below_the_worst_case_and_most_are_reached(app, api):
     rng, gaps, kinds = random.Random(10), [], set()
     for number in range(140):
         form = open_survey(api, random_survey(rng, slug=f"s{number}"))
-        check_form(api, form)
+        check_form(app, api, form)
         gaps += form.gaps
         kinds |= {(own.type, own.stored, own.is_follow_up) for own in form.survey.questions}
     both = (True, False)
@@ -206,13 +225,25 @@ def test_the_form_states_no_bound_below_the_worst_case_and_most_are_reached(api)
     assert sum(gap < 0.0101 for gap in gaps) > 0.7 * len(gaps)
 
 
+def test_no_arm_is_told_a_bound_below_its_worst_case_and_most_totals_are_reached(app, api):
+    rng, reached, below_the_sum = random.Random(12), 0, 0
+    for number in range(30):
+        form = open_survey(api, random_survey(rng, with_arms=True, slug=f"s{number}"))
+        check_form(app, api, form)
+        stated = promise.Promise(form.survey, form.survey.levels[0])
+        reached += stated.total_epsilon < math.log(form.worst[0].of_all) + 0.01
+        below_the_sum += stated.total_epsilon < stated.randomized_items * stated.level.epsilon
+    assert reached > 15 and below_the_sum > 3
+
+
 def test_the_ethics_pack_and_reports_state_no_bound_below_the_worst_case(api, organiser, store):
     rng = random.Random(11)
-    for number in range(9):
+    for number in range(11):
         settings = [{}, {"sealed": True, "smallest_group": 5}, {"plan": {"people": 300}}][
             number % 3
         ]
-        form = open_survey(api, random_survey(rng, slug=f"s{number}", **settings))
+        survey = random_survey(rng, with_arms=number >= 9, slug=f"s{number}", **settings)
+        form = open_survey(api, survey)
         check_documents(api, organiser, store, form, rng)
 
 
@@ -264,7 +295,7 @@ def test_a_planted_fault_is_caught(app, api, organiser, store, monkeypatch, faul
     form = open_survey(api, survey)
 
     def check():
-        check_form(api, form)
+        check_form(app, api, form)
         check_documents(api, organiser, store, form, random.Random(0))
 
     with pytest.raises(AssertionError) if fault else nullcontext():

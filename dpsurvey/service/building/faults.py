@@ -56,20 +56,36 @@ def _of_setting(problem: Problem) -> Fault:
         return Fault(entry="languages", field="languages", message=message)
     if name == "questions" and problem.code == "too_short":
         message = "Add a question."
+    elif name == "questions" and "respondents answer" in problem.message:
+        message = "Add a question that respondents answer."
     elif name == "questions" and problem.message == f"the limit is {MAX_QUESTIONS}":
         message = f"The limit is {MAX_QUESTIONS} questions, and each row of a grid is one."
     field = "_".join(map(str, path)) if name == "completion" else ".".join(map(str, path))
     return Fault(entry=_ENTRY_OF_SETTING.get(name, ""), field=language + field, message=message)
 
 
-def _about_links(written: Written, entry: Entry, path: FieldPath, problem: Problem) -> str:
-    """Word a problem with skip logic, or with what is combined."""
+def _about_condition(path: FieldPath, problem: Problem) -> str | None:
     if path[-1] == "answers" and problem.code == "too_short":
         return "Tick at least one answer."
     if "answers" in path:
         return _REWORDED["names an answer that the earlier question does not have"]
     if path[-1] == "question":
         return "Choose the question that this depends on."
+    return None
+
+
+def _of_other_completion(written: Written, problem: Problem) -> Fault:
+    position, path = int(problem.path[2]), problem.path[3:] or ("question",)
+    is_chosen = path == ("question",) and written.work.other_completions[position].question
+    message = (not is_chosen and _about_condition(path, problem)) or _sentence(problem.message)
+    field = f"other.{position}" + (f".{path[0]}" if path[0] in ("code", "url") else "")
+    return Fault(entry="ending", field=field, message=message)
+
+
+def _about_links(written: Written, entry: Entry, path: FieldPath, problem: Problem) -> str:
+    """Word a problem with skip logic, or with what is combined."""
+    if message := _about_condition(path, problem):
+        return message
     if path == ("of",) and problem.code == "too_short":
         return "Tick what is to be combined."
     if path[0] == "of" and len(path) > 1:
@@ -82,16 +98,18 @@ def _about_links(written: Written, entry: Entry, path: FieldPath, problem: Probl
 def _of_entry(written: Written, entry: Entry, path: FieldPath, problem: Problem) -> Fault:
     language, path = _in_language(path or ("text",))
     field, message = _FIELD_OF_PART.get(str(path[0]), str(path[0])), _sentence(problem.message)
+    noun = "Arm" if kinds.is_assigned(entry.type) else "Option"
     if field in ("conditions", "of"):
         message = _about_links(written, entry, path, problem)
     elif field == "text" and problem.code == "string_too_short":
-        message = "Give it a name." if kinds.is_combined(entry.type) else _EMPTY[entry.kind]
+        is_named = kinds.is_combined(entry.type) or kinds.is_assigned(entry.type)
+        message = "Give it a name." if is_named else _EMPTY[entry.kind]
     elif path == ("options",) and problem.code == "too_short":
-        message = "Give at least two options."
+        message = f"Give at least two {noun.lower()}s."
     elif field == "options":
         labelled = [n for n, own in enumerate(entry.options, 1) if own.label.strip()]
         if path[1:] and isinstance(path[1], int):
-            message = f"Option {labelled[path[1]]}: {message}"
+            message = f"{noun} {labelled[path[1]]}: {message}"
         language = ""
     return Fault(entry=entry.key, field=language + field, message=message)
 
@@ -126,6 +144,8 @@ def _placed(written: Written, problem: Problem) -> Iterator[Fault]:
         if rest[1:] not in ([], ["before"], ["after"]):
             entry = written.entries[str(name)][int(rest[0])]
             yield _of_entry(written, entry, tuple(rest[1:]), problem)
+    elif name == "completion" and rest[1:]:
+        yield _of_other_completion(written, problem)
     else:
         yield _of_setting(problem)
 

@@ -20,6 +20,7 @@ _NAMES = {
     "sealed": "the seal",
     "minutes": "the time needed",
     "completion_url": "the completion link",
+    "other_completions": "the completion codes for some answers",
     "publish": "the questions to publish",
 }
 

@@ -171,6 +171,11 @@ def work_of(survey: Survey) -> Work:
         "delta": _typed(survey.delta or None),
         "completion_code": _typed(completion and completion.code),
         "completion_url": _typed(completion and completion.url),
+        "other_completions": [
+            {"code": _typed(own.code), "url": _typed(own.url)}
+            | _answers(survey, own.question, own.answers)
+            for own in (completion and completion.by_answer) or ()
+        ],
         "design": survey.plan and survey.plan.design,
         "publish": None if publish is None else list(map(_key, publish)),
         "merges": [

@@ -46,6 +46,13 @@ class WorkMerge(Answers):
     headline: bool | None = None
 
 
+class WorkCompletion(Answers):
+    """The completion code and link for those who gave some answers."""
+
+    code: str = ""
+    url: str = ""
+
+
 class Entry(Frozen):
     """One line of the outline, or one row of a grid. A section holds what follows it."""
 
@@ -110,6 +117,7 @@ class Work(Frozen):
     support_contacts: str = ""
     completion_code: str = ""
     completion_url: str = ""
+    other_completions: Annotated[list[WorkCompletion], _ROOMY] = []
 
     # The builder does not show these. They are here to follow their questions, and to come back
     # with them when a deletion is undone.

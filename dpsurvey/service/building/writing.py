@@ -126,6 +126,15 @@ class Written:
             part[side] = self._ids[key]
         return part if entry.kind == "grid" else part | {"show_if": self._rule(entry)}
 
+    def _completion(self) -> Fields:
+        work = self.work
+        others = [
+            self.answers(own) | _filled({"code": own.code, "url": own.url})
+            for own in work.other_completions
+        ]
+        usual = {"code": work.completion_code, "url": work.completion_url}
+        return _filled(usual | {"by_answer": others})
+
     def _survey(self) -> Fields:
         work = self.work
         translations = self._translations(work.words, **{name: name for name in _TRANSLATED})
@@ -137,8 +146,7 @@ class Written:
         return work.model_dump(include=_COPIED) | {
             **{name: whole_number(typed) for name, typed in counts.items()},
             "delta": number(work.delta.strip() or "0"),
-            "completion": _filled({"code": work.completion_code, "url": work.completion_url})
-            or None,
+            "completion": self._completion() or None,
             "levels": [
                 {"id": level.id, "label": level.label, "epsilon": number(level.epsilon)}
                 | ({"budget": number(level.budget)} if level.budget.strip() else {})

@@ -65,6 +65,7 @@ def edited(
         types = {question.id: question.type for question in earlier.questions}
         new = [q for q in typed.questions if q.plain and types.get(q.id) != q.type]
         grouping = {q.id for q in new if not (q.is_yes_or_no or q.ordered or q.bounds)}
+        grouping |= {q.id for q in typed.assigned_questions}
         unmarked = grouping & {q.id for q in earlier.questions if q.main_answer}
         plain = [name for name in plain if name not in unmarked]
         plain += [q.id for q in new if q.id not in grouping and q.id not in plain]

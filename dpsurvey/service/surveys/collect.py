@@ -1,20 +1,49 @@
 """Taking a response. True answers come this far and no further."""
 
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput, Problem
-from dpsurvey.model.responses import Answers, Report, Submission
+from dpsurvey.model.responses import MAX_ID_LENGTH, Answers, Report, Submission, ending_of
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store import Arrival, Receipt, Store
+from dpsurvey.store import Arrival, Receipt, Store, Transaction
 
 _CLOSED = Problem("state", "this survey is closed")
 _NOT_INVITED = Problem("invitation", "is missing, unknown or already used")
 
 
-def has_counted(store: Store, stored: StoredSurvey, submission_id: object) -> bool:
-    if not isinstance(submission_id, str):
-        return False
+class Counted(NamedTuple):
+    is_new: bool
+    ending: int  # the place of its completion code among the survey's `endings`
+
+
+def _marked(submission_id: str, ending: int) -> str:
+    """Return what is hashed and stored for a submission: its id, with the ending that it got.
+
+    So a repeat gets the code of the response that was counted, whatever it says itself. Without the
+    id, the hash shows nothing of the ending. No id is long enough to imitate the mark.
+    """
+    return f"{ending:0{MAX_ID_LENGTH}}{submission_id}" if ending else submission_id
+
+
+def _ending_counted(transaction: Transaction, stored: StoredSurvey, given: object) -> int | None:
+    if isinstance(given, str) and len(given) <= MAX_ID_LENGTH:
+        for ending in range(len(stored.survey.endings)):
+            if transaction.responses.has_counted(stored.key, _marked(given, ending)):
+                return ending
+    return None
+
+
+def ending_counted(store: Store, stored: StoredSurvey, submission_id: object) -> int | None:
+    """Return the ending of the response that has this id, or None if none has been counted."""
     with store.read() as transaction:
-        return transaction.responses.has_counted(stored.key, submission_id)
+        return _ending_counted(transaction, stored, submission_id)
+
+
+def ending_sent(survey: Survey, body: Mapping[str, Any]) -> int:
+    """Return the ending for the answers in a submission that has been found valid."""
+    return ending_of(survey, body.get("answers") or body.get("reports") or {})
 
 
 def _report(survey: Survey, submission: Submission) -> Report:
@@ -30,25 +59,26 @@ def _report(survey: Survey, submission: Submission) -> Report:
     return Answers(survey, given, on_device).randomize(level)
 
 
-def submit(store: Store, stored: StoredSurvey, body: object) -> bool:
-    """Randomize and count a submission. Return False if it had been counted before."""
-    return not has_counted(store, stored, _id_in(body)) and _count(store, stored, body)
+def submit(store: Store, stored: StoredSurvey, body: object) -> Counted:
+    """Randomize and count a submission, unless it has been counted before."""
+    earlier = ending_counted(store, stored, _id_in(body))
+    return _count(store, stored, body) if earlier is None else Counted(False, earlier)
 
 
-def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, bool]:
+def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, Counted]:
     """Find the survey and submit to it, with one read for both, which the busy API needs."""
     with store.read() as transaction:
-        stored, given = life_cycle.find(transaction, slug), _id_in(body)
-        is_repeat = isinstance(given, str) and transaction.responses.has_counted(stored.key, given)
+        stored = life_cycle.find(transaction, slug)
+        earlier = _ending_counted(transaction, stored, _id_in(body))
     stored = life_cycle.as_public(store, stored)
-    return stored, not is_repeat and _count(store, stored, body)
+    return stored, _count(store, stored, body) if earlier is None else Counted(False, earlier)
 
 
 def _id_in(body: object) -> object:
     return body.get("submission_id") if isinstance(body, dict) else None
 
 
-def _count(store: Store, stored: StoredSurvey, body: object) -> bool:
+def _count(store: Store, stored: StoredSurvey, body: object) -> Counted:
     if stored.state != "open":
         raise Conflict(_CLOSED)
     submission = Submission.parse(body)
@@ -59,10 +89,13 @@ def _count(store: Store, stored: StoredSurvey, body: object) -> bool:
     report = _report(stored.survey, submission)
     if stored.survey.access == "invitation" and submission.invitation is None:
         raise Forbidden(_NOT_INVITED)
-    arrival = Arrival(stored.key, submission.submission_id, submission.invitation, report)
+    ending = ending_of(stored.survey, submission.answers or submission.reports or {})
+    arrival = Arrival(
+        stored.key, _marked(submission.submission_id, ending), submission.invitation, report
+    )
     (receipt,) = store.submit([arrival])
     if receipt is Receipt.NOT_OPEN:
         raise Conflict(_CLOSED)
     if receipt is Receipt.NOT_INVITED:
         raise Forbidden(_NOT_INVITED)
-    return receipt is Receipt.COUNTED
+    return Counted(receipt is Receipt.COUNTED, ending)

@@ -10,6 +10,7 @@ from flask_wtf.csrf import generate_csrf
 from dpsurvey.errors import Conflict, InvalidInput, NotFound
 from dpsurvey.model import languages
 from dpsurvey.model.base import parse_json
+from dpsurvey.model.completion import MAX_OTHER_CODES
 from dpsurvey.model.conditions import MAX_CONDITIONS, MAX_OPTIONS
 from dpsurvey.model.levels import MAX_LEVELS, PRESETS
 from dpsurvey.model.questions import MAX_QUESTIONS
@@ -25,6 +26,7 @@ from dpsurvey.web.http import page_words
 from dpsurvey.web.http.problems import status_of
 
 _LIMITS = {
+    "otherCodes": MAX_OTHER_CODES,
     "questions": MAX_QUESTIONS,
     "options": MAX_OPTIONS,
     "conditions": MAX_CONDITIONS,

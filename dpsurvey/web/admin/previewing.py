@@ -9,10 +9,12 @@ from markupsafe import Markup
 
 from dpsurvey.model.languages import english_name
 from dpsurvey.model.responses import Answers
+from dpsurvey.model.versions import own_to_arms
 from dpsurvey.service.planning import advice
 from dpsurvey.web.admin import closing_date
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import survey_at
+from dpsurvey.web.respondent import arms
 from dpsurvey.web.respondent.language import chosen_language
 from dpsurvey.web.respondent.pages import Pages
 from dpsurvey.web.respondent.steps import take_step
@@ -20,12 +22,14 @@ from dpsurvey.web.respondent.steps import take_step
 
 def _preview_pages(slug: str) -> Pages:
     stored = survey_at(slug)
+    chosen, address = arms.in_query(stored.survey), url_for(".preview_survey", slug=slug)
     return Pages(
         stored,
         chosen_language(stored.survey.languages),
-        action=url_for(".preview_survey", slug=slug),
+        action=f"{address}?{arms.as_query(chosen)}" if chosen else address,
         declined=url_for(".preview_survey", slug=slug, page="declined"),
         preview_end=url_for(".preview_survey", slug=slug, page="thanks"),
+        chosen_arms=chosen,
     )
 
 
@@ -42,12 +46,14 @@ def preview_survey(slug: str) -> ResponseReturnValue:
     if (page := request.args.get("page")) in ("thanks", "declined"):
         return pages.render(page, completed=True)
     if (at := request.args.get("at", "welcome")) != "welcome":
-        return pages.questions(pages.stored.survey.offered_levels[0], at=at)
+        return replace(pages, chosen_arms={}).questions(
+            pages.stored.survey.offered_levels[0], at=at
+        )
     return pages.start()
 
 
 def ethics_pack(slug: str) -> str:
-    pages = _preview_pages(slug)
+    pages = replace(_preview_pages(slug), chosen_arms={})
     survey = pages.stored.survey
     copies = {
         own: Markup(replace(pages, language=own, prefix=f"{n or ''}").render("printed"))
@@ -58,6 +64,8 @@ def ethics_pack(slug: str) -> str:
         pages.stored,
         review=advice.review(survey),
         copies=copies,
+        own_to_arms=own_to_arms,
+        over_waves=pages.over_waves,
         english_name=english_name,
         closing=survey.closes_at and closing_date.written(survey.closes_at),
     )

@@ -18,7 +18,8 @@ def _point_to_last_page(stored: StoredSurvey, body: Any) -> None:
     """Where a real invitation is refused as used, name the page that has the completion code."""
 
     def add_location(response: Response) -> Response:
-        response.location = last_page_url(stored, is_link_used=True)
+        ending = collect.ending_sent(stored.survey, body)
+        response.location = last_page_url(stored, ending, is_link_used=True)
         return response
 
     if invitations.admits(store(), stored, body.get("invitation") or ""):
@@ -30,11 +31,11 @@ def submit_response(slug: str) -> ResponseReturnValue:
     sizes.limit_body(slug, is_form=False)
     body = json_body()
     try:
-        stored, is_new = collect.submit_to(store(), slug, body)
+        stored, counted = collect.submit_to(store(), slug, body)
     except Forbidden:
         _point_to_last_page(survey_at(slug), body)
         raise
-    return {"next": last_page_url(stored)}, 201 if is_new else 200
+    return {"next": last_page_url(stored, counted.ending)}, 201 if counted.is_new else 200
 
 
 def count_responses(slug: str) -> ResponseReturnValue:

@@ -7,17 +7,21 @@ from flask import current_app, url_for
 from dpsurvey.model.survey import StoredSurvey
 
 
-def _proof(stored: StoredSurvey) -> str:
-    """Return the proof of having answered. All respondents get the same, so it marks nobody."""
-    key = str(current_app.secret_key).encode()
-    return hmac.new(key, f"completed {stored.key}".encode(), "sha256").hexdigest()[:24]
+def _proof(stored: StoredSurvey, ending: int) -> str:
+    """Return the proof of having answered. All with one code get the same, so it marks nobody."""
+    key, message = str(current_app.secret_key), f"completed {stored.key} {ending or ''}".strip()
+    return hmac.new(key.encode(), message.encode(), "sha256").hexdigest()[:24]
 
 
-def last_page_url(stored: StoredSurvey, is_link_used: bool = False) -> str:
-    """Whoever is refused for a used link gets the code too, as their first reply may be lost."""
-    used = "yes" if is_link_used else None
-    return url_for("respondent.thanks", slug=stored.survey.slug, proof=_proof(stored), used=used)
+def last_page_url(stored: StoredSurvey, ending: int, is_link_used: bool = False) -> str:
+    """Whoever is refused for a used link gets a code too, as their first reply may be lost."""
+    used, proof = "yes" if is_link_used else None, _proof(stored, ending)
+    return url_for("respondent.thanks", slug=stored.survey.slug, proof=proof, used=used)
 
 
-def is_proof(stored: StoredSurvey, given: str) -> bool:
-    return hmac.compare_digest(given.encode(), _proof(stored).encode())
+def ending_proved(stored: StoredSurvey, given: str) -> int | None:
+    """Return the ending that this is the proof of, if it is a proof."""
+    for ending in range(len(stored.survey.endings)):
+        if hmac.compare_digest(given.encode(), _proof(stored, ending).encode()):
+            return ending
+    return None

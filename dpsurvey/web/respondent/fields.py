@@ -39,6 +39,10 @@ class Field:
         return {own: f" {n:0{width}}" if self.coded else own for n, own in enumerate(ids)}
 
     @property
+    def is_asked(self) -> bool:
+        return not self.question.combined and not self.question.assigned
+
+    @property
     def most_characters(self) -> int:
         """Return how much may be typed: more than is needed, so that cutting it is noticed."""
         bounds = self.question.bounds
@@ -88,4 +92,4 @@ def fields_of(survey: Survey, language: str = "en") -> dict[str, Field]:
 
 
 def most_bytes(fields: dict[str, Field]) -> int:
-    return sum(field.most_bytes for field in fields.values() if not field.question.combined)
+    return sum(field.most_bytes for field in fields.values() if field.is_asked)

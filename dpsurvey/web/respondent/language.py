@@ -14,7 +14,9 @@ from dpsurvey.web.markdown import markdown
 
 def chosen_language(offered: Sequence[str]) -> str:
     """Go by the address, then by the browser's setting, and otherwise take the first on offer."""
-    if (named := language_tag(request.args.get("lang", "").rstrip("."))) in offered:
+    # A panel may add its own parameters after a second question mark.
+    named = language_tag(request.args.get("lang", "").partition("?")[0].rstrip("."))
+    if named in offered:
         return str(named)
     by_language = {tag.partition("-")[0]: tag for tag in reversed(offered)}
     for wanted in map(language_tag, request.accept_languages.values()):

@@ -1,16 +1,23 @@
 """A survey's links as they arrive: retyped in capitals, or with the end of a sentence on them."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from flask import request
 
 _STRAY = "/.,;:!?)]>'\"”’»。，） \t\u00a0\u200b"
+# Anything else in a link, such as the id that a panel adds for its member, is left alone.
+_OUR_PARAMETERS = ("invitation", "lang", "draw", "proof", "used", "earlier")
+
+
+def has_other_parameters() -> bool:
+    return any(name.lower() not in _OUR_PARAMETERS for name in request.args)
 
 
 def invitation() -> str:
     """Return the invitation's code. Codes are made of small letters and digits."""
     named = (value for name, value in request.values.items() if name.lower() == "invitation")
-    return next(named, "").lower().rstrip(_STRAY)
+    # A panel may add its own parameters after a second question mark.
+    return next(named, "").partition("?")[0].lower().rstrip(_STRAY)
 
 
 def mended_address() -> str | None:
@@ -18,5 +25,6 @@ def mended_address() -> str | None:
     path = request.path.lower().rstrip(_STRAY)
     if not path.startswith("/s/") or path == request.path:
         return None
-    query = quote(request.query_string, safe="%&=+")
+    ours = (pair for pair in request.args.items() if pair[0].lower() in _OUR_PARAMETERS)
+    query = urlencode([(name, value.partition("?")[0]) for name, value in ours])
     return request.script_root + quote(path) + (f"?{query}" if query else "")

@@ -3,6 +3,7 @@
 import hmac
 import math
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,11 +14,14 @@ from flask_babel import gettext
 from jinja2.utils import htmlsafe_json_dumps
 from werkzeug.datastructures import MultiDict
 
+from dpsurvey.model import versions
 from dpsurvey.model.levels import DEFAULT_LEVELS, Level
-from dpsurvey.model.promise import Promise
+from dpsurvey.model.promise import Promise, SummedBounds, over_waves
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.privacy.randomized_response import randomizer
-from dpsurvey.web.respondent import links, sizes
+from dpsurvey.service.surveys import waves
+from dpsurvey.web.context import store
+from dpsurvey.web.respondent import arms, links, sizes
 from dpsurvey.web.respondent.fields import Field, fields_of
 from dpsurvey.web.respondent.language import chosen_language, writing_in
 from dpsurvey.web.respondent.script_rules import script_rules
@@ -56,6 +60,7 @@ class Pages:
     declined: str  # where "No, thanks" goes
     preview_end: str | None = None  # in a preview, the last page
     prefix: str = ""  # for the ids of elements, where one page has several copies of the form
+    chosen_arms: Mapping[str, str] | None = None  # in a preview; if empty, all arms are shown
 
     @classmethod
     def public(cls, stored: StoredSurvey) -> "Pages":
@@ -72,6 +77,45 @@ class Pages:
     def fields(self) -> dict[str, Field]:
         return fields_of(self.stored.survey, self.language)
 
+    @cached_property
+    def draw(self) -> str:
+        """Return the random value that picks this respondent's arms, if they are to be picked."""
+        if self.chosen_arms is not None or not self.stored.survey.assigned_questions:
+            return ""
+        return self.carried_draw or arms.new_draw()
+
+    @property
+    def carried_draw(self) -> str:
+        return (self.stored.survey.assigned_questions and arms.carried_draw()) or ""
+
+    @cached_property
+    def version(self) -> versions.Version:
+        own = arms.arms_for(self.stored, self.draw) if self.draw else self.chosen_arms
+        return versions.Version(self.shown, own or {})
+
+    @cached_property
+    def most_asked(self) -> int:
+        return versions.most_asked(self.stored.survey)
+
+    @property
+    def all_versions_randomize(self) -> bool:
+        return versions.all_randomize(self.stored.survey)
+
+    @cached_property
+    def over_waves(self) -> SummedBounds:
+        return over_waves(waves.all_of(store(), self.stored), self.stored)
+
+    @property
+    def is_brief(self) -> bool:
+        """Return whether the welcome has more to say than usual, and so says the rest briefly."""
+        survey = self.stored.survey
+        return bool(survey.assigned_questions or survey.shown_by_code or self.stored.wave > 1)
+
+    @property
+    def hides_address(self) -> bool:
+        """Return whether the address has somebody else's parameters, which must go no further."""
+        return not self.preview_end and links.has_other_parameters()
+
     @property
     def edition(self) -> str:
         """Return a mark that tells this survey from any other that has had its address."""
@@ -85,7 +129,7 @@ class Pages:
 
     @property
     def minutes(self) -> int:
-        seconds = _SECONDS_FOR_A_QUESTION * len(self.shown.asked_questions)
+        seconds = _SECONDS_FOR_A_QUESTION * self.most_asked
         return self.shown.minutes or 1 + math.ceil(seconds / 60)
 
     def link(self, url: str, **query: str) -> str:
@@ -93,6 +137,11 @@ class Pages:
         query = ({"lang": self.language} if self.stored.survey.translations else {}) | query
         added = urlencode({name: value for name, value in query.items() if value})
         return f"{url}{'&' if '?' in url else '?'}{added}" if added else url
+
+    def preview_of(self, question_id: str, arm: str) -> str:
+        """Return the address of the organiser's preview, with one of its arms changed."""
+        chosen = {**(self.chosen_arms or {}), question_id: arm}
+        return f"{self.action.partition('?')[0]}?{arms.as_query(chosen)}"
 
     def render(self, name: str, **values: Any) -> str:
         with writing_in(self.language):
@@ -117,10 +166,13 @@ class Pages:
         survey = self.stored.survey
         is_sent_as_it_is = survey.randomize_on == "server" and "scripted" not in request.form
         most_padding = sizes.padding_range(survey) if is_sent_as_it_is else 0
-        rules = script_rules(survey, self.fields)
+        rules = script_rules(self.version, self.fields)
+        number = survey.level_number(level.id)
+        has_reports = survey.randomize_on == "device" and self.version.arms
         return self.render(
             "questions",
-            promise=Promise(self.shown, self.shown.levels[survey.level_number(level.id)]),
+            promise=Promise(self.shown, self.shown.levels[number]),
+            settled=arms.settled_reports(self.version, number) if has_reports else None,
             filled=filled or MultiDict(),
             rules=htmlsafe_json_dumps(rules, current_app.json.dumps, separators=(",", ":")),
             length=sizes.padded_length(survey),

@@ -4,7 +4,7 @@ from typing import Any
 
 from dpsurvey.model.conditions import Clauses, clauses_of
 from dpsurvey.model.layout import Note
-from dpsurvey.model.survey import Survey
+from dpsurvey.model.versions import Version
 from dpsurvey.web.respondent import typed_numbers
 from dpsurvey.web.respondent.fields import Field
 
@@ -16,15 +16,16 @@ def _show_if(clauses: Clauses, fields: dict[str, Field]) -> list[list[list[str]]
     ]
 
 
-def _rule(field: Field, fields: dict[str, Field]) -> dict[str, Any]:
+def _rule(version: Version, field: Field, fields: dict[str, Field]) -> dict[str, Any]:
     question = field.question
     rule: dict[str, Any] = {"id": question.id, "optional": question.optional}
-    if question.clauses:
-        rule["show_if"] = _show_if(question.clauses, fields)
+    if clauses := version.undecided(question.clauses):
+        rule["show_if"] = _show_if(clauses, fields)
     if question.combined:
         rule["points"] = {
             source: {fields[source].codes[own]: n for own, n in points.items()}
             for source, points in question.points.items()
+            if source in version.by_id
         }
         if question.threshold:
             rule["threshold"] = question.threshold
@@ -45,15 +46,16 @@ def _rule(field: Field, fields: dict[str, Field]) -> dict[str, Any]:
     return {name: value for name, value in rule.items() if value is not False}
 
 
-def script_rules(survey: Survey, fields: dict[str, Field]) -> dict[str, Any]:
-    """List the rules of each question, and those of the notes that are not shown to everybody."""
-    notes = [
-        (part.id, clauses_of(page.section.show_if if page.section else None) + part.show_if.clauses)
-        for page in survey.pages
-        for part in page.parts
-        if isinstance(part, Note) and part.show_if
-    ]
-    return {
-        "questions": [_rule(field, fields) for field in fields.values()],
-        "notes": [{"id": name, "show_if": _show_if(own, fields)} for name, own in notes],
-    }
+def script_rules(version: Version, fields: dict[str, Field]) -> dict[str, Any]:
+    """List the rules of each question, and those of the notes that can call for their page."""
+    notes = []
+    for page in version.pages:
+        of_section = clauses_of(page.section.show_if if page.section else None)
+        own_notes = [part for part in page.parts if isinstance(part, Note)]
+        stand_alone = len(own_notes) == len(page.parts) and not any(n.show_if for n in own_notes)
+        for note in own_notes:
+            if note.show_if or stand_alone:
+                clauses = version.undecided(of_section + clauses_of(note.show_if)) or ()
+                notes.append({"id": note.id, "show_if": _show_if(clauses, fields)})
+    questions = [_rule(version, fields[name], fields) for name in version.by_id]
+    return {"questions": questions, "notes": notes}

@@ -28,9 +28,8 @@ from dpsurvey.web.respondent.fields import fields_of, most_bytes
 # With padding that ranges over 50 times what the answers can change, at least 49 in 50 submissions
 # have a length that is equally likely whatever the answers.
 PADDING_RATIO = 50
-_ENVELOPE_BYTES = (
-    256  # for the submission's id, the edition, the level, the invitation and their names
-)
+# This is for the submission's id, the edition, the level, the invitation, the draw and their names.
+_ENVELOPE_BYTES = 256
 _MOST_FIELDS = MAX_QUESTIONS * (MAX_OPTIONS + 3)  # Reading millions of tiny ones would be slow.
 _LONGEST_NUMBER = -999_999_999.99
 _SPARE_BYTES = 48  # for each value that a program sends: its punctuation, indentation and report

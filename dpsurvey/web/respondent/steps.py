@@ -55,6 +55,7 @@ def _read_answers(pages: Pages) -> dict[str, Any]:
     """Read the answers that apply. Without JavaScript, those that do not were on show too."""
     survey = pages.stored.survey
     given = {own.id: pages.fields[own.id].answer(request.form) for own in survey.asked_questions}
+    given |= pages.version.arms
     return {name: given[name] for name in applicable_answers(survey, given) if name in given}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, request
+from flask import Blueprint, Response, redirect, request
 from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import Conflict, Forbidden
@@ -37,31 +37,47 @@ def start(slug: str) -> ResponseReturnValue:
 
 def step(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
-    last_page = pages.link(completion.last_page_url(pages.stored))
-    done = redirect(last_page, 303)
+
+    def last_page(ending: int, is_link_used: bool = False) -> str:
+        return pages.link(completion.last_page_url(pages.stored, ending, is_link_used))
 
     def send(submission: dict[str, Any]) -> ResponseReturnValue:
         rate_limits.count("responses")
         try:
-            collect.submit(store(), pages.stored, submission)
+            counted = collect.submit(store(), pages.stored, submission)
         except Forbidden:  # The link was admitted, so it exists and must have been used.
-            location = pages.link(completion.last_page_url(pages.stored, is_link_used=True))
-            return pages.render("thanks", completed=True, used=True), 403, {"Location": location}
+            ending = collect.ending_sent(pages.stored.survey, submission)
+            location = last_page(ending, is_link_used=True)
+            return _thanks(pages, ending, used=True), 403, {"Location": location}
         except Conflict:
             return pages.render("closed"), 409
-        return done
+        return redirect(last_page(counted.ending), 303)
 
     # Going back and sending an earlier step again must not bring the answers back on screen.
-    if collect.has_counted(store(), pages.stored, request.form.get("submission_id")):
+    earlier = collect.ending_counted(store(), pages.stored, request.form.get("submission_id"))
+    if earlier is not None:
         # Somebody who is only starting may be the next person at the same device.
-        return done if "send" in request.form else redirect(f"{last_page}&earlier=yes", 303)
+        return redirect(
+            last_page(earlier) + ("" if "send" in request.form else "&earlier=yes"), 303
+        )
     return _turned_away(pages) or take_step(pages, send)
 
 
-def thanks(slug: str) -> str:
+def _thanks(pages: Pages, ending: int, used: bool) -> Response:
+    """Show the last page, at a length that does not tell which completion code is on it."""
+    endings = range(len(pages.stored.survey.endings))
+    each = [pages.render("thanks", completed=True, ending=own, used=used) for own in endings]
+    if len(each) == 1:
+        return Response(each[0], mimetype="text/html")
+    return sizes.of_one_length(each[ending], max(len(own.encode()) for own in each))
+
+
+def thanks(slug: str) -> ResponseReturnValue:
     pages = _pages(slug)
-    completed = completion.is_proof(pages.stored, request.args.get("proof", ""))
-    return pages.render("thanks", completed=completed, used="used" in request.args)
+    ending = completion.ending_proved(pages.stored, request.args.get("proof", ""))
+    if ending is None:
+        return pages.render("thanks", completed=False)
+    return _thanks(pages, ending, used="used" in request.args)
 
 
 def declined(slug: str) -> str:
