@@ -12,6 +12,7 @@ from tests.support.api import DRINKS, SCHOOL
 from tests.support.browsing import check_page, follow, press, sign_in
 from tests.support.crowds import answer_with_crowd, long_survey
 from tests.support.needs import skip_unless
+from tests.support.waves import next_wave
 
 TERMS_OF_ART = re.compile(
     r"epsilon|ε|δ|laplace|gaussian|mechanism|release|ledger|budget|randomi[sz]|interval"
@@ -56,6 +57,16 @@ def test_thirty_questions_print_to_twelve_pages_of_which_the_first_stands_alone(
         text = " ".join(pages)
         assert all(question["text"] in text for question in long_survey())
         assert text.count("Charged, in ε") == 1 and "Download" not in text
+
+    next_wave(api, f"{api.slug}-2")
+    store = open_store(shared_server.data)
+    answer_with_crowd(store, api.slug, 1500, seed=1)
+    store.close()
+    api.post("/releases/joint", {"share": 1}).raise_for_status()
+    page.goto(f"{shared_server.url}/s/{api.slug}/report")
+    pages = printed(page, "Letter")
+    assert len(pages) <= 12 and " ".join(pages).count("Wave 1") > len(long_survey())
+    assert_stands_alone(pages[0])
 
 
 def test_the_first_page_is_one_page_with_the_most_that_it_can_hold(shared_server, new_page):
