@@ -59,10 +59,17 @@ def over_waves(
     top: Headline,
     waves: Sequence[Wave],
     changes: Sequence[Change],
+    chosen_in: str = "",
 ) -> Chart:
-    """Chart the headline in each wave, oldest first, and say beside each whether it changed."""
+    """Chart the headline in each wave, oldest first, and say beside each whether it changed.
+
+    The wave at the slug `chosen_in` has the headline's own interval, which is wider for a leader.
+    """
     named = [
-        (say("Wave %(number)s", number=own.wave), headlines.figure_like(top, question, own))
+        (
+            say("Wave %(number)s", number=own.wave),
+            top.figure if own.slug == chosen_in else headlines.figure_like(top, question, own),
+        )
         for own in waves
     ]
     rows, axis = questions.laid_out(named, question.bounds)
@@ -77,7 +84,7 @@ def over_waves(
 
 def released(survey: Survey, question: Question, top: Headline, trend: ReleasedTrend) -> Chart:
     """Chart a public trend, in which the wave that is being read stands out."""
-    chart = over_waves(survey, question, top, trend.waves, trend.changes)
+    chart = over_waves(survey, question, top, trend.waves, trend.changes, survey.slug)
     pairs = zip(chart.rows, trend.waves, strict=True)
     rows = [replace(row, stands_out=wave.slug == survey.slug) for row, wave in pairs]
     weighting = (
