@@ -126,6 +126,7 @@ def test_a_sealed_yearly_campus_survey_is_weighted_to_enrolment(server, page, ne
     follow(page, "Report")
     press(page, "Open the internal report")
     expect(page.locator("#notices").first).to_contain_text("Weighted to the population")
+    expect(page.locator(".first-page")).to_contain_text("question 3 is down")
     expect(page.locator("#question-q3")).to_contain_text("It has fallen since wave 1")
     check_page(page, "weighted-report")
 

@@ -1,5 +1,6 @@
 """A question's estimates in each wave of a survey, their changes, and the waves pooled."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -56,12 +57,13 @@ class _Waves:
         stored: StoredSurvey,
         questions: Sequence[Question],
         selection: Selection,
+        last_wave: float,
     ) -> None:
         self._survey, self._selection = stored.survey, selection
         self._parts = selection.subgroups(stored.survey)
         self._read: list[tuple[StoredSurvey, Cohort | str]] = []
         refusals = []
-        for listed in waves.all_of(store, stored):
+        for listed in (own for own in waves.all_of(store, stored) if own.wave <= last_wave):
             wave = life_cycle.get(store, listed.survey.slug)
             try:
                 self._read.append(
@@ -158,7 +160,8 @@ def trends_of(
     questions: Sequence[Question],
     selection: Selection,
     same_people: bool = True,
+    last_wave: float = math.inf,
 ) -> list[Trend]:
-    """Follow these questions, as this survey asks them, through all of its waves."""
-    read = _Waves(store, stored, questions, selection)
+    """Follow these questions, as this survey asks them, through its waves."""
+    read = _Waves(store, stored, questions, selection, last_wave)
     return [read.trend(question, same_people) for question in questions]

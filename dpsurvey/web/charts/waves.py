@@ -83,7 +83,7 @@ class Summary:
     chart: Chart
     span: str
     compared: int
-    changed: int
+    changed: dict[str, str]  # "up" or "down", by the id of each question that really changed
     waves_left_out: list[WaveLeftOut]  # those that are compared for no question
     notices: list[Caveat]
 
@@ -95,9 +95,9 @@ def summary(survey: Survey, found: Sequence[Trend]) -> Summary:
     steps = [
         _step(top, q, t) if top else None for top, q, t in zip(tops, asked, found, strict=True)
     ]
-    known = [own for own in steps if own]
+    latest = max((own.numbers for own in steps if own), key=lambda own: own[::-1], default=(0, 0))
+    known = {q.id: s for q, s in zip(asked, steps, strict=True) if s and s.numbers == latest}
     axis = _axis([s.move for s, q in zip(steps, asked, strict=True) if s and not q.bounds], True)
-    latest = max((own.numbers for own in known), key=lambda own: own[::-1], default=(0, 0))
     always = [own for own in found[0].not_compared if all(own in t.not_compared for t in found)]
     rows = []
     for question, trend, top, step in zip(asked, found, tops, steps, strict=True):
@@ -115,7 +115,7 @@ def summary(survey: Survey, found: Sequence[Trend]) -> Summary:
         Chart(survey.title, "Change, in percentage points", "Question", rows, axis, axis.place(0)),
         _span(latest),
         len(known),
-        sum(own.move.gap.real for own in known),
+        {name: s.move.direction for name, s in known.items() if s.move.gap.real},
         always,
         list(notices.values()),
     )

@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.support.api import assert_refused, store_reports
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.results import versions
+from tests.support.api import assert_refused, definition, store_reports
+from tests.support.combined import when
 from tests.support.experiments import ARM, CHECK, DIRECT, VEILED
 from tests.support.staff import put
 
@@ -42,3 +45,18 @@ def test_each_version_is_estimated_from_its_own_arm(api):
 )
 def test_questions_that_are_not_versions_are_refused(api, second, words):
     assert_refused(api.get("/versions", first="direct", second=second), 422, words)
+
+
+def test_a_report_pairs_only_the_questions_that_stand_for_each_other():
+    def paired(*questions):
+        survey = Survey.parse(definition(ARM, CHECK, *questions))
+        return [(one.id, other.id) for one, other in versions.experiments(survey)]
+
+    more, again = DIRECT | {"id": "more", "text": "And more?"}, VEILED | {"id": "again"}
+    assert paired(DIRECT, more, VEILED, again) == [("direct", "indirect"), ("more", "again")]
+    assert paired(DIRECT, more, VEILED | {"text": "And more?"}) == [("more", "indirect")]
+    by_check = [
+        own | {"show_if": when("check", colour)}
+        for own, colour in ((DIRECT, "Red"), (VEILED, "Blue"))
+    ]
+    assert paired(*by_check) == []
