@@ -84,6 +84,25 @@ def _margins(forecast: Forecast) -> str:
     )
 
 
+def _gaps(forecast: Forecast) -> str:
+    plan, size = forecast.plan, f"{100 * forecast.planned_gap:.3g}"
+    rows = [["comparison", "smallest gap", f"power for {size}", f"people for {size}"]]
+    for own in forecast.gaps:
+        name = " against ".join(own.questions)
+        rows.append(
+            [
+                name if own.questions[1:] else f"{name}, by {own.assigned}",
+                f"{100 * own.smallest_gap:.1f}" if own.smallest_gap else "too few",
+                f"{own.power:.0%}",
+                f"{own.people_for_power:,}" if own.people_for_power else "-",
+            ]
+        )
+    return (
+        f"The experiment. Gaps in points that are found {plan.power:.0%} of the time, from a true "
+        f"share of {100 * plan.expected_share:g}%:\n\n{text_table(rows)}"
+    )
+
+
 def _proposals(forecast: Forecast, delta: float) -> Iterator[str | None]:
     if (joint := forecast.joint) is None:
         return
@@ -125,7 +144,8 @@ def _noise(noise: NoiseAdvice, delta: float) -> str:
 def report(survey: Survey, review: Review) -> str:
     parts = [*_designs(review.designs), paragraphs(own.finding for own in review.combinations)]
     if forecast := review.forecast:
-        parts += [_margins(forecast), paragraphs(_proposals(forecast, survey.delta))]
+        parts += [_margins(forecast), _gaps(forecast) if forecast.gaps else ""]
+        parts.append(paragraphs(_proposals(forecast, survey.delta)))
         parts.append(paragraphs([_noise(forecast.noise, survey.delta) if forecast.noise else None]))
     parts += [paragraphs([f"{own.finding} {own.remedy}"], "* ") for own in review.concerns]
     return "\n\n".join(filter(None, parts))

@@ -33,6 +33,8 @@ def long_survey():
 
 def _answer(question, people):
     ids = [choice.id for choice in question.choices]
+    if question.assigned:
+        return people.choice(ids)
     if question.bounds:
         return round(people.triangular(question.bounds.low, question.bounds.high))
     if question.multiple:

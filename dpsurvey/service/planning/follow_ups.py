@@ -1,5 +1,6 @@
 """Forecasting a follow-up's results among those who are asked it, which is what people read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -46,14 +47,19 @@ def _share_meeting(survey: Survey, plan: Plan, condition: Condition) -> float:
     return sum(share * len(answers & own) / len(own) for share, own in parts if own)
 
 
-def shares_asked(survey: Survey, plan: Plan) -> dict[str, float]:
-    """Guess the share of all people who are asked each question."""
+def shares_asked(
+    survey: Survey, plan: Plan, arms: Mapping[str, str] | None = None
+) -> dict[str, float]:
+    """Guess the share of all people, or of those in these arms, who are asked each question."""
     asked: dict[str, float] = {}
+
+    def meeting(condition: Condition) -> float:
+        if arms and condition.question in arms:
+            return float(condition.holds(arms))
+        return asked[condition.question] * _share_meeting(survey, plan, condition)
+
     for question in survey.questions:
-        clauses = (
-            sum(asked[own.question] * _share_meeting(survey, plan, own) for own in clause)
-            for clause in question.clauses
-        )
+        clauses = (sum(map(meeting, clause)) for clause in question.clauses)
         asked[question.id] = min([1.0, *clauses])
     return asked
 

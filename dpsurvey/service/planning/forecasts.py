@@ -9,7 +9,7 @@ from dpsurvey.model.levels import MAX_BUDGET
 from dpsurvey.model.plan import Plan
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
-from dpsurvey.service.planning import follow_ups, noise_advice
+from dpsurvey.service.planning import experiments, follow_ups, noise_advice
 from dpsurvey.service.planning.joint_forecasts import JointForecast, forecast_joint
 from dpsurvey.service.planning.margins import (
     MARGIN_RATIO,
@@ -55,6 +55,11 @@ class Forecast(Frozen):
     joint: JointForecast | None = Field(description="Null if nothing is to be published.")
     noise: noise_advice.NoiseAdvice | None
     questions: list[QuestionForecast]
+    gaps: list[experiments.GapForecast] = Field(description="Empty without an assigned question.")
+
+    @property
+    def planned_gap(self) -> float:
+        return experiments.planned_gap(self.plan)
 
 
 def propose_budgets(survey: Survey, plan: Plan) -> dict[str, float] | None:
@@ -126,6 +131,7 @@ def forecast(survey: Survey, plan: Plan) -> Forecast:
         joint=forecast_joint(survey, plan),
         noise=noise_advice.compare(survey, published, len(published) * plan.rounds, margin),
         questions=[of(question) for question in survey.stored_questions],
+        gaps=experiments.forecasts(survey, plan),
     )
 
 

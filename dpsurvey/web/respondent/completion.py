@@ -6,11 +6,16 @@ from flask import current_app, url_for
 
 from dpsurvey.model.survey import StoredSurvey
 
+# HTTP/2 packs each of these into six bits, so the length of an address does not show its ending.
+_EVEN_LETTERS = str.maketrans("012ace", "ghlmnp")
+
 
 def _proof(stored: StoredSurvey, ending: int) -> str:
     """Return the proof of having answered. All with one code get the same, so it marks nobody."""
     key, message = str(current_app.secret_key), f"completed {stored.key} {ending or ''}".strip()
-    return hmac.new(key.encode(), message.encode(), "sha256").hexdigest()[:24]
+    return (
+        hmac.new(key.encode(), message.encode(), "sha256").hexdigest()[:24].translate(_EVEN_LETTERS)
+    )
 
 
 def last_page_url(stored: StoredSurvey, ending: int, is_link_used: bool = False) -> str:

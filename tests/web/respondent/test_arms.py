@@ -9,6 +9,7 @@ import pytest
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.respondent import arms
 from tests.support.api import COPIED, NEARLY_PLAIN
+from tests.support.crowds import answer_with_crowd
 from tests.support.distributions import assert_frequencies
 from tests.support.experiments import ARM, DIRECT, EXPERIMENT, VEILED
 from tests.support.organiser import Visitor
@@ -103,6 +104,15 @@ def test_the_device_is_handed_the_arm_and_a_randomized_report_of_what_it_does_no
             break
     blunt = {(("arm", "open"), ("indirect", own)) for own in ("yes", "no", "not_asked")}
     assert seen == {(("arm", "veiled"),), *blunt}
+
+
+def test_simulated_people_are_spread_over_the_arms_and_answer_only_their_own(api, store):
+    api.open(*EXPERIMENT)
+    answer_with_crowd(store, "campus", 400)
+    shares = api.read("/estimates")["questions"]
+    blunt, not_asked = shares["arm"]["shares"][0], shares["direct"]["shares"][-1]
+    assert blunt["estimate"] == pytest.approx(0.5, abs=0.08)
+    assert not_asked["estimate"] == pytest.approx(1 - blunt["estimate"])
 
 
 def test_the_preview_shows_each_arm_and_the_ethics_pack_all(api, organiser):
