@@ -185,3 +185,52 @@ def test_a_quarterly_pulse_follows_each_team(server, page):
     expect(page.locator("#question-q2")).to_contain_text("Change from wave 2 to wave 3")
     expect(page.locator("#question-q3")).to_contain_text("Wave 1 is not compared: its wording")
     check_page(page, "pulse-report")
+
+
+def panel():
+    for arm, question, yes in (("Directly", "q2", 40), ("In confidence", "q3", 220)):
+        for count, answer in ((yes, "yes"), (400 - yes, "no")):
+            yield count, {"q1": arm, question: answer, "q4": "Blue"}
+        yield 20, {"q1": arm, question: "yes", "q4": "Red"}
+
+
+def test_a_panel_experiment_compares_asking_directly_with_randomizing(server, page, new_page):
+    building.start_survey(page, "Asking")
+    building.add_arms(page, "Way of asking", ["Directly", "In confidence"])
+    for arm, protection in (("Directly", "plain"), ("In confidence", "")):
+        building.add_question(page, "Have you cheated?", protection=protection)
+        building.show_in(page, arm)
+    building.add_question(page, "Please pick blue", "choice", ["Red", "Blue"], protection="plain")
+    building.add_completion_codes(page, "PAID", ("OUT", "pick blue", ["Red"]))
+    building.saved(page)
+    follow(page, "Plan")
+    page.get_by_label("How many people").fill("800")
+    press(page, "Show the margins")
+    expect(page.get_by_text("Smallest gap, found 80% of the time")).to_be_visible()
+    open_survey(page)
+
+    member = new_page()
+    member.goto(page.get_by_label("Send people here").input_value() + "?PROLIFIC_PID=member7")
+    member.get_by_role("radio", name="Moderate").check()
+    press(member, "I agree, show the questions")
+    for answer in ("No", "Red"):
+        member.get_by_label(answer, exact=True).check()
+    press(member, "Send my answers")
+    expect(member.get_by_text("OUT", exact=True)).to_be_visible()
+    crowd(server, "asking", panel())
+
+    follow(page, "Weights")
+    page.get_by_text("Count only those who answered").click()
+    page.get_by_label("Blue", exact=True).check()
+    press(page, "Save these choices")
+    follow(page, "Compare")
+    follow(page, "Two versions")
+    press(page, "Compare")
+    expect(page.get_by_text("The versions get different answers")).to_be_visible()
+    expect(row(page, "A, asked directly")).to_contain_text(re.compile(r"400 people\s+10%"))
+    expect(page.locator("#notices")).to_contain_text("That leaves out 41.")
+    check_page(page, "versions")
+    follow(page, "Report")
+    press(page, "Open the internal report")
+    expect(page.get_by_text("The versions get different answers")).to_be_visible()
+    check_page(page, "experiment-report")

@@ -55,7 +55,8 @@ def association(store: Store, stored: StoredSurvey, first: str, second: str) -> 
             np.add.at(asked, np.broadcast_to(a + 2 * b, block.count.shape), block.count)
             for (i, j), table in tables.items():
                 np.add.at(table, (block.level, block.outcomes[i], block.outcomes[j]), block.count)
-    seal.refuse_if_too_few(survey, people := round(asked.sum()))
+    seal.refuse_if_too_few_are_counted(stored, people := round(asked.sum()))
+    seal.refuse_if_too_few(survey, people)
     if asked[3] < min(survey.fewest_shown, people):
         raise Conflict.at(
             "sealed", f"under {survey.fewest_shown} people were asked both of these questions"

@@ -73,6 +73,8 @@ def crossed_cells(stored: StoredSurvey, block: ReportBlock, count: Floats) -> Ce
             return
         sizes = sizes_along(axis, chosen)
         lump = withheld(sizes, least, rank=sizes_along(axis, everything))
+        # If the empty subgroups were shown, they would tell which answers the few did not give.
+        lump |= {n for n, size in enumerate(sizes) if lump and not size}
         for own in [sorted(lump), *([n] for n in chosen[axis] if n not in lump)]:
             if own:
                 sort([*chosen[:axis], own, *chosen[axis + 1 :]], axis + 1)

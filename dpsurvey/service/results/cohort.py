@@ -120,6 +120,7 @@ class Cohort:
             if self.has_rows:
                 items += sealed_cuts.items_needed(stored, questions) if survey.sealed else ()
                 self.block = scan.as_one_block(transaction, stored, items)
+        seal.refuse_if_too_few_are_counted(stored, sum(self.everybody.sizes))
         self.seal = self._cut(selection.picking) if selection.picking else None
         self.weighting: Weighting | None = None
         self.why_unweighted: Conflict | None = None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from dpsurvey.errors import Conflict
 from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.questions import Question
 from dpsurvey.model.selection import Part, Selection
@@ -85,5 +86,8 @@ def of_study(store: Store, stored: StoredSurvey) -> list[Caveat]:
     if stored.state == "draft" or stored.under_seal:
         return []
     questions = stored.survey.stored_questions
-    cohort = Cohort(store, stored, Selection(weighted="if_possible"), questions)
+    try:
+        cohort = Cohort(store, stored, Selection(weighted="if_possible"), questions)
+    except Conflict as refusal:
+        return [Caveat(kind="withheld", message=f"Withheld: {refusal.problems[0].message}.")]
     return of_cohort(cohort, questions)

@@ -104,9 +104,12 @@ def _allowed_by_seal(
             lumped[item] = seal.SealedSplit(own.codes, own.size, frozenset(hidden)).lumps[own.codes]
     combination = combinations(replace(block, outcomes=lumped), items)
     cells = seal.SealedSplit(combination, int(combination.max(initial=0)) + 1)
-    if cells.size > _MAX_SEALED_COMBINATIONS or (
+    others, finest = list(shown.values()), seal.every_combination(survey, block)
+    if finest.are_all_large(count, least) and not {*items} <= {*splitting}:
+        others.append(finest)  # Filters can then pick out each of these.
+    if max(own.size for own in (cells, *others)) > _MAX_SEALED_COMBINATIONS or (
         seal.withheld(cells.sizes(count), least)
-        or any(cells.thin_against(other, count, least) is not None for other in shown.values())
+        or any(cells.thin_against(other, count, least) is not None for other in others)
     ):
         raise Conflict.at(
             "sealed",
@@ -160,6 +163,7 @@ def regression(
     # People whom a plain answer led past the question are left out: they would add only noise.
     used = audience.includes(block) if audience else np.ones(len(block.count), dtype=bool)
     people = round(block.count.sum())
+    seal.refuse_if_too_few_are_counted(stored, people)
     seal.refuse_if_too_few(survey, people)
     if survey.sealed:
         checked = [used, *(used & own.includes(block) for own in audiences - {audience})]

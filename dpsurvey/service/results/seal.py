@@ -21,7 +21,7 @@ from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.service.results.audiences import audiences_of
 from dpsurvey.service.results.cells import crossed_cells
-from dpsurvey.service.results.scan import ReportBlock
+from dpsurvey.service.results.scan import ReportBlock, combinations
 
 CROSSED = -1
 
@@ -33,6 +33,16 @@ def refuse_if_too_few(survey: Survey, responses: int) -> None:
             "sealed",
             f"this survey gives no results about fewer than {survey.fewest_shown} people, "
             f"and only {responses} answered",
+        )
+
+
+def refuse_if_too_few_are_counted(stored: StoredSurvey, counted: int) -> None:
+    """Refuse without the count, which would tell of the few people's plain answers."""
+    if stored.cuts.only and counted < stored.survey.fewest_shown:
+        raise Conflict.at(
+            "sealed",
+            f"this survey is sealed, and fewer than {stored.survey.fewest_shown} people remain "
+            "once the others are left out, so it has no estimates",
         )
 
 
@@ -96,6 +106,9 @@ class SealedSplit:
     def sizes(self, count: Floats) -> list[int]:
         return list(map(round, np.bincount(self.codes, count, self.size).tolist()))
 
+    def are_all_large(self, count: Floats, least: int) -> bool:
+        return not any(0 < size < least for size in self.sizes(count))
+
     def thin_against(self, other: "SealedSplit", count: Floats, least: int) -> Mask | None:
         """Find subgroups that together differ from some of the other's by too few people."""
         cell = other.lumps[other.codes] * self.size + self.lumps[self.codes]
@@ -106,6 +119,12 @@ class SealedSplit:
 
 def splitting_items(survey: Survey) -> list[int]:
     return [survey.item_numbers[q.id][0] for q in survey.splitting_questions]
+
+
+def every_combination(survey: Survey, block: ReportBlock) -> SealedSplit:
+    """Split the rows by all the splitting questions. If no part is small, any cut is allowed."""
+    codes = combinations(block, splitting_items(survey))
+    return SealedSplit(codes, int(codes.max(initial=0)) + 1)
 
 
 def splits(

@@ -20,7 +20,7 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import seal
 from dpsurvey.service.results.audiences import Audience, audiences_of
 from dpsurvey.service.results.cells import Cells, crossed_cells
-from dpsurvey.service.results.scan import ReportBlock, combinations
+from dpsurvey.service.results.scan import ReportBlock
 
 Lumps = Mapping[str, Integers]  # by question, the category in which each outcome is weighted
 # Where every combination of the plain answers has enough people, any cut keeps cells whole.
@@ -50,10 +50,12 @@ class SealedCut:
         self._stored, self._survey, self._block = stored, stored.survey, block
         self._used = [own for own in self._survey.splitting_questions if own.id in used]
         self._crowds: dict[Audience | None, _Crowd] = {}
-        self._combination = combinations(block, seal.splitting_items(self._survey))
+        self._combinations = seal.every_combination(self._survey, block)
         # With too few people in all, even the empty subgroups would show where the few are.
         of_used = set[Audience]().union(*(audiences_of(self._survey, q) for q in self._used))
-        self._shows_nothing = any(map(self._is_too_few, [None, *of_used]))
+        least = min(self._survey.fewest_shown, block.count.sum())
+        are_few = any(0 < self._count(own).sum() < least for own in of_used)
+        self._shows_nothing = are_few or self._is_too_few(None)
         if not self._shows_nothing and self._crowd(None).cells is None:
             raise Conflict.at("sealed", self._refusal())
 
@@ -81,8 +83,7 @@ class SealedCut:
 
     def _cells(self, count: Floats, audience: Audience | None) -> Cells | None:
         stored, least = self._stored, self._survey.fewest_shown
-        sizes = np.bincount(self._combination, count)
-        if not self._used or not ((sizes > 0) & (sizes < least)).any():
+        if not self._used or self._combinations.are_all_large(count, least):
             return _ANY_CUT
         if all(question.id in stored.cuts.cross for question in self._used):
             return crossed_cells(stored, self._block, count)

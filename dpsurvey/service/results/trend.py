@@ -34,6 +34,17 @@ _DIFFERENT_PEOPLE = Caveat(
 )
 
 
+def _unlike(stored: Sequence[StoredSurvey], weighted: bool) -> list[Caveat]:
+    """Warn if the waves are analysed in different ways, which can make a change by itself."""
+    counted = {frozenset((c.question, *sorted(c.answers)) for c in s.cuts.only) for s in stored}
+    weights = {frozenset(s.study.weights.totals) for s in stored if weighted and s.study.weights}
+    ways = {"leave out the same people": len(counted), "weight by the same questions": len(weights)}
+    if not (unlike := [words for words, count in ways.items() if count > 1]):
+        return []
+    message = f"The waves do not {' or '.join(unlike)}. A change may come from that alone."
+    return [Caveat(kind="unlike_waves", message=message)]
+
+
 def pooled_fields(
     survey: Survey, question: Question, parts: Sequence[WeightedReports], same_people: bool
 ) -> dict[str, Any]:
@@ -119,7 +130,7 @@ class _Waves:
         if not weighted and any(own.weighting for own in cohorts):
             message = "No wave is weighted here, because not all of them can be."
             found.append(Caveat(kind="not_weighted", message=message))
-        return found
+        return [*_unlike([own.stored for own in cohorts if own.responses], weighted), *found]
 
     def trend(self, question: Question, same_people: bool) -> Trend:
         cohorts, left_out = [], []

@@ -27,17 +27,19 @@ def _save(
 
 
 def _cuts_for(stored: StoredSurvey, weights: Weights | None) -> Cuts:
-    """Cross the questions of a sealed survey's weights, unless the organiser has crossed others.
+    """Make a sealed survey's crossed questions follow its weights, unless others were chosen.
 
     Otherwise the organiser would learn only after closing that they cannot be used together.
     """
-    cuts, names = stored.study.cuts, tuple(weights.totals if weights else ())
-    is_free = stored.survey.sealed and not are_cuts_fixed(stored) and {*cuts.cross} <= {*names}
-    if not is_free or not 1 < len(names) <= MAX_CROSSED:
+    cuts, survey = stored.study.cuts, stored.survey
+    before, names = (tuple(own.totals if own else ()) for own in (stored.study.weights, weights))
+    if not survey.sealed or are_cuts_fixed(stored) or {*before} == {*names}:
         return cuts
-    crossed = Cuts(only=cuts.only, cross=names)
-    fits = not any(crossed.problems(stored.survey.by_id, stored.survey.shows_however_few))
-    return crossed if fits else cuts
+    if cuts.cross and {*cuts.cross} != {*before}:
+        return cuts
+    crossed = Cuts(only=cuts.only, cross=names if 1 < len(names) <= MAX_CROSSED else ())
+    fits = not any(crossed.problems(survey.by_id, survey.shows_however_few))
+    return crossed if fits else Cuts(only=cuts.only)
 
 
 def set_weights(

@@ -62,13 +62,15 @@ def edit_weights(slug: str) -> ResponseReturnValue:
     trim = form.get("trim", "").strip()
     try:
         weights = None if "remove" in form else _weights(stored, counts, trim)
-        studies.set_weights(store(), slug, weights, actor())
+        saved = studies.set_weights(store(), slug, weights, actor())
     except InvalidInput as refusal:
         faults = {p.path[1]: p.message for p in refusal.problems if p.path[1:]}
         named = (_with_its_question(stored, own) for own in refusal.problems)
         typed = {"counts": counts, "trim": trim, "faults": faults}
         return _page(stored, refusal=InvalidInput(*named), **typed), 422
     flash("The population counts are saved." if weights else "The results are not weighted.")
+    if saved.study.cuts != stored.study.cuts:
+        flash("The questions to use together, further down, have changed to match.")
     return redirect(url_for(".edit_weights", slug=slug), 303)
 
 

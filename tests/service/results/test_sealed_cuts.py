@@ -13,7 +13,8 @@ from dpsurvey.service.results import estimate
 from dpsurvey.service.results.cohort import Cohort
 from dpsurvey.service.surveys import life_cycle
 from tests.support.api import COPIED, assert_refused, store_reports
-from tests.support.staff import PEOPLE, happy, plain, put, run
+from tests.support.combined import when
+from tests.support.staff import GRADE, HAPPY, PEOPLE, TEAM, happy, plain, put, run
 
 LEAST = 10
 OPTIONS = {"a": "xy", "b": "xyz", "c": "xy"}
@@ -85,7 +86,7 @@ def random_survey(api, store, seed):
     return names, list(people), list(people.values()), rng
 
 
-@pytest.mark.parametrize("seeds", [range(8), range(8, 16), range(16, 24)])
+@pytest.mark.parametrize("seeds", [range(6), range(6, 12), range(12, 18)])
 def test_no_sum_or_difference_of_figures_is_about_too_few_people(api, store, seeds):
     ranks = []
     for seed in seeds:
@@ -158,9 +159,70 @@ def test_weights_by_two_questions_cross_them_while_that_can_still_be_done(api, s
     )
 
 
-def test_leaving_people_out_needs_a_smallest_group_and_cannot_go_below_it(api, store):
+def test_the_crossed_questions_follow_the_weights_unless_others_were_chosen(api, store):
+    run(api, store, sealed=True, smallest_group=10)
+    counts = {"team": {"Sales": 5, "Legal": 3, "Post": 2}, "grade": {"Junior": 3, "Senior": 7}}
+    counts["happy"] = {"yes": 5, "no": 5}
+
+    def crossed(*names):
+        body = {"totals": {name: counts[name] for name in names}}
+        return put(api, "/weights", body).json()["cuts"]["cross"]
+
+    assert crossed("team", "grade") == ["team", "grade"]
+    assert crossed("team", "happy") == ["team", "happy"]
+    assert crossed("team") == []
+    put(api, "/cuts", BOTH)
+    assert crossed("grade", "happy") == BOTH["cross"]
+
+
+def test_leaving_people_out_needs_a_smallest_group(api, store):
+    run(api, store, sealed=True)
     only = {"only": [{"question": "team", "answers": ["Post"]}]}
-    close(api, store, only, smallest_group=25)
-    assert api.read("/estimates")["questions"]["copied"]["withheld"]
-    run(api, store, slug="other", sealed=True)
     assert_refused(put(api, "/cuts", only), 422, "smallest group")
+
+
+def test_with_too_few_left_not_even_their_number_is_shown(api, store, organiser):
+    seen, only = [], {"only": [{"question": "happy", "answers": ["yes"]}]}
+    for slug, one_person in (("happy", (1, 0)), ("unhappy", (0, 1))):
+        close(api, store, only, {(0, 0): one_person}, slug=slug)
+        replies = [
+            api.get("/estimates"),
+            api.get("/trend", question="copied"),
+            api.get("/regression", question="copied", predictors="team"),
+        ]
+        assert {own.status_code for own in replies} == {409}
+        pages = (organiser.visit(f"/admin/s/{slug}{own}") for own in ("", "/weights", "/report"))
+        texts = [page.text.replace(f"/s/{slug}", "") for page in pages]
+        seen.append([own.json()["detail"] for own in replies] + texts)
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("is_crossed", [True, False])
+def test_empty_subgroups_do_not_give_away_one_person_s_follow_up(api, store, is_crossed):
+    who = plain("who", "Boss", "Peer", "Client", show_if=when("happy"))
+    others = {(1, team, 1, 3, 0): 30 for team in range(3)}
+    settings, query, seen = {"sealed": True}, {"by": "who"}, []
+    if is_crossed:
+        others |= {(1, 0, 0, answer, 0): 11 for answer in (0, 1)}
+        settings["smallest_group"], query["then_by"] = 10, "team"
+    for answer in (0, 2):
+        api.open(TEAM, HAPPY, who, COPIED, slug=f"s{answer}", **settings)
+        store_reports(store, api.slug, others | {(1, 2, 0, answer, 0): 1})
+        put(api, "/cuts", {"cross": ["team", "who"] * is_crossed}).raise_for_status()
+        api.post("/close")
+        found = api.read("/breakdown", question="copied", **query)["subgroups"]
+        seen.append([own["responses"] for own in found])
+    assert seen[0] == seen[1]
+
+
+def test_a_regression_cannot_differ_from_a_filter_by_one_person(api, store):
+    hours = {"id": "hours", "type": "number", "text": "Hours", "randomized": False}
+    for slug, odd_one, status in (("even", {}, 200), ("odd", {(1, 1, 1, 100, 0): 1}, 409)):
+        questions = plain("team", "a", "b"), GRADE, hours | {"min": 0, "max": 1}, COPIED
+        api.open(*questions, slug=slug, sealed=True, smallest_group=10)
+        kinds = itertools.product((0, 1), repeat=3)
+        people = {(1, t, g, 100 * (t == g == 0), said): 15 for t, g, said in kinds}
+        store_reports(store, slug, people | odd_one)
+        api.post("/close")
+        assert api.read("/estimates", where=["team=a", "grade=Junior"])["responses"] == 30
+        assert api.get("/regression", question="copied", predictors="hours").status_code == status

@@ -125,6 +125,16 @@ def test_each_wave_is_weighted_to_its_own_counts(api, store):
     assert "second minus campus" in api.get("/trend", question="happy", format="csv").text
 
 
+def test_waves_that_leave_out_other_people_are_compared_with_a_warning(api, store, organiser):
+    run(api, store)
+    again(api, store, "second")
+    assert not warned(api.read("/trend", question="happy"), "unlike_waves")
+    put(api, "/cuts", {"only": [{"question": "grade", "answers": ["Junior"]}]})
+    assert "same people" in warned(api.read("/trend", question="happy"), "unlike_waves")
+    for path in ("trend", "trend?question=happy", "report"):
+        assert "may come from that alone" in organiser.visit(f"/admin/s/second/{path}").text
+
+
 def test_a_trend_shows_nothing_that_a_wave_s_seal_withholds(api, store):
     run(api, store, sealed=True, smallest_group=25)
     api.post("/close")
