@@ -2,10 +2,11 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -42,34 +43,40 @@ def measure(
     case: Case,
     wanted: int,
     patience: int = 10,
-    only: str | None = None,
+    only: Collection[str] = (),
     seed: int = 0,
 ) -> dict[str, Count]:
-    """Run a trial until each of its intervals, or `only` one, has been shown `wanted` times.
+    """Run a trial until each of its intervals, or `only` some, has been shown `wanted` times.
 
     An interval is given up after `patience` times that many attempts.
     """
     rng = np.random.default_rng([seed, zlib.crc32(repr(case).encode())])
     counts, done = defaultdict[str, Count](Count), set[str]()
     for name, held in trial(case, rng):
+        if only and (name in done or name not in only):
+            continue
         own = counts[name]
         own.made, own.shown = own.made + 1, own.shown + (held is not None)
         own.held += bool(held)
         if own.shown >= wanted or own.made >= patience * wanted:
             done.add(name)
-            if name == only or (only is None and len(done) == len(counts)):
+            if len(done) == len(only or counts):
                 break
     return dict(counts)
 
 
 @dataclass(frozen=True)
 class Kind:
-    """A trial, the cases on which it is run, and how many intervals are wanted of each."""
+    """A trial, the cases on which it is run, and how many intervals are wanted of each.
+
+    The `ordinary` cases have plenty of people, so their intervals should not hold too often either.
+    """
 
     trial: Trial
     cases: Sequence[Case]
     wanted: int
     patience: int = 10
+    ordinary: Sequence[Case] = ()
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,7 @@ class Result:
     lowest: float
     worst: Case
     rare: Count  # the cases that showed too few intervals to be judged alone, added up
+    ordinary: list[float]  # the coverage in each ordinary case
 
 
 def results(kind: Kind, pool: Executor) -> Iterator[Result]:
@@ -89,12 +97,22 @@ def results(kind: Kind, pool: Executor) -> Iterator[Result]:
     for case, counts in zip(kind.cases, found, strict=True):
         for name, count in counts.items():
             by_name[name][case] = count
+    rates = {
+        name: {case: own.rate for case, own in of_name.items() if 4 * own.shown >= kind.wanted}
+        for name, of_name in by_name.items()
+    }
+    lowest = {name: sorted(own, key=own.__getitem__)[:_RERUN] for name, own in rates.items()}
+    # A case is run again only once, for all the intervals among whose lowest it is.
+    again = {case: {n for n in lowest if case in lowest[n]} for case in chain(*lowest.values())}
+    again |= dict.fromkeys(kind.ordinary, ())
+    longer = partial(run, wanted=_LONGER * kind.wanted, seed=1)
+    started = {case: pool.submit(longer, case, only=names) for case, names in again.items()}
+    afresh = {case: own.result() for case, own in started.items()}
     for name, of_name in by_name.items():
-        rates = {case: own.rate for case, own in of_name.items() if 4 * own.shown >= kind.wanted}
-        lowest = sorted(rates, key=rates.__getitem__)[:_RERUN]
-        again = partial(run, wanted=_LONGER * kind.wanted, only=name, seed=1)
-        afresh = [counts[name].rate for counts in pool.map(again, lowest)]
-        rare = [own for case, own in of_name.items() if case not in rates]
+        exact = {case: counts[name].rate for case, counts in afresh.items() if name in counts}
+        ordinary = {case: exact[case] for case in kind.ordinary if case in exact}
+        rare = [own for case, own in of_name.items() if case not in rates[name]]
         total = Count(*(sum(getattr(own, n) for own in rare) for n in ("made", "shown", "held")))
-        median = float(np.median(list(rates.values())))
-        yield Result(name, len(rates), median, min(afresh), lowest[int(np.argmin(afresh))], total)
+        every, worst = [*(rates[name] | ordinary).values()], min(exact, key=exact.__getitem__)
+        median = float(np.median(every))
+        yield Result(name, len(every), median, exact[worst], worst, total, [*ordinary.values()])
