@@ -116,41 +116,43 @@ KINDS = {
     "changes": Kind(
         changes,
         _cases((12, 40, 300), Study(), Study(effect=1.5)) + _SALARIES + _FOLLOW_UPS,
-        150,
+        100,
         ordinary=_ordinary(1000, Study(), Study(effect=0.5)),
     ),
     "weighted-changes": Kind(
         changes,
         _cases((60, 400), Study("heavy", 2), Study("heavy", 2, by="team", effect=1.5))
         + _cases([1000], Study("heavy", 2, 2), choices=CHOICES[:2]),
-        150,
+        100,
         ordinary=_ordinary(1000, Study("mild"), Study("heavy", effect=0.5)),
     ),
     "panel-changes": Kind(
         changes,
         _cases((12, 300), Study(again=0.5), Study(again=1), choices=CHOICES[:2])
         + _cases([300], Study("heavy", again=0.5), choices=CHOICES[:2]),
-        150,
+        100,
     ),
     "pooled-waves": Kind(
         pooled,
         _cases((8, 100), Study(effect=0.5), Study(again=0.5), Study(again=1))
-        + _cases([100], Study("heavy", 2, by="team"), Study("heavy", 2, by="team", again=1)),
-        150,
+        + _cases([100], Study("heavy", 2, by="team"), Study("heavy", 2, by="team", again=1))
+        + _SALARIES
+        + [case.but(how=Study(again=1)) for case in _FOLLOW_UPS],
+        100,
         ordinary=_ordinary(500, Study("mild"), Study(again=1)),
     ),
     "arms": Kind(
         arms,
         _cases((30, 100, 600), *_ARMS),
-        150,
-        ordinary=_ordinary(1000, *_ARMS[:2], Study("mild", by="arm")),
+        100,
+        ordinary=_ordinary(1000, _ARMS[0], Study("mild", by="arm", effect=1)),
     ),
     "versions": Kind(
         versions,
         _cases(
             (15, 60, 400), Study(), Study(effect=-1), choices=(*CHOICES[1:], "holders strongest")
         ),
-        150,
+        100,
         ordinary=_ordinary(1000, Study(), Study(effect=-1), choices=("alike", PRIVATE)),
     ),
 }

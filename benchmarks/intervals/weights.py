@@ -1,6 +1,7 @@
 """The intervals of weighted shares and means, for everybody and for subgroups."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -52,6 +53,11 @@ def subgroups(case: Case, rng: np.random.Generator) -> Iterator[Outcome]:
         yield f"Difference between weighted {what}s", holds(gap, truth - outside)
 
 
+def _of_numbers(sizes: Iterable[int], numbers: Iterable[str], *studies: Study) -> list[Case]:
+    each = [replace(study, number=number) for number in numbers for study in studies]
+    return grid(sizes, [0], ["plain"], [2], [1], each)
+
+
 PRIVATE = "holders more private"
 CHOICES = ("plain", PRIVATE, "few strongest")
 _UNEVEN = (Study("mild"), Study("heavy", 2), Study("heavy", -2))
@@ -78,41 +84,21 @@ KINDS = {
     ),
     "weighted-means": Kind(
         whole,
-        grid(
-            (30, 200),
-            [0],
-            ["plain"],
-            [2],
-            [1],
-            [
-                Study(own, link, number=n)
-                for n in NUMBERS
-                for own, link in (("mild", 1), ("heavy", 2))
-            ],
-        ),
+        _of_numbers((30, 200), NUMBERS, Study("mild"), Study("heavy", 2)),
         150,
-        ordinary=grid(
-            [1000], [0], ["plain"], [2], [1], [Study(w, number="bell") for w in ("mild", "heavy")]
-        ),
+        ordinary=_of_numbers([1000], ["bell"], Study("mild"), Study("heavy")),
     ),
     "weighted-subgroups": Kind(
         subgroups,
         grid((50, 300), (0.02, 0.3), CHOICES, [2], [1], _SPLITS)
         + grid([1000], [0.05], ("plain", PRIVATE), [4], [0.5], _SPLITS),
-        150,
+        100,
         ordinary=grid([2000], [0.2], ("plain", PRIVATE), [2], [1], _SPLITS[:2]),
     ),
     "weighted-subgroup-means": Kind(
         subgroups,
-        grid(
-            (50, 400),
-            [0],
-            ["plain"],
-            [2],
-            [1],
-            [Study("heavy", number=n, by="team") for n in NUMBERS],
-        ),
-        150,
-        ordinary=grid([2000], [0], ["plain"], [2], [1], [Study("mild", number="bell", by="team")]),
+        _of_numbers((50, 400), NUMBERS, Study("heavy", by="team")),
+        100,
+        ordinary=_of_numbers([2000], ["bell"], Study("mild", by="team")),
     ),
 }
