@@ -10,10 +10,11 @@ _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "$": None, "â‚¬": None, "Â
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 # Most cells are like this, and cannot be read with a decimal comma.
 _PLAIN = re.compile(r"-?[0-9]{1,20}\.(?:[0-9]{1,2}|[0-9]{4,})")
+# A number has thousands separators or an exponent, never both, so 1.200E+03 has one reading.
 _FORMS = {
     mark: re.compile(
-        rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        r"(?:[eE][+-]?\d+)?"
+        rf"[+-]?(?:[1-9]\d{{0,2}}(?:[{group}]\d{{3}})+(?:[{decimal}]\d*)?"
+        rf"|(?:\d+(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?)"
     )
     for mark, decimal, group in (("point", ".", ","), ("comma", ",", "."))
 }

@@ -12,7 +12,7 @@ from dpsurvey.model.questions import Question
 MAX_LINES = 1000
 MAX_LINE_LENGTH = 1000
 _BETWEEN = " :;,=|\"'"
-_TOTAL = re.compile(r"(grand )?total\b|sum\b|all\b")
+_TOTAL = re.compile(r"[\d\W]*((grand )?total|sum|all)\b")
 # A tab must not become a space, or two columns could be read as one number with spaced thousands.
 _PUNCTUATION = str.maketrans("\t\u2013\u2014\u2018\u2019\u201c\u201d", "|--''\"\"")
 
@@ -52,6 +52,18 @@ def _labelled(line: str, names: Mapping[str, str]) -> tuple[str, str] | None:
     return max(found)[1:] if found else None
 
 
+def _count_first(line: str, names: Mapping[str, str]) -> tuple[str, str] | None:
+    """Split a line that is a count and then an answer, unless that answer is a number too."""
+    line = line.rstrip(_BETWEEN)
+    for name, option in names.items():
+        before = line.removesuffix(name)
+        count = before.strip(_BETWEEN)
+        is_apart = before != line and before[-1:] in _BETWEEN
+        if is_apart and _count(count) is not None and _count(name) is None:
+            return option, count
+    return None
+
+
 def _refusal(question: Question, message: str) -> InvalidInput:
     return InvalidInput(Problem(("totals", question.id), message))
 
@@ -66,8 +78,8 @@ def _in_order(question: Question, lines: Sequence[str]) -> dict[str, float | Non
 def read(question: Question, text: str) -> dict[str, float | None]:
     """Return each option's count, or nothing if the text has no count at all.
 
-    A line is an answer and then its count. Headings above the first count and a line for the total
-    are passed over. A column of bare numbers is taken to be in the order of the answers.
+    A line is an answer and its count. Headings above the first count and a line for the total are
+    passed over. A column of bare numbers is taken to be in the order of the answers.
     """
     typed = [line.strip() for line in text.splitlines() if line.strip(_BETWEEN + "\t")]
     if len(typed) > MAX_LINES or any(len(line) > MAX_LINE_LENGTH for line in typed):
@@ -83,12 +95,13 @@ def read(question: Question, text: str) -> dict[str, float | None]:
             raise _refusal(question, "these could be answers or counts. Put a colon between them")
         return _in_order(question, lines)
     counts: dict[str, float | None] = {}
-    found = [_labelled(line, names) or (None, "") for line in lines]
+    found = [_labelled(line, names) or _count_first(line, names) or (None, "") for line in lines]
     # With every answer there, a heading that ends in a year cannot be a misspelt answer.
     has_all = {option for option, rest in found if rest} >= {*names.values()}
     for shown, line, (option, rest) in zip(typed, lines, found, strict=True):
-        is_heading = not counts and (has_all or not line.rstrip(_BETWEEN + "%")[-1:].isdigit())
-        if option is None and (is_heading or _TOTAL.match(line.lstrip("\"'"))):
+        has_count = line[:1].isdigit() or line.rstrip(_BETWEEN + "%")[-1:].isdigit()
+        is_heading = not counts and (has_all or not has_count)
+        if option is None and (is_heading or _TOTAL.match(line)):
             continue
         if option is None:
             raise _refusal(question, f"“{shown[:60]}” does not begin with one of its answers")

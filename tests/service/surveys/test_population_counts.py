@@ -28,6 +28,8 @@ CLEAN = [5200, 310, 1000]
         "Year\tStudents\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000\nTotal\t6510",
         "Enrolment in 2026\nYear\t2026\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000",
         "5200\n310\n1,000",
+        "Year 1\t5.200E+03\nYear 10\t3,100E+02\nMaster's, part-time\t1e3",
+        'n,Year\n5200,Year 1\n310,Year 10\n"1,000","Master\'s, part-time"\n6510,Total',
         population_counts.written(YEAR, {}) + "\n5200\n310\n1000",
         population_counts.written(YEAR, {})
         + "\nYear 1\t5200\nYear 10\t310\nMaster's, part-time\t1000",
@@ -49,6 +51,7 @@ def test_saved_counts_are_read_back_as_they_were():
     [
         ("Year 1: 5\nYear 2: 7", "“Year 2: 7” does not begin with one of its answers"),
         ("Yr 1: 5\nYear 10: 7", "“Yr 1: 5” does not begin"),
+        ("5\tYr 1\n7\tYear 10", "“5\tYr 1” does not begin"),
         ("Year 1\t48\t520", "must end in one number"),
         ("Year 1: many", "must end in one number"),
         ("Year 1: -5", "0 or more"),
