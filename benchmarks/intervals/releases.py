@@ -47,7 +47,10 @@ POPULATIONS: dict[str, tuple[list[float], list[float], list[float], int]] = {
     "one is tiny": ([30, 20, 20, 15, 14, 1], [2, 1, 2, 1, 2, 1], [1, 1.4, 0.6, 1, 0.6, 2.3], 6),
     "some are small": ([45, 40, 6, 4, 3, 2], [3, 2, 1, 2, 1, 2], [0.6, 1, 2, 1, 2, 1.5], 6),
     "two lack counts": ([3, 3, 2, 2, 3, 0.1], [3, 1, 2, 1, 2, 2], [0.5, 1.5, 1, 1, 2, 2], 4),
+    "small lack counts": ([45, 40, 2, 4, 4, 4], [1, 1, 1, 1, 1, 1], [*[0.3] * 3, *[2.3] * 3], 3),
+    "trimmed": ([1, 1, 1, 1, 1, 1], [6, 6, 6, 6, 6, 1], [*[0.3] * 5, 2.3], 6),
 }
+_TRIMS = {"trimmed": 2}
 
 
 def _survey(case: Case) -> Survey:
@@ -167,7 +170,8 @@ def _weighted_releases(case: Case, rng: np.random.Generator) -> Iterator[tuple[A
     wanted = in_sample.copy()
     wanted[:counted] = np.array(parts[:counted]) * wanted[:counted].sum() / sum(parts[:counted])
     truth, survey = wanted @ np.array([own.truth for own in subgroups]), _survey(case)
-    weights = Weights(totals={BY: {str(n): own for n, own in enumerate(parts[:counted])}})
+    totals = {BY: {str(n): own for n, own in enumerate(parts[:counted])}}
+    weights = Weights(totals=totals, trim=_TRIMS.get(case.how[2]))
 
     def sample() -> list[Case]:
         sizes = rng.multinomial(case.people, in_sample).tolist()

@@ -8,6 +8,7 @@ used together, as everybody less the others. No choice of population counts can 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from dpsurvey.analysis import merged, raking
 from dpsurvey.analysis.holders import CLEARLY_ABOVE_ZERO, NoisyHolders
 from dpsurvey.analysis.strata import Strata, WeightedHolders
 from dpsurvey.analysis.tally import Estimate, Floats
+from dpsurvey.analysis.weighted import taking_in
 
 # Subgroups that cannot be weighted are left out if they are at most this part of the population.
 MOST_LEFT_OUT = 0.05
@@ -27,6 +29,7 @@ _MOST_DOUBT, _DOUBLED_AT = 8, 1.5
 class SplitCounts:
     """One item of a release by subgroup. None stands for counts that were not kept."""
 
+    responses: int
     everybody: NoisyHolders | None
     subgroups: Sequence[NoisyHolders | None]
     sizes_add_up: bool  # whether the subgroups' noisy sizes were made to add up to everybody's
@@ -36,6 +39,7 @@ class SplitCounts:
 @dataclass(frozen=True)
 class WeightedItem:
     holders: WeightedHolders
+    rivals: Sequence[WeightedHolders]  # under other weights, which may be the right ones
     as_one: Sequence[int]  # the places of the subgroups that share a weight
     left_out: Sequence[int]
     part_left_out: float  # of the population
@@ -50,12 +54,16 @@ class WeightedItem:
         return raking.design_effect(self.holders.strata.sizes, self.holders.strata.weight)
 
     def shares(self, among: int | None) -> list[Estimate] | None:
-        found = self.holders.shares(among)
-        return found and [self._widened(own, among) for own in found]
+        found = list(filter(None, (own.shares(among) for own in (self.holders, *self.rivals))))
+        if len(found) <= len(self.rivals):
+            return None
+        return [self._widened(reduce(taking_in, own), among) for own in zip(*found, strict=True)]
 
     def merged(self, outcomes: Sequence[int], among: int | None) -> Estimate | None:
-        found = merged.of_holders(self.holders, outcomes, among)
-        return found and self._widened(found, among)
+        each = (merged.of_holders(own, outcomes, among) for own in (self.holders, *self.rivals))
+        if len(found := list(filter(None, each))) <= len(self.rivals):
+            return None
+        return self._widened(reduce(taking_in, found), among)
 
     def _widened(self, found: Estimate, among: int | None) -> Estimate:
         """Allow for those who are left out all giving this answer, or all giving another."""
@@ -102,33 +110,28 @@ def _total(population: Sequence[float | None], places: Collection[int]) -> float
     return sum(known) if known else None
 
 
-def weigh(
-    split: SplitCounts, population: Sequence[float | None], trim: float | None
-) -> WeightedItem | None:
-    """Weight each subgroup to its count, or return None if too much of the population has none.
+def _counts_for_rest(
+    strata: Sequence[NoisyHolders], counts: Sequence[float | None], of_rest: float
+) -> list[float | None]:
+    """List counts for a last stratum of which only a part has any, with the likeliest first.
 
-    A subgroup whose count is None keeps its share of the sample.
+    Nobody can tell how many of its responses are from the other part, which keeps its share of the
+    sample. It may be none of them, or all.
     """
-    strata = [own for own in split.subgroups if own]
-    counts = [count for count, own in zip(population, split.subgroups, strict=True) if own]
-    if not any(counts):
-        return None
-    noise, size_noise = _noises(split, strata)
-    unshown = [place for place, own in enumerate(split.subgroups) if own is None]
-    rest = _rest(split, strata, size_noise[-1, -1]) if unshown else None
-    # Some of the rest may lack a count, and must not be dropped because the others have 0.
-    of_rest = _total(population, unshown)
-    if not of_rest and any(population[place] is None for place in unshown):
-        of_rest = None
-    as_one, left_out, part_left_out = [], [], 0.0
-    if rest and (not of_rest or rest.shares()):
-        strata, counts = [*strata, rest], [*counts, of_rest]
-        as_one = unshown if of_rest and unshown[1:] else []
-    elif of_rest:
-        left_out, part_left_out = unshown, of_rest / sum(filter(None, population))
-        if part_left_out > MOST_LEFT_OUT:
-            return None
+    shown = sum(filter(None, counts))
+    people = sum(own.size for own, count in zip(strata, counts, strict=False) if count)
+    odds = max(strata[-1].size, 0) / people
+    extremes = [of_rest, of_rest + odds * (shown + of_rest)]
+    return [None if odds * shown >= of_rest else of_rest, *extremes]
 
+
+def _stratified(
+    strata: Sequence[NoisyHolders],
+    noises: tuple[Floats, Floats],
+    counts: Sequence[float | None],
+    trim: float | None,
+) -> tuple[WeightedHolders, bool]:
+    """Return the strata weighted to their counts, and whether any weight was trimmed."""
     used = [place for place, count in enumerate(counts) if count != 0]
     strata, wanted = [strata[n] for n in used], np.array([counts[n] or 0 for n in used], float)
     sizes, is_counted = np.maximum([own.size for own in strata], 1e-9), wanted > 0
@@ -136,7 +139,7 @@ def weigh(
     matching = np.where(is_counted, people / sizes, 1)
     weight = raking.trimmed(sizes, matching, trim) if trim else matching
     is_cut = weight < matching - 1e-9
-    noise, size_noise = (own[np.ix_(used, used)] for own in (noise, size_noise))
+    noise, size_noise = (own[np.ix_(used, used)] for own in noises)
     doubt = is_counted * np.array(list(map(_doubt, strata, size_noise.diagonal())))
     heaviness = min(max(strata[0].excess_kurtosis, 0), 1)
     found = Strata(
@@ -149,4 +152,40 @@ def weigh(
         weight,
         is_counted & ~is_cut,
     )
-    return WeightedItem(found.holders(), as_one, left_out, part_left_out, bool(is_cut.any()))
+    return found.holders(), bool(is_cut.any())
+
+
+def weigh(
+    split: SplitCounts, population: Sequence[float | None], trim: float | None
+) -> WeightedItem | None:
+    """Weight each subgroup to its count, or return None if too much of the population has none.
+
+    A subgroup whose count is None keeps its share of the sample.
+    """
+    strata = [own for own in split.subgroups if own]
+    counts = [count for count, own in zip(population, split.subgroups, strict=True) if own]
+    if not any(counts):
+        return None
+    noises = _noises(split, strata)
+    unshown = [place for place, own in enumerate(split.subgroups) if own is None]
+    rest = _rest(split, strata, noises[1][-1, -1]) if unshown else None
+    of_rest = _total(population, unshown)
+    lacks_counts = any(population[place] is None for place in unshown)
+    as_one, left_out, part_left_out, possible = [], [], 0.0, [counts]
+    if rest and (not of_rest or rest.shares()):
+        strata, last = [*strata, rest], [of_rest]
+        if lacks_counts and of_rest is not None:
+            last = _counts_for_rest(strata, counts, of_rest)
+        possible = [[*counts, own] for own in dict.fromkeys(last)]
+        as_one = unshown if of_rest and unshown[1:] else []
+    elif unshown:
+        # Those who have no count could be all of the responses that are not in any stratum.
+        unseen = max(1 - sum(own.size for own in strata) / split.responses, 0) * lacks_counts
+        part_left_out = unseen + (1 - unseen) * (of_rest or 0) / sum(filter(None, population))
+        if part_left_out > MOST_LEFT_OUT:
+            return None
+        left_out = unshown if part_left_out else []
+
+    holders, is_trimmed = _stratified(strata, noises, possible[0], trim)
+    rivals = [_stratified(strata, noises, own, None)[0] for own in possible[not is_trimmed :]]
+    return WeightedItem(holders, rivals, as_one, left_out, part_left_out, is_trimmed)

@@ -32,6 +32,15 @@ from dpsurvey.analysis.tally import Design, Estimate, Floats, Tally
 _ONE_SIDED = 0.9
 
 
+def taking_in(own: Estimate, other: Estimate) -> Estimate:
+    """Widen an interval so that it holds also if the other estimate has the right weights."""
+    low, high = (
+        end if end in (0, 1) else other.estimate + _ONE_SIDED * (end - other.estimate)
+        for end in (other.low, other.high)
+    )
+    return replace(own, low=min(own.low, low), high=max(own.high, high))
+
+
 @dataclass(frozen=True)
 class WeightedFigure:
     """An estimate, with two vectors that give what raking takes from its variance."""
@@ -47,12 +56,7 @@ class WeightedFigure:
 
     def allowing_for(self, untrimmed: "WeightedFigure") -> "WeightedFigure":
         """Widen the interval of a figure with trimmed weights, to take in what trimming moved."""
-        own, other = self.found, untrimmed.found
-        low, high = (
-            end if end in (0, 1) else other.estimate + _ONE_SIDED * (end - other.estimate)
-            for end in (other.low, other.high)
-        )
-        return replace(self, found=replace(own, low=min(own.low, low), high=max(own.high, high)))
+        return replace(self, found=taking_in(self.found, untrimmed.found))
 
 
 @dataclass(frozen=True)

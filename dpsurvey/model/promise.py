@@ -168,16 +168,21 @@ class SummedBounds:
     """The bounds for somebody who answers every wave, each time at its least private level."""
 
     waves: int
-    deleted: int  # earlier waves that are gone, and so are not in these bounds
+    deleted: int  # waves that are gone, and so are not in these bounds
     randomizing: float  # the epsilon of all their randomized answers
     releases: float  # the epsilon of all that is published
     failure_odds: int | None  # the sum of the deltas, as "1 in so many"
+
+    @property
+    def are_several(self) -> bool:
+        return self.waves + self.deleted > 1
 
 
 def over_waves(series: Sequence[StoredSurvey], current: StoredSurvey) -> SummedBounds:
     """Add up the bounds of the waves so far, which are all but the drafts after `current`."""
     so_far = [own for own in series if own.wave <= current.wave or own.state != "draft"]
-    surveys, last = [own.survey for own in so_far], max(own.wave for own in so_far)
+    surveys = [own.survey for own in so_far]
+    last = max(max(own.wave, own.last_deleted) for own in so_far)
     delta = sum((as_decimal(own.delta) for own in surveys), Fraction(0))
     return SummedBounds(
         waves=len(surveys),

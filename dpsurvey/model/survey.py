@@ -364,6 +364,7 @@ class StoredSurvey:
     simulated: bool
     wave: int = 1
     study: Study = field(default_factory=Study)
+    last_deleted: int = 0  # the number of the last of its waves that was opened and then deleted
 
     @property
     def cuts(self) -> Cuts:

@@ -65,7 +65,8 @@ def _of_question(
             question, (reading.as_read(source.stored, r, survey) for r in same)
         )
         if best := reading.for_everybody(question, read):
-            compared.append((shown, best, reading.weighted_by(by, read)))
+            is_alike = by and not what_differs(survey, source.stored.survey, by)
+            compared.append((shown, best, reading.weighted_by(by, read) if is_alike else None))
         else:
             left_out.append(
                 WaveLeftOut(slug=shown.slug, wave=shown.wave, reason=reason or NO_FIGURE)

@@ -26,6 +26,7 @@ class _Inputs:
     """All that one item's weighted shares depend on."""
 
     counts: kept_counts.ItemCounts
+    responses: int
     is_joint: bool
     least_unshown: int
     population: tuple[float | None, ...]
@@ -36,7 +37,9 @@ class _Inputs:
 @lru_cache(1 << 10)
 def _weighted(inputs: _Inputs) -> WeightedItem | None:
     everybody, *subgroups = (kept_counts.as_holders(own) if own else None for own in inputs.counts)
-    split = SplitCounts(everybody, subgroups, inputs.is_joint, inputs.least_unshown)
+    split = SplitCounts(
+        inputs.responses, everybody, subgroups, inputs.is_joint, inputs.least_unshown
+    )
     return weigh(split, inputs.population, inputs.trim)
 
 
@@ -95,6 +98,9 @@ def with_weights(
     population = tuple(totals.get(own.value) for own in release.by)
     least = survey.fewest_shown if any(own.responses is None for own in release.by) else 0
     is_joint = release.mechanism == JOINT
-    inputs = [_Inputs(counts, is_joint, least, population, weights.trim) for counts in by_item]
+    inputs = [
+        _Inputs(counts, release.responses, is_joint, least, population, weights.trim)
+        for counts in by_item
+    ]
     found = _summary(survey.question(release.question), merges, release, inputs)
     return release.model_copy(update={"weighted": found} if found else {"not_weighted": "too_few"})

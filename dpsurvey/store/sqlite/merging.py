@@ -85,7 +85,8 @@ class _SurveyMerge(Tables):
             else:
                 survey = survey.changed(slug=free)
         key = surveys.add(survey, self._saved.simulated).key
-        self._copy_columns(key, "created_as, opened_as, logo, unfinished, study, series, wave")
+        self._copy_columns(key, "created_as, opened_as, logo, unfinished, study")
+        self._copy_columns(key, "series, wave, last_deleted")
         return key, survey.slug
 
     def _copy_columns(self, key: int, columns: str) -> None:

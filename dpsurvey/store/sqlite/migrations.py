@@ -125,8 +125,9 @@ def credits_and_marks_in_the_ledger(db: Database) -> None:
 
     No release of format 1 used any credit, and its charges stay without a mark. A survey also
     gains the outline of its reports, its logo and the builder's unfinished work, each of which is
-    null until one is saved. It gains its weights and cuts, its number as a wave, and as `series`
-    the first wave's `created_as`. The forms that organisers have sent lately get a table.
+    null until one is saved. It gains its weights and cuts, its number as a wave, that of the
+    last wave that was deleted after opening, and as `series` the first wave's `created_as`. The
+    forms that organisers have sent lately get a table.
     """
     db.execute("ALTER TABLE ledger ADD COLUMN credits TEXT NOT NULL DEFAULT '[]'")
     db.execute("ALTER TABLE ledger ADD COLUMN mark BLOB")
@@ -136,6 +137,7 @@ def credits_and_marks_in_the_ledger(db: Database) -> None:
     db.execute("ALTER TABLE surveys ADD COLUMN study TEXT NOT NULL DEFAULT '{}'")
     db.execute("ALTER TABLE surveys ADD COLUMN series BLOB")
     db.execute("ALTER TABLE surveys ADD COLUMN wave INTEGER NOT NULL DEFAULT 1")
+    db.execute("ALTER TABLE surveys ADD COLUMN last_deleted INTEGER NOT NULL DEFAULT 0")
     db.execute(
         """CREATE TABLE sent_forms (
         hash BLOB PRIMARY KEY,

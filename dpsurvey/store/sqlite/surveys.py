@@ -28,10 +28,13 @@ def _parsed_study(study: str) -> Study:
 
 class Surveys(Tables):
     def _select(self, clause: str, *values: object) -> Iterator[StoredSurvey]:
-        sql = f"SELECT id, definition, state, simulated, wave, study FROM surveys {clause}"
-        for key, definition, state, simulated, wave, study in self._run(sql, *values):
+        columns = "id, definition, state, simulated, wave, study, last_deleted"
+        sql = f"SELECT {columns} FROM surveys {clause}"
+        for key, definition, state, simulated, wave, study, gone in self._run(sql, *values):
             survey = _parsed(definition)
-            yield StoredSurvey(key, survey, state, bool(simulated), wave, _parsed_study(study))
+            yield StoredSurvey(
+                key, survey, state, bool(simulated), wave, _parsed_study(study), gone
+            )
 
     def add(self, survey: Survey, simulated: bool) -> StoredSurvey:
         sql = """INSERT INTO surveys (slug, state, simulated, definition)
@@ -81,7 +84,7 @@ class Surveys(Tables):
 
     def make_next_wave(self, key: int, earlier: int) -> int:
         sql = f"""UPDATE surveys SET (series, wave) =
-            (SELECT {_SERIES}, max(wave) + 1 FROM surveys {_SAME_SERIES})
+            (SELECT {_SERIES}, max(max(wave, last_deleted)) + 1 FROM surveys {_SAME_SERIES})
             WHERE id = ? RETURNING wave"""
         return cast(int, self._value(sql, earlier, key))
 
@@ -89,6 +92,9 @@ class Surveys(Tables):
         return list(self._select(f"{_SAME_SERIES} ORDER BY wave, id", key))
 
     def delete(self, key: int) -> None:
+        number = "SELECT wave * (state != 'draft') FROM surveys WHERE id = ?"
+        sql = f"UPDATE surveys SET last_deleted = max(last_deleted, ({number})) {_SAME_SERIES}"
+        self._run(sql, key, key)
         self._run("DELETE FROM surveys WHERE id = ?", key)
 
     def free_slug(self, wanted: str) -> str:

@@ -10,7 +10,8 @@ _OUR_PARAMETERS = ("invitation", "lang", "draw", "proof", "used", "earlier")
 
 
 def has_other_parameters() -> bool:
-    return any(name.lower() not in _OUR_PARAMETERS for name in request.args)
+    pairs = request.args.items(multi=True)
+    return any(name.lower() not in _OUR_PARAMETERS or "?" in value for name, value in pairs)
 
 
 def invitation() -> str:

@@ -109,7 +109,9 @@ class Pages:
     def is_brief(self) -> bool:
         """Return whether the welcome has more to say than usual, and so says the rest briefly."""
         survey = self.stored.survey
-        return bool(survey.assigned_questions or survey.shown_by_code or self.stored.wave > 1)
+        return bool(
+            survey.assigned_questions or survey.shown_by_code or self.over_waves.are_several
+        )
 
     @property
     def hides_address(self) -> bool:

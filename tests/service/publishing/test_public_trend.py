@@ -133,6 +133,14 @@ def test_a_trend_is_weighted_only_if_every_wave_is(app, first, store):
     assert read(app, "second", ".trend .beside") == ["unweighted: 20%", "unweighted: 40%"]
 
 
+def test_a_trend_is_not_weighted_by_a_question_that_has_changed(first, store):
+    totals = {"totals": {"school": {"arts": 9, "science": 1}}}
+    first.http.put(first.path("/weights"), json=totals).raise_for_status()
+    next_wave(first, "second", questions=[COPIED, SCHOOL | {"text": "The school that you dislike"}])
+    publish(first, store, 100, by=["school"])
+    assert first.results()["releases"][-1]["weighted"] and not trend_of(first).get("weighted_by")
+
+
 def test_earlier_waves_get_this_waves_merges_and_means_are_followed(app, api, store):
     api.open(DRINKS, HOURS | {"randomized": False}, levels=NEARLY_PLAIN)
     merges = [{"question": "drinks", "answers": ["Monthly", "Weekly"], "headline": True}]

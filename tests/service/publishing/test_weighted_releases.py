@@ -109,11 +109,13 @@ def test_the_report_gives_both_figures_the_question_and_the_population(app, answ
     ]
 
 
-def test_a_trimmed_weight_is_said_to_be(app, answered):
+def test_a_trimmed_weight_is_said_to_be_and_is_allowed_for(app, answered):
     weigh(answered, trim=2, school=POPULATION)
     publish(answered)
     # Arts then counts for twice its quarter of the sample.
-    assert last(answered)["weighted"]["shares"][0]["estimate"] == pytest.approx(0.3, abs=0.005)
+    yes = last(answered)["weighted"]["shares"][0]
+    assert yes["estimate"] == pytest.approx(0.3, abs=0.005)
+    assert yes["high"] > 0.34 + 0.025  # the untrimmed figure, and most of its margin
     assert "weights were cut down" in read(app, ".weighted")[0]
 
 
@@ -146,6 +148,24 @@ def test_a_small_withheld_subgroup_is_left_out_and_allowed_for(app, api, store):
     assert read(app, ".findings p")[0].endswith("answered “Yes” (weighted)")
     weigh(api, team={"A": 0.001, "B": 0, "C": 0, "D": 1000})
     assert last(api)["not_weighted"] == "too_few"
+
+
+@pytest.mark.parametrize("of_one", [None, 0, 75])
+@pytest.mark.parametrize("mechanism", ["joint", "laplace"])
+def test_withheld_subgroups_without_a_count_are_never_dropped(api, store, mechanism, of_one):
+    api.open(COPIED, TEAM | {"options": list("ABCDEFGHIJ")}, levels=NEARLY_PLAIN, sealed=True)
+    large = {(0, said, team): n for team in (0, 1) for said, n in enumerate((20, 180))}
+    store_reports(store, "campus", large | {(0, 0, team): 14 for team in range(2, 10)})
+    weigh(api, team=dict.fromkeys("DEFGHIJ") | {"A": 1000, "B": 1000, "C": of_one})
+    api.post("/close").raise_for_status()
+    publish(api, mechanism, "team")
+    if mechanism == "laplace":
+        assert last(api)["not_weighted"] == "too_few"
+    else:
+        yes = last(api)["weighted"]["shares"][0]
+        assert yes["estimate"] == pytest.approx(152 / 512, abs=0.01) and yes["high"] > 0.32
+        # Unless none has a count, they could all be in the team that has one.
+        assert (yes["low"] < 0.13) == (of_one is not None)
 
 
 def test_every_type_of_question_is_weighted(app, api, store):

@@ -95,6 +95,12 @@ def test_a_panels_parameters_go_no_further_than_the_first_request(app, api, data
     ]
 
 
+@pytest.mark.parametrize("link", ["campus?lang=en?PID=7", "campus?draw=1?PID=7", "gone?PID=7"])
+def test_a_single_parameter_is_kept_out_of_the_referer_too(app, api, link):
+    api.open(COPIED)
+    assert '<meta name="referrer" content="no-referrer">' in api.public.get(f"/s/{link}").text
+
+
 def test_the_builder_keeps_other_codes_and_says_beside_each_what_is_wrong(api, organiser):
     api.draft(CHECK, COPIED, completion=CODES)
     builder = organiser.builder().change("check", id="attention").save()

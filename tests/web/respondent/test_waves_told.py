@@ -37,7 +37,25 @@ def test_the_form_adds_up_waves_that_differ_in_levels_and_questions(app, two_wav
     assert "answers together can shift the odds by at most 27 times (ε = 3.3)" in told
     assert "results together can shift the odds by at most 10 times (ε = 2.31)" in told
     assert "1 in 250,000" in told and "deleted" not in told
+    assert said(Visitor(app).visit("/s/campus"), ".waves") == told
+
+
+def test_a_draft_of_a_second_wave_adds_nothing_even_once_it_is_deleted(app, api, store):
+    api.open(COPIED, levels=FIRST)
+    api.post("/waves", {"slug": "again"}).raise_for_status()
     assert "losses add up" not in Visitor(app).visit("/s/campus").text
+    life_cycle.delete(store, "again")
+    assert "losses add up" not in Visitor(app).visit("/s/campus").text
+    assert api.post("/waves", {"slug": "again"}).json()["wave"] == 2
+
+
+def test_deleting_the_latest_wave_is_owned_up_to(app, api, store, two_waves):
+    for slug in ("a-later-draft", "again"):
+        life_cycle.delete(store, slug)
+    api.slug = "campus"
+    assert "the real loss may be greater" in Visitor(app).visit("/s/campus").text
+    assert "the real loss may be greater" in Visitor(app).visit(f"/s/{open_next_wave(api)}").text
+    assert api.read("")["wave"] == 3
 
 
 @pytest.mark.parametrize("slug", ["campus", "again"])
@@ -53,4 +71,4 @@ def test_a_deleted_wave_is_owned_up_to(app, api, organiser):
     slug = open_next_wave(api)
     life_cycle.delete(app.extensions["store"], "campus")
     assert "the real loss may be greater" in Visitor(app).visit(f"/s/{slug}").text
-    assert "1 earlier wave has been deleted" in organiser.visit(f"/admin/s/{slug}/ethics").text
+    assert "1 other wave has been deleted" in organiser.visit(f"/admin/s/{slug}/ethics").text
