@@ -3,6 +3,7 @@
 None of this changes what is asked, stored or promised, so it is kept apart from the definition.
 """
 
+import hashlib
 import math
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Self
@@ -66,13 +67,24 @@ class Weights(Frozen):
                 yield Problem(where, f"has no count for “{first}”. If there is none, give null")
             elif not self.population(name):
                 yield Problem(where, "needs a count above 0")
+            elif sum(own is not None for own in counts.values()) < 2:
+                yield Problem(where, "needs counts for at least two answers")
         if sum(len(questions[name].choices) for name in self.totals) > MAX_WEIGHTING_OPTIONS:
             yield Problem("totals", f"the limit is {MAX_WEIGHTING_OPTIONS} options in all")
         sums = {name: self.population(name) for name in self.totals if self.population(name)}
-        if sums and not math.isclose(min(sums.values()), max(sums.values()), rel_tol=1e-6):
+        # A question that has no count for one of its answers may fall short of the others.
+        whole = (n for name, n in sums.items() if self._has_every_count(questions[name]))
+        if not all(math.isclose(n, max(sums.values()), rel_tol=1e-6) for n in whole):
             each = (f"{_written(n)} for “{questions[name].text[:60]}”" for name, n in sums.items())
-            message = f"they add up to {', but to '.join(each)}. All must count the same population"
-            yield Problem("totals", message)
+            yield Problem(
+                "totals",
+                f"they add up to {', but to '.join(each)}. All must count the same population. "
+                "Correct the counts, or give percentages for every question",
+            )
+
+    def _has_every_count(self, question: Question) -> bool:
+        answers = question.labels().keys() - set(question.choices_for_declining)
+        return all(self.totals[question.id].get(own) is not None for own in answers)
 
 
 class Cuts(Frozen):
@@ -118,6 +130,11 @@ class Cuts(Frozen):
 class Study(Frozen):
     weights: Weights | None = None
     cuts: Cuts = Cuts()
+
+    @property
+    def version(self) -> str:
+        """Return a mark by which a form can tell whether this has changed since it was shown."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     def problems(self, questions: Questions, shows_however_few: bool) -> list[Problem]:
         """Say what no longer fits. That can happen only to a draft, whose questions can change."""

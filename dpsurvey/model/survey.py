@@ -372,5 +372,12 @@ class StoredSurvey:
         return Cuts() if self.state == "draft" else self.study.cuts
 
     @property
+    def measured_questions(self) -> list[Question]:
+        """List the stored questions, less those whose results are set by the study's design."""
+        fixed = {own.question for own in self.cuts.only if len(own.answers) == 1}
+        fixed |= {*(self.study.weights.totals if self.study.weights else ())}
+        return [q for q in self.survey.stored_questions if not q.assigned and q.id not in fixed]
+
+    @property
     def under_seal(self) -> bool:
         return self.survey.sealed and self.state == "open"

@@ -47,6 +47,8 @@ def selection(survey: Survey) -> Selection:
     if request.blueprint == "admin" and "weighted" not in request.args:
         weighted = "if_possible"
     by, then_by = (request.args.get(name) or None for name in ("by", "then_by"))
+    if request.blueprint == "admin" and then_by == (by or then_by):
+        by, then_by = by or then_by, None  # A form's two lists name only one question.
     return Selection(where(survey), by, then_by, is_on("merged"), weighted)
 
 

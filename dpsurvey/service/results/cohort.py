@@ -129,8 +129,8 @@ class Cohort:
         if selection.where.answers and self.whole.responses is None:
             raise Conflict.at(
                 "sealed",
-                f"this survey is sealed, and these people are under {survey.fewest_shown}, or "
-                "could be subtracted from other results to leave so few. Include more answers",
+                f"this survey is sealed, and fewer than {survey.fewest_shown} people match, or "
+                "would be left by subtracting them from other results. Include more answers",
             )
 
     def _cut(self, used: set[str]) -> SealedCut | None:

@@ -129,7 +129,7 @@ def split_question(stored: StoredSurvey, question_id: str, selection: Selection)
     question = stored.survey.question(question_id)
     for field in ("by", "then_by"):
         if getattr(selection, field) == question_id:
-            raise InvalidInput.at(field, "must be another question than the one that is split")
+            raise InvalidInput.at(field, "must differ from the question that is being split")
     return question
 
 

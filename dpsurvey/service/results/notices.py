@@ -12,7 +12,7 @@ from dpsurvey.service.results.cohort import Cohort, Weighting
 from dpsurvey.store import Store
 
 
-def who_is_counted(stored: StoredSurvey) -> str:
+def _who_is_counted(stored: StoredSurvey) -> str:
     """Word the conditions of the survey's cuts."""
     parts = (
         Part.where(stored.survey, [f"{own.question}={answer}" for answer in own.answers])
@@ -48,9 +48,14 @@ def _of_weights(survey: Survey, found: Weighting, names: Sequence[str]) -> Itera
 def of_counting(stored: StoredSurvey, left_out: int | None = None) -> list[Caveat]:
     if not stored.cuts.only:
         return []
-    message = f"Only those are counted for whom {who_is_counted(stored)}."
+    message = f"This counts only people whose answer to {_who_is_counted(stored)}."
     message += "" if left_out is None else f" That leaves out {left_out:,}."
     return [Caveat(kind="counted", message=message)]
+
+
+def of_filter(where: Part) -> list[Caveat]:
+    message = f"Filtered to people whose answer to {where.label}."
+    return [Caveat(kind="filtered", message=message)] if where.label else []
 
 
 def of_unweighted_analysis(stored: StoredSurvey) -> list[Caveat]:
@@ -62,9 +67,7 @@ def of_unweighted_analysis(stored: StoredSurvey) -> list[Caveat]:
 def of_cohort(cohort: Cohort, questions: Sequence[Question], weighted: bool = True) -> list[Caveat]:
     """Word what holds for these questions' results. With `weighted` off, no weights were used."""
     stored, weights = cohort.stored, cohort.stored.study.weights
-    found = of_counting(stored, cohort.left_out)
-    if label := cohort.selection.where.label:
-        found.append(Caveat(kind="filtered", message=f"Filtered to those for whom {label}."))
+    found = of_counting(stored, cohort.left_out) + of_filter(cohort.selection.where)
     if cohort.why_unweighted and cohort.responses:
         reason = cohort.why_unweighted.problems[0].message.removeprefix(weighting.CANNOT)
         found.append(Caveat(kind="not_weighted", message=f"Not weighted, because {reason}."))

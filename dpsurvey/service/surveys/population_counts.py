@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile
 
 from dpsurvey.datafiles.numbers import readings
 from dpsurvey.errors import InvalidInput, Problem
@@ -12,7 +13,8 @@ from dpsurvey.model.questions import Question
 MAX_LINES = 1000
 MAX_LINE_LENGTH = 1000
 _BETWEEN = " :;,=|\"'"
-_TOTAL = re.compile(r"[\d\W]*((grand )?total|sum|all)\b")
+_TOTAL = re.compile(r"([\d\W]*)(?:(?:grand )?total|sum|all)\b\D*(.*)")
+_ROUNDING = 0.02  # how far rounded counts or percentages may be from their total
 # A tab must not become a space, or two columns could be read as one number with spaced thousands.
 _PUNCTUATION = str.maketrans("\t\u2013\u2014\u2018\u2019\u201c\u201d", "|--''\"\"")
 
@@ -68,11 +70,56 @@ def _refusal(question: Question, message: str) -> InvalidInput:
     return InvalidInput(Problem(("totals", question.id), message))
 
 
+def _are_bare(lines: Sequence[str]) -> bool:
+    return bool(lines) and all(_count(line) is not None for line in lines)
+
+
 def _in_order(question: Question, lines: Sequence[str]) -> dict[str, float | None]:
-    if len(lines) != len(question.choices):
-        message = f"there are {len(lines)} numbers for {len(question.choices)} answers"
+    numbers, size = [_count(line) or 0 for line in lines], len(question.choices)
+    has_total = len(lines) == size + 1 and math.isclose(sum(numbers[:-1]), numbers[-1])
+    if len(lines) != size and not has_total:
+        message = f"there are {len(lines)} numbers for {size} answers"
         raise _refusal(question, f"{message}. Put each count after its answer")
-    return {choice.id: _count(line) for choice, line in zip(question.choices, lines, strict=True)}
+    return {choice.id: count for choice, count in zip(question.choices, numbers, strict=False)}
+
+
+def _check_sum(
+    question: Question, lines: Sequence[str], counts: Mapping[str, float | None]
+) -> None:
+    """Refuse counts that disagree with their own line for the total, or percentages with 100."""
+    names = [_folded(choice.label) for choice in question.choices]
+    totals = (_TOTAL.match(own) for own in lines if not any(name in own for name in names))
+    stated = (_count((own[2] or own[1]).strip(_BETWEEN)) for own in totals if own)
+    are_percentages = sum(own.rstrip(_BETWEEN).endswith("%") for own in lines) > 1
+    total = next(filter(None, stated), 100 if are_percentages else None)
+    found = math.fsum(filter(None, counts.values()))
+    least = 0 if None in counts.values() else 1 - _ROUNDING
+    if total and not least <= found / total <= 1 + _ROUNDING:
+        raise _refusal(question, f"these add up to {found:,.10g}, and not to {total:,.10g}")
+
+
+def _by_answer(
+    question: Question, typed: Sequence[str], names: Mapping[str, str]
+) -> dict[str, float | None]:
+    lines = list(map(_folded, typed))
+    counts: dict[str, float | None] = {}
+    found = [_labelled(line, names) or _count_first(line, names) or (None, "") for line in lines]
+    # With every answer there, a heading that ends in a year cannot be a misspelt answer.
+    has_all = {option for option, rest in found if rest} >= {*names.values()}
+    for shown, line, (option, rest) in zip(typed, lines, found, strict=True):
+        is_heading = not counts and (has_all or not any(map(str.isdigit, line)))
+        if option is None and (is_heading or _TOTAL.match(line)):
+            continue
+        if option is None:
+            raise _refusal(question, f"“{shown[:60]}” does not begin with one of its answers")
+        if rest and ((count := _count(rest)) is None or count < 0):
+            raise _refusal(question, f"“{shown[:60]}” must end in one number, which is 0 or more")
+        if rest and option in counts:
+            raise _refusal(question, f"“{shown[:60]}” is a second count for the same answer")
+        counts |= {option: count} if rest else {}
+    if lines and not counts and not any(option for option, _ in found):
+        raise _refusal(question, f"“{typed[0][:60]}” is not an answer with its count")
+    return {choice.id: counts.get(choice.id) for choice in question.choices} if counts else {}
 
 
 def read(question: Question, text: str) -> dict[str, float | None]:
@@ -90,26 +137,13 @@ def read(question: Question, text: str) -> dict[str, float | None]:
     empty = {_folded(line) for line in written(question, {}).splitlines()}
     typed = [line for line in typed if _folded(line) not in empty]
     lines = list(map(_folded, typed))
-    if lines and all(_count(line) is not None for line in lines):
-        if all(_labelled(line, names) for line in lines):
-            raise _refusal(question, "these could be answers or counts. Put a colon between them")
-        return _in_order(question, lines)
-    counts: dict[str, float | None] = {}
-    found = [_labelled(line, names) or _count_first(line, names) or (None, "") for line in lines]
-    # With every answer there, a heading that ends in a year cannot be a misspelt answer.
-    has_all = {option for option, rest in found if rest} >= {*names.values()}
-    for shown, line, (option, rest) in zip(typed, lines, found, strict=True):
-        has_count = line[:1].isdigit() or line.rstrip(_BETWEEN + "%")[-1:].isdigit()
-        is_heading = not counts and (has_all or not has_count)
-        if option is None and (is_heading or _TOTAL.match(line)):
-            continue
-        if option is None:
-            raise _refusal(question, f"“{shown[:60]}” does not begin with one of its answers")
-        if rest and ((count := _count(rest)) is None or count < 0):
-            raise _refusal(question, f"“{shown[:60]}” must end in one number, which is 0 or more")
-        if rest and option in counts:
-            raise _refusal(question, f"“{shown[:60]}” is a second count for the same answer")
-        counts |= {option: count} if rest else {}
-    if lines and not counts and not any(option for option, _ in found):
-        raise _refusal(question, f"“{typed[0][:60]}” is not an answer with its count")
-    return {choice.id: counts.get(choice.id) for choice in question.choices} if counts else {}
+    bare = list(dropwhile(lambda own: not re.search(r"\d", own) and own not in names, lines))
+    if not _are_bare(bare):
+        counts = _by_answer(question, typed, names)
+    elif all(_labelled(line, names) for line in bare):
+        raise _refusal(question, "these could be answers or counts. Put a colon between them")
+    else:
+        counts = _in_order(question, bare)
+    if counts:
+        _check_sum(question, lines, counts)
+    return counts

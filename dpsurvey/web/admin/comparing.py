@@ -57,7 +57,9 @@ def _analyse(stored: StoredSurvey, show: str, selection: Selection) -> dict[str,
 
 
 def compare(slug: str) -> ResponseReturnValue:
-    stored, show = survey_at(slug), request.args.get("show", "breakdown")
+    stored = survey_at(slug)
+    is_experiment = "question" not in request.args and versions.experiments(stored.survey)
+    show = request.args.get("show", "versions" if is_experiment else "breakdown")
     if show not in _ASKED_BY:
         raise NotFound("there is no such analysis")
     responses, questions = (

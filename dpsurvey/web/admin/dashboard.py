@@ -69,7 +69,11 @@ def merge_options(slug: str) -> ResponseReturnValue:
             raise
         results = _question_results(stored, asked, queries.selection(stored.survey))
         return survey_page("question", stored, refused=typed | {"refusal": refusal}, **results), 422
-    flash("Your choice of answers is saved.")
+    flash(
+        "Your choice of answers is saved."
+        if is_headline or change is merges.remove
+        else "They are merged."
+    )
     comparisons = (url_for(own, slug=slug) + "?" for own in (".compare", ".show_trend"))
     if (back := request.args.get("merging", "")).startswith(
         tuple(comparisons)

@@ -33,7 +33,6 @@ _LATER_TABS = {
 _UNDER = {
     "admin.question_estimates": "admin.dashboard",
     "admin.merge_options": "admin.dashboard",
-    "admin.set_cuts": "admin.edit_weights",
     "admin.internal_report": "admin.edit_report",
     "admin.adopt_budget": "admin.plan_survey",
     "admin.apply_design": "admin.plan_survey",

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from flask.typing import ResponseReturnValue
 
+from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.headlines import headline
 from dpsurvey.model.selection import Selection
 from dpsurvey.model.survey import StoredSurvey
@@ -14,18 +15,18 @@ from dpsurvey.service.surveys import invitations, outlines, waves
 from dpsurvey.web import queries
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import store, survey_at
+from dpsurvey.web.http.problems import status_of
 
 
 def _trends(stored: StoredSurvey, selection: Selection) -> list[Trend]:
     """Follow the questions up to this wave. A report says nothing of the waves after its own."""
     if waves.all_of(store(), stored)[0].key == stored.key:
         return []
-    followed = [own for own in stored.survey.stored_questions if own.id not in selection.splitting]
+    followed = [own for own in stored.measured_questions if own.id not in selection.splitting]
     return trend.trends_of(store(), stored, followed, selection, last_wave=stored.wave)
 
 
-def internal_report(slug: str) -> ResponseReturnValue:
-    stored = survey_at(slug)
+def _report(stored: StoredSurvey) -> str:
     survey, selection = stored.survey, queries.selection(stored.survey)
     found, breakdowns = compare.of_every_question(store(), stored, selection)
     has_results = found.responses and not survey.withholds_everything(found.responses)
@@ -51,3 +52,11 @@ def internal_report(slug: str) -> ResponseReturnValue:
         disagreement=estimate.DISAGREEMENT_P,
         today=datetime.now(UTC).date(),
     )
+
+
+def internal_report(slug: str) -> ResponseReturnValue:
+    stored = survey_at(slug)
+    try:
+        return _report(stored)
+    except (InvalidInput, Conflict) as refusal:
+        return survey_page("report_refused", stored, refusal=refusal), status_of(refusal)

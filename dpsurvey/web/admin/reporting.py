@@ -44,7 +44,6 @@ def _page(stored: StoredSurvey, typed: dict[str, Any] | None = None, **values: A
         saved=saved,
         typed=typed or saved.model_dump(),
         published={release.question for release in releases},
-        splitting=stored.survey.splitting_questions,
         most={"findings": MAX_FINDINGS, "opening": LONGEST_OPENING, "comment": LONGEST_COMMENT},
         **{"seen": saved.version} | values,
     )

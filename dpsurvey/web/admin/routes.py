@@ -85,7 +85,6 @@ ROUTES = [
     Route("GET", "/s/<slug>/trend", trends.show_trend),
     Route("POST", "/s/<slug>/waves", trends.run_again),
     Route("GET POST", "/s/<slug>/weights", weighting.edit_weights),
-    Route("POST", "/s/<slug>/cuts", weighting.set_cuts),
     Route("GET POST", "/s/<slug>/publish", publishing.publish_results),
     Route("GET", "/s/<slug>/export", exporting.export),
     Route("GET", "/s/<slug>/export/reports", exporting.export_reports, "owners"),

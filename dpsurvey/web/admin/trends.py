@@ -18,7 +18,7 @@ def show_trend(slug: str) -> ResponseReturnValue:
 
     def results(selection: Selection) -> dict[str, Any]:
         if not name:
-            questions = stored.survey.stored_questions
+            questions = stored.measured_questions or stored.survey.stored_questions
             return {"trends": trend.trends_of(store(), stored, questions, selection.unsplit)}
         analysis = downloads.ANALYSES["trend"]
         found, question = analysis.make(stored), stored.survey.question(name)

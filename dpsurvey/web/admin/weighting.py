@@ -14,7 +14,6 @@ from dpsurvey.service.surveys import population_counts, studies
 from dpsurvey.web.admin import fields
 from dpsurvey.web.admin.frame import survey_page
 from dpsurvey.web.context import actor, store, survey_at
-from dpsurvey.web.http.problems import status_of
 
 
 def _page(stored: StoredSurvey, **values: Any) -> str:
@@ -26,6 +25,7 @@ def _page(stored: StoredSurvey, **values: Any) -> str:
         "trim": f"{weights.trim:g}" if weights and weights.trim else "",
         "only": [f"{c.question}={one}" for c in stored.study.cuts.only for one in c.answers],
         "cross": stored.study.cuts.cross,
+        "seen": stored.study.version,
     }
     return survey_page(
         "weights",
@@ -53,45 +53,44 @@ def _weights(stored: StoredSurvey, counts: dict[str, str], trim: str) -> Weights
     return Weights.parse({"totals": totals, "trim": limit}) if totals else None
 
 
+def _cuts(only: list[str], cross: list[str]) -> Cuts:
+    answers = defaultdict(list)
+    for name, _, answer in (own.partition("=") for own in only):
+        answers[name].append(answer)
+    conditions = [{"question": name, "answers": own} for name, own in answers.items()]
+    return Cuts.parse({"only": conditions, "cross": cross})
+
+
+def _with_its_question(stored: StoredSurvey, problem: Problem) -> Problem:
+    """Name a problem's question by its number, which the page shows, in place of its id."""
+    if problem.path[:1] != ("totals",) or not problem.path[1:]:
+        return problem
+    number = stored.survey.number(str(problem.path[1]))
+    return Problem((f"counts for question {number}",), problem.message)
+
+
 def edit_weights(slug: str) -> ResponseReturnValue:
     stored, form = survey_at(slug), request.form
     if request.method == "GET":
         return _page(stored)
     asked = (own.id for own in stored.survey.splitting_questions if own.can_weight)
     counts = {name: form.get(f"counts-{name}", "").replace("\r\n", "\n") for name in asked}
-    trim = form.get("trim", "").strip()
+    trim, seen = form.get("trim", "").strip(), form.get("seen", "")
+    typed: dict[str, Any] = {"counts": counts, "trim": trim}
+    only, cross = form.getlist("only"), form.getlist("cross")
+    if "cuts" in form and not studies.are_cuts_fixed(stored):
+        typed |= {"only": only, "cross": cross}
     try:
         weights = None if "remove" in form else _weights(stored, counts, trim)
-        saved = studies.set_weights(store(), slug, weights, actor())
+        cuts = _cuts(only, cross) if "cuts" in form else None
+        saved = studies.set_both(store(), slug, weights, cuts, seen, actor()).study
     except InvalidInput as refusal:
         faults = {p.path[1]: p.message for p in refusal.problems if p.path[1:]}
-        named = (_with_its_question(stored, own) for own in refusal.problems)
-        typed = {"counts": counts, "trim": trim, "faults": faults}
-        return _page(stored, refusal=InvalidInput(*named), **typed), 422
-    flash("The population counts are saved." if weights else "The results are not weighted.")
-    if saved.study.cuts != stored.study.cuts:
-        flash("The questions to use together, further down, have changed to match.")
-    return redirect(url_for(".edit_weights", slug=slug), 303)
-
-
-def _with_its_question(stored: StoredSurvey, problem: Problem) -> Problem:
-    """Name a problem's question by its number, which the page shows, in place of its id."""
-    if not problem.path[1:]:
-        return problem
-    number = stored.survey.number(str(problem.path[1]))
-    return Problem((f"counts for question {number}",), problem.message)
-
-
-def set_cuts(slug: str) -> ResponseReturnValue:
-    answers = defaultdict(list)
-    only, cross = request.form.getlist("only"), request.form.getlist("cross")
-    for name, _, answer in (own.partition("=") for own in only):
-        answers[name].append(answer)
-    conditions = [{"question": name, "answers": own} for name, own in answers.items()]
-    try:
-        studies.set_cuts(store(), slug, Cuts.parse({"only": conditions, "cross": cross}), actor())
-    except (InvalidInput, Conflict) as refusal:
-        typed = {} if isinstance(refusal, Conflict) else {"only": only, "cross": cross}
-        return _page(survey_at(slug), refusal=refusal, **typed), status_of(refusal)
-    flash("Your choices are saved.")
+        named = InvalidInput(*(_with_its_question(stored, own) for own in refusal.problems))
+        return _page(stored, refusal=named, faults=faults, seen=seen, **typed), 422
+    except Conflict as refusal:
+        return _page(stored, refusal=refusal, **typed), 409
+    flash("Saved." if weights else "Saved. The results are not weighted.")
+    if cuts and saved.cuts != cuts:
+        flash("The questions to use together, further down, have changed to match the weights.")
     return redirect(url_for(".edit_weights", slug=slug), 303)

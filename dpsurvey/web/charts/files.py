@@ -14,6 +14,8 @@ from flask import Response, g, render_template, request
 from werkzeug.exceptions import NotFound
 from werkzeug.utils import secure_filename
 
+from dpsurvey.service.results import notices
+from dpsurvey.web import queries
 from dpsurvey.web.charts import labels
 from dpsurvey.web.charts.layout import Chart
 from dpsurvey.web.context import survey_at
@@ -29,13 +31,18 @@ def _wrapped(text: str, width: int) -> list[str]:
 def _drawn(chart: Chart) -> str:
     slug = (request.view_args or {}).get("slug")
     stored = survey_at(slug) if slug else None
+    is_private, notes = request.blueprint == "admin", []
+    if stored and is_private:
+        whom = notices.of_counting(stored) + notices.of_filter(queries.where(stored.survey))
+        notes = [own.message for own in whom]
     drawing = render_template(
         "charts/file.svg",
         chart=chart,
         wrap=_wrapped,
         source=embedded(labels.title(stored.survey)) if stored else "",
         simulated=bool(stored and stored.simulated),
-        internal=bool(stored) and request.blueprint == "admin",
+        internal=bool(stored) and is_private,
+        notes=notes,
     )
     # XML has no way to write these two characters.
     return drawing.replace("\ufffe", "").replace("\uffff", "")

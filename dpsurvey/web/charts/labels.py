@@ -7,6 +7,7 @@ A translated survey could give other numbers, because a scale's headline goes by
 from collections.abc import Iterable, Sequence
 from typing import Self
 
+from flask import has_request_context, request
 from markupsafe import Markup
 
 from dpsurvey.model.headlines import Headline
@@ -47,6 +48,12 @@ def title(survey: Survey) -> str:
 def text(question: Question) -> str:
     words = (question.translations or {}).get(reading().chosen)
     return Typed.of(question.text, words.text if words else None)
+
+
+def everybody() -> str:
+    """Name the row for all the people of a chart. Only the organiser's pages can be filtered."""
+    is_private = has_request_context() and request.blueprint == "admin"
+    return "All of these" if is_private and any(request.args.getlist("where")) else say("Everybody")
 
 
 def level(survey: Survey, own: Level) -> str:

@@ -142,7 +142,7 @@ def against_whole(
     """Chart subgroups below everybody, whose estimate is a line through them all."""
     if whole is None:
         return Chart(title, caption, say("Subgroup"), *laid_out(named, bounds))
-    rows, axis = laid_out([(say("Everybody"), whole), *named], bounds)
+    rows, axis = laid_out([(labels.everybody(), whole), *named], bounds)
     rows[0] = replace(rows[0], stands_out=True)
     line = axis.place(whole.estimate or 0) if rows[0].figure.is_drawn else None
     return Chart(title, caption, say("Subgroup"), rows, axis, line)
@@ -200,6 +200,15 @@ def arms_asked(question: Question, arm: Question) -> list[str]:
     """List the arms that a question's own skip logic does not rule out."""
     on_arm = [own for own in question.clauses if all(c.question == arm.id for c in own)]
     return [own.id for own in arm.choices if all_hold(tuple(on_arm), {arm.id: own.id})]
+
+
+def in_arms(survey: Survey, question: Question) -> str:
+    """Name in brackets, after a space, the arms that were asked a question, unless all were."""
+    names = []
+    for arm in (own for own in survey.assigned_questions if own.id in question.deciders):
+        if len(asked := arms_asked(question, arm)) < len(arm.choices):
+            names += [labels.answer(arm, own) for own in asked]
+    return f" ({shortened(labels.listed(names))})" if names else ""
 
 
 def subgroups(
@@ -262,5 +271,6 @@ def overview(survey: Survey, found: Mapping[str, Headline | None]) -> Chart:
             hint = "" if own.figure.wording == "too_few" else f"{hint} {verb}"
         if hint and question.is_follow_up:
             hint += ", of those asked"
-        rows.append(replace(row, label=question.text, hint=hint))
+        hint = "assigned at random" if question.assigned else hint
+        rows.append(replace(row, label=question.text + in_arms(survey, question), hint=hint))
     return Chart(survey.title, "", "Question", rows, axis)

@@ -17,8 +17,16 @@ from dpsurvey.web.charts.trends import Move
 _MINUS = "\N{MINUS SIGN}"
 
 
+class _Between(Written):
+    """A change that is known only roughly. "Down 16 to 42" would be read as a fall to 42."""
+
+    @property
+    def lead(self) -> str:
+        return f"{self.estimate} between {self.low} and {self.high}"
+
+
 def _in_words(move: Move) -> Written:
-    """Write a real change as "down 16 to 42", and any other with the signs of its ends."""
+    """Write a real change with its direction in words, and any other with the signs of its ends."""
     size = move.size
     texts = size.estimate, size.low, size.high
     if not move.gap.real:
@@ -28,7 +36,7 @@ def _in_words(move: Move) -> Written:
     low, high = (low, high) if move.direction == "up" else (high, low)
     if size.wording == "firm":
         return Written("firm", f"{move.direction} {estimate}", low, high)
-    return Written("range", estimate, f"{move.direction} {low}", high)
+    return _Between("range", move.direction, low, high)
 
 
 def _change_row(label: str, move: Move, axis: Axis | None) -> Row:

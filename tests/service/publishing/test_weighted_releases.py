@@ -102,6 +102,8 @@ def test_the_report_gives_both_figures_the_question_and_the_population(app, answ
     publish(answered)
     assert read(app, ".findings strong, .findings .beside") == ["34%", "unweighted: 20%"]
     assert "matched to the population on “Your school”" in read(app, ".first-page")[0]
+    headings = read(app, "#question-copied h4")
+    assert headings[:2] == ["Weighted to the population", "Not weighted"]
     assert read(app, ".weighted caption") == ["Weighted by “Your school”"]
     assert read(app, ".weighted strong, .weighted .beside") == ["34%", "unweighted: 20%"]
     assert read(app, ".population") == [

@@ -31,7 +31,7 @@ def test_a_filter_gives_the_figures_of_those_people(api, where, people, yes):
     assert happy(found["questions"]["happy"]) == pytest.approx(yes / people)
     # At odds of 3 to 1, a reported share r means a true one of 2r - 1/2.
     assert happy(found["questions"]["copied"]) == pytest.approx(2 * yes / people - 0.5)
-    assert "Filtered to those for whom “Your team” is" in warned(found, "filtered")
+    assert "Filtered to people whose answer to “Your team” is" in warned(found, "filtered")
 
 
 def test_a_filter_that_nobody_passes_gives_no_figure(api):
