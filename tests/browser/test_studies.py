@@ -125,7 +125,7 @@ def test_a_sealed_yearly_campus_survey_is_weighted_to_enrolment(server, page, ne
     follow(page, "Report")
     press(page, "Open the internal report")
     expect(page.locator("#notices").first).to_contain_text("Weighted to the population")
-    expect(page.locator(".first-page")).to_contain_text("question 3 is down")
+    expect(page.locator(".first-page")).to_contain_text("harassed this year?” is down")
     expect(page.locator("#question-q3")).to_contain_text("It has fallen since wave 1")
     check_page(page, "weighted-report")
 
@@ -168,7 +168,7 @@ def test_a_quarterly_pulse_follows_each_team(server, page):
     page.get_by_label("Label (optional)").fill("Small teams")
     press(page, "Merge these")
     expect(page.get_by_text("It has fallen since wave 2")).to_be_visible()
-    expect(row(page, "Sales")).to_contain_text("down 25 to 53")
+    expect(row(page, "Sales")).to_contain_text("down by 25\N{EN DASH}53")
     expect(row(page, "Small teams")).to_contain_text(re.compile("no clear change|too few to tell"))
     expect(row(page, "78 responses in 3 waves")).to_contain_text("Small teams")
     check_page(page, "trend-by-team")

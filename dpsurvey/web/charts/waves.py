@@ -22,7 +22,7 @@ class _Between(Written):
 
     @property
     def lead(self) -> str:
-        return f"{self.estimate} between {self.low} and {self.high}"
+        return f"{self.estimate} by {self.low}\N{EN DASH}{self.high}"
 
 
 def _in_words(move: Move) -> Written:
