@@ -272,6 +272,7 @@ _OPEN = [name for name in WAYS if "sealed" not in name]
 _SPLIT = [name for name in _OPEN if "one group" not in name]
 _SEALED_WAYS = ("joint, sealed", "laplace, sealed")
 _SEALED = _ways(_SEALED_WAYS, (3, 10))
+_JOINED_BY_A_SEAL = [("joint, sealed", 10, "holders seldom respond", own) for own in (0.4, 0.25)]
 _SOME = ("plain", "holders more private", "few strongest")
 _KINDS = ((2, 1), (2, 0.1), (2, 0.6), (5, 1), (5, 0.4))
 
@@ -331,7 +332,8 @@ KINDS = {
             for case in grid((100, 2000), [share], _SOME[:2], [2], [1], [(*how, later)])
             + grid([1000], [share], _SOME[1:2], [5], [0.6], [(*how, later)])
             + grid([2000], [share], _SOME[1:2], [2], [1], [(*how, "even", later)])
-        ],
+        ]
+        + grid([400], [0.4], ["plain"], [2], [1], _JOINED_BY_A_SEAL),
         200,
         patience=3,
     ),

@@ -20,6 +20,8 @@ from dpsurvey.analysis.weighted import taking_in
 
 # Subgroups that cannot be weighted are left out if they are at most this part of the population.
 MOST_LEFT_OUT = 0.05
+# Subgroups are weighted as one only if that leaves at most this part of the population in doubt.
+_MOST_UNKNOWN = 0.2
 # A stratum that is only just large enough to be used may be so because of its noise. That noise
 # then counts for up to this many times more, and for twice as much at so many standard errors.
 _MOST_DOUBT, _DOUBLED_AT = 8, 1.5
@@ -42,7 +44,7 @@ class WeightedItem:
     rivals: Sequence[WeightedHolders]  # under other weights, which may be the right ones
     as_one: Sequence[int]  # the places of the subgroups that share a weight
     left_out: Sequence[int]
-    part_left_out: float  # of the population
+    part_unknown: float  # of the population, for whom the responses may not speak
     is_trimmed: bool
 
     @property
@@ -66,9 +68,10 @@ class WeightedItem:
         return self._widened(reduce(taking_in, found), among)
 
     def _widened(self, found: Estimate, among: int | None) -> Estimate:
-        """Allow for those who are left out all giving this answer, or all giving another."""
-        answered = min(float(self.holders.counts[:among].sum()) / self.holders.size, 1)
-        part = self.part_left_out / (self.part_left_out + (1 - self.part_left_out) * answered)
+        """Allow for the unknown part all giving this answer, or all giving another."""
+        each = (self.holders, *self.rivals)
+        answered = min(1, *(float(own.counts[:among].sum()) / own.size for own in each))
+        part = self.part_unknown / (self.part_unknown + (1 - self.part_unknown) * answered)
         return replace(found, low=found.low * (1 - part), high=found.high + (1 - found.high) * part)
 
 
@@ -110,19 +113,15 @@ def _total(population: Sequence[float | None], places: Collection[int]) -> float
     return sum(known) if known else None
 
 
-def _counts_for_rest(
+def _likeliest_count(
     strata: Sequence[NoisyHolders], counts: Sequence[float | None], of_rest: float
-) -> list[float | None]:
-    """List counts for a last stratum of which only a part has any, with the likeliest first.
+) -> float | None:
+    """Choose the count of a last stratum in which only some of the subgroups have one.
 
-    Nobody can tell how many of its responses are from the other part, which keeps its share of the
-    sample. It may be none of them, or all.
+    The others keep their share of the sample, so the whole stratum does if that gives it more.
     """
-    shown = sum(filter(None, counts))
     people = sum(own.size for own, count in zip(strata, counts, strict=False) if count)
-    odds = max(strata[-1].size, 0) / people
-    extremes = [of_rest, of_rest + odds * (shown + of_rest)]
-    return [None if odds * shown >= of_rest else of_rest, *extremes]
+    return None if strata[-1].size / people * sum(filter(None, counts)) >= of_rest else of_rest
 
 
 def _stratified(
@@ -171,21 +170,26 @@ def weigh(
     rest = _rest(split, strata, noises[1][-1, -1]) if unshown else None
     of_rest = _total(population, unshown)
     lacks_counts = any(population[place] is None for place in unshown)
-    as_one, left_out, part_left_out, possible = [], [], 0.0, [counts]
+    # Those who have no count could be all of the responses that are not in any stratum.
+    unseen = max(1 - sum(own.size for own in strata) / split.responses, 0) * lacks_counts
+    as_one, left_out, possible, spoken_for = [], [], [counts], 0.0
     if rest and (not of_rest or rest.shares()):
         strata, last = [*strata, rest], [of_rest]
-        if lacks_counts and of_rest is not None:
-            last = _counts_for_rest(strata, counts, of_rest)
+        if of_rest is None:
+            unseen = 0
+        else:
+            # The rest's responses could all be from its smallest subgroup, and speak for no other.
+            spoken_for = min(population[place] or 0 for place in unshown)
+            last = [_likeliest_count(strata, counts, of_rest) if lacks_counts else of_rest]
+            last.append(spoken_for)
         possible = [[*counts, own] for own in dict.fromkeys(last)]
-        as_one = unshown if of_rest and unshown[1:] else []
-    elif unshown:
-        # Those who have no count could be all of the responses that are not in any stratum.
-        unseen = max(1 - sum(own.size for own in strata) / split.responses, 0) * lacks_counts
-        part_left_out = unseen + (1 - unseen) * (of_rest or 0) / sum(filter(None, population))
-        if part_left_out > MOST_LEFT_OUT:
-            return None
-        left_out = unshown if part_left_out else []
+        as_one, most = unshown if of_rest and unshown[1:] else [], _MOST_UNKNOWN
+    else:
+        left_out, most = unshown if unseen or of_rest else [], MOST_LEFT_OUT
+    unknown = ((of_rest or 0) - spoken_for) / sum(filter(None, population))
+    if (part_unknown := unseen + (1 - unseen) * unknown) > most:
+        return None
 
     holders, is_trimmed = _stratified(strata, noises, possible[0], trim)
     rivals = [_stratified(strata, noises, own, None)[0] for own in possible[not is_trimmed :]]
-    return WeightedItem(holders, rivals, as_one, left_out, part_left_out, is_trimmed)
+    return WeightedItem(holders, rivals, as_one, left_out, part_unknown, is_trimmed)

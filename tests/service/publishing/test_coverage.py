@@ -52,6 +52,11 @@ def test_subgroups_cover_with_real_noise(way):
     assert_covers(releases.subgroups, case, 400, alarm=1e-8)
 
 
+def test_subgroups_that_a_seal_joins_cover_when_one_of_them_seldom_responds():
+    case = Case(400, 0.4, "plain", how=("joint, sealed", 10, "holders seldom respond"))
+    assert_covers(releases.weighted, case, 100, alarm=1e-8)
+
+
 def test_without_the_widening_a_subgroup_lost_in_the_noise_would_not_cover(
     seeded_noise, monkeypatch
 ):

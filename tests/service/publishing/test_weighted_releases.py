@@ -134,10 +134,21 @@ def test_a_subgroup_lost_in_the_noise_gives_no_number(app, api, store, seeded_no
 def test_no_counts_can_tell_apart_the_subgroups_that_a_seal_withholds(api, store):
     in_teams(api, store, [400, 14, 14], "joint")
     found = []
-    for c, d in ((100, 900), (900, 100)):
+    for c, d in ((100, 200), (200, 100)):
         weigh(api, team={"A": 500, "B": 500, "C": c, "D": d})
         found.append(last(api)["weighted"])
     assert found[0]["as_one"] == ["C", "D"] and found[0]["shares"] == found[1]["shares"]
+
+
+def test_subgroups_that_are_weighted_as_one_may_have_answered_differently(app, api, store):
+    in_teams(api, store, [400, 27, 1], "joint")
+    weigh(api, team={"A": 400, "B": 400, "C": 50, "D": 150})
+    yes = last(api)["weighted"]["shares"][0]
+    # One response says next to nothing about D. If the rest of it would say yes, the truth is 35%.
+    assert yes["estimate"] == pytest.approx(0.2, abs=0.01) and yes["high"] > 0.35
+    assert "The ranges allow for differences between them." in read(app, ".weighted")[0]
+    weigh(api, team={"A": 400, "B": 400, "C": 50, "D": 250})
+    assert last(api)["not_weighted"] == "too_few"
 
 
 def test_a_small_withheld_subgroup_is_left_out_and_allowed_for(app, api, store):
@@ -152,20 +163,20 @@ def test_a_small_withheld_subgroup_is_left_out_and_allowed_for(app, api, store):
     assert last(api)["not_weighted"] == "too_few"
 
 
-@pytest.mark.parametrize("of_one", [None, 0, 75])
+@pytest.mark.parametrize("of_one", [None, 0, 40])
 @pytest.mark.parametrize("mechanism", ["joint", "laplace"])
 def test_withheld_subgroups_without_a_count_are_never_dropped(api, store, mechanism, of_one):
-    api.open(COPIED, TEAM | {"options": list("ABCDEFGHIJ")}, levels=NEARLY_PLAIN, sealed=True)
+    api.open(COPIED, TEAM | {"options": list("ABCDEFGH")}, levels=NEARLY_PLAIN, sealed=True)
     large = {(0, said, team): n for team in (0, 1) for said, n in enumerate((20, 180))}
-    store_reports(store, "campus", large | {(0, 0, team): 14 for team in range(2, 10)})
-    weigh(api, team=dict.fromkeys("DEFGHIJ") | {"A": 1000, "B": 1000, "C": of_one})
+    store_reports(store, "campus", large | {(0, 0, team): 14 for team in range(2, 8)})
+    weigh(api, team=dict.fromkeys("DEFGH") | {"A": 1000, "B": 1000, "C": of_one})
     api.post("/close").raise_for_status()
     publish(api, mechanism, "team")
     if mechanism == "laplace":
         assert last(api)["not_weighted"] == "too_few"
     else:
         yes = last(api)["weighted"]["shares"][0]
-        assert yes["estimate"] == pytest.approx(152 / 512, abs=0.01) and yes["high"] > 0.32
+        assert yes["estimate"] == pytest.approx(124 / 484, abs=0.01) and yes["high"] > 0.28
         # Unless none has a count, they could all be in the team that has one.
         assert (yes["low"] < 0.13) == (of_one is not None)
 
