@@ -23,6 +23,11 @@ function loadPreview() {
   phone.querySelector(".loading")?.remove();
   const frame = element("iframe", { class: "loading", title: "The form on a phone", src: address });
   frame.onload = () => {
+    // A frame has no document that can be read if the network is down or the session has ended.
+    if (!frame.contentDocument) {
+      previewed = "";
+      return frame.remove();
+    }
     for (const old of phone.querySelectorAll("iframe:not(.loading)")) old.remove();
     frame.className = "";
     // "Quick exit" leaves a blank page, from which nothing leads back.
