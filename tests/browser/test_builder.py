@@ -90,7 +90,7 @@ def test_a_translator_can_read_all_of_a_long_text_which_stays_one_line(page, dra
 
 def test_the_preview_comes_back_after_its_quick_exit(page, draft):
     draft()
-    quick_exit = page.frame_locator("iframe:not(.loading)").get_by_role("link", name="Quick exit")
+    quick_exit = building.preview(page).get_by_role("link", name="Quick exit")
     quick_exit.wait_for()
     with page.expect_response("**/preview?*"):
         quick_exit.click()
@@ -145,21 +145,17 @@ def test_a_preset_keeps_the_budget_and_says_so(page, draft):
     check_page(page, "builder-privacy")
 
 
-def previewed(page):
-    return page.frame_locator("iframe:not(.loading)").locator("body")
-
-
 def test_a_preview_that_fails_to_load_leaves_the_last_one(page, draft):
     draft()
     field(page, "Title").fill("First")
-    expect(previewed(page)).to_contain_text("First")
+    expect(building.preview(page)).to_contain_text("First")
     page.route("**/preview?*", lambda route: route.abort(), times=1)
     with page.expect_event("requestfailed"):
         field(page, "Title").fill("Second")
     expect(page.locator("iframe.loading")).to_have_count(0)
-    expect(previewed(page)).to_contain_text("First")
+    expect(building.preview(page)).to_contain_text("First")
     field(page, "Title").fill("Third")
-    expect(previewed(page)).to_contain_text("Third")
+    expect(building.preview(page)).to_contain_text("Third")
 
 
 def test_work_outlasts_a_lost_reply_a_clash_and_the_end_of_a_session(page, draft, shared_server):
@@ -183,7 +179,7 @@ def test_work_outlasts_a_lost_reply_a_clash_and_the_end_of_a_session(page, draft
     saved(page)
     expect(page.locator("#outline")).to_contain_text("Your school")
     assert (api.read()["title"], ids(api)) == ("Mine", ["copied", "school"])
-    expect(previewed(page)).to_contain_text("Mine")
+    expect(building.preview(page)).to_contain_text("Mine")
 
     other = page.context.new_page()
     other.goto(f"{shared_server.url}/admin")
@@ -193,7 +189,7 @@ def test_work_outlasts_a_lost_reply_a_clash_and_the_end_of_a_session(page, draft
     sign_in(other, shared_server)
     saved(page)
     assert api.read()["description"] == "Typed while signed out"
-    expect(previewed(page)).to_contain_text("Typed while signed out")
+    expect(building.preview(page)).to_contain_text("Typed while signed out")
 
     page.context.clear_cookies()
     field(page, "Minutes needed").fill("12")

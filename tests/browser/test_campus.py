@@ -60,7 +60,7 @@ def test_the_campus_survey_is_built_and_answered_in_both_modes(server, new_page)
     building.start_survey(page, wanted.title)
     building.build(page, wanted)
     building.open_entry(page, "Since you enrolled, has anyone")
-    expect(page.frame_locator("iframe:not(.loading)").locator("#grid-v")).to_be_visible()
+    expect(building.preview(page).locator("#grid-v")).to_be_visible()
     check_page(page, "campus-builder")
     page.goto(page.url.replace("/edit", "/look"))
     logo = {"name": "logo.png", "mimeType": "image/png", "buffer": saved(lettering())}

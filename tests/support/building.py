@@ -34,6 +34,11 @@ def status(page):
     return page.locator("#status")
 
 
+def preview(page):
+    """The page that the phone shows, and not one that is still loading behind it."""
+    return page.frame_locator("iframe:not(.loading)").locator("body")
+
+
 def saved(page):
     """Wait until all the work is saved as a valid draft."""
     expect(status(page)).to_have_text("Saved", timeout=30_000)
