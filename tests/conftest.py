@@ -11,11 +11,11 @@ from werkzeug.routing import Rule
 
 from dpsurvey.privacy import noise
 from dpsurvey.service.access import accounts, passwords, tokens
-from dpsurvey.web import create_app
-from tests.support import site
+from tests.support import places, site
 from tests.support.api import Api
-from tests.support.needs import skip_unless
+from tests.support.needs import ROOT, skip_unless
 from tests.support.organiser import Organiser
+from tests.support.postgres import Postgres
 from tests.support.quick_server import QuickServer
 from tests.support.server import Server
 
@@ -23,6 +23,17 @@ from tests.support.server import Server
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a browser or a server, so one more worker than cores keeps all busy."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_generate_tests(metafunc):
+    """Run the store's and the services' tests against both back ends, unless they name theirs."""
+    if "back_end" in metafunc.fixturenames:
+        is_for_both = {"store", "service"} & set(metafunc.definition.path.relative_to(ROOT).parts)
+        named = metafunc.definition.get_closest_marker("back_ends")
+        if named or is_for_both:
+            slow = {"sqlite": (), "postgres": pytest.mark.slow}
+            own = [pytest.param(name, marks=slow[name]) for name in (named.args if named else slow)]
+            metafunc.parametrize("back_end", own, indirect=True)
 
 
 def pytest_collection_modifyitems(items):
@@ -38,14 +49,33 @@ def _no_rate_limit(monkeypatch):
     monkeypatch.setenv("DPSURVEY_RATE_LIMIT", "off")
 
 
+@pytest.fixture(scope="session")
+def _shared_postgres():
+    with Postgres("fsync = off") as running:
+        yield running
+
+
 @pytest.fixture
-def data(tmp_path):
+def postgres(request):
+    """A PostgreSQL server that other tests use too. A module that harms it has its own."""
+    return request.getfixturevalue("_shared_postgres")
+
+
+@pytest.fixture
+def back_end(request):
+    name = getattr(request, "param", "sqlite")
+    with places.kept_in(request.getfixturevalue("postgres") if name == "postgres" else None):
+        yield name
+
+
+@pytest.fixture
+def data(tmp_path, back_end):
     return tmp_path / "data"
 
 
 @pytest.fixture
 def app(data):
-    app = create_app({"DATA": data})
+    app = places.app_at(data)
     yield app
     app.extensions["store"].close()
 

@@ -17,9 +17,11 @@ COMMANDS = [
     "compose",
     "import",
     "log",
+    "move",
     "plan",
     "restore",
     "serve",
+    "survey",
     "token",
 ]
 

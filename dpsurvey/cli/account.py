@@ -2,16 +2,15 @@
 
 import sys
 from contextlib import closing
-from pathlib import Path
 from typing import get_args
 
 import click
 
-from dpsurvey.cli.options import data_folder
+from dpsurvey.cli.options import place
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model.accounts import Credentials, Named, NewPassword, Role
 from dpsurvey.service.access import accounts
-from dpsurvey.store import open_store
+from dpsurvey.store import Place, open_store
 
 _ROLES = click.Choice(get_args(Role))
 
@@ -34,8 +33,8 @@ def command() -> None:
 @command.command()
 @click.argument("name")
 @click.option("--role", type=_ROLES, required=True)
-@data_folder
-def add(name: str, role: Role, data: Path) -> None:
+@place
+def add(name: str, role: Role, data: Place) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
     Named.parse({"name": name})
     credentials = Credentials.parse({"name": name, "password": _password()})
@@ -44,8 +43,8 @@ def add(name: str, role: Role, data: Path) -> None:
 
 
 @command.command("list")
-@data_folder
-def list_accounts(data: Path) -> None:
+@place
+def list_accounts(data: Place) -> None:
     """Print each account's role and name."""
     with closing(open_store(data, create=False)) as store:
         for account in accounts.get_all(store):
@@ -55,9 +54,9 @@ def list_accounts(data: Path) -> None:
 @command.command("role")
 @click.argument("name")
 @click.argument("role", type=_ROLES)
-@data_folder
-def set_role(name: str, role: Role, data: Path) -> None:
-    """Make an account an owner or a viewer."""
+@place
+def set_role(name: str, role: Role, data: Place) -> None:
+    """Change an account's role. Its tokens follow."""
     with closing(open_store(data, create=False)) as store:
         accounts.set_role(store, name, role)
     click.echo(f"The role of {name} is now {role}.")
@@ -65,20 +64,22 @@ def set_role(name: str, role: Role, data: Path) -> None:
 
 @command.command()
 @click.argument("name")
-@data_folder
-def reset(name: str, data: Path) -> None:
+@click.option("--remove-second-factor", is_flag=True, help="For a lost phone and lost codes.")
+@place
+def reset(name: str, remove_second_factor: bool, data: Place) -> None:
     """Set a new password, asked for or read from standard input, and end the account's sessions."""
     with closing(open_store(data, create=False)) as store:
         account = accounts.get(store, name)
-        accounts.reset_password(store, name, NewPassword.parse({"password": _password()}))
+        new = NewPassword.parse({"password": _password()})
+        accounts.reset_password(store, name, new, remove_second_factor)
     click.echo(f"{account.name} has a new password, and is signed out everywhere.")
 
 
 @command.command()
 @click.argument("name")
-@data_folder
-def remove(name: str, data: Path) -> None:
-    """Remove an account and end its sessions. Surveys and tokens stay."""
+@place
+def remove(name: str, data: Place) -> None:
+    """Remove an account, with its sessions and tokens. Its surveys stay."""
     with closing(open_store(data, create=False)) as store:
         accounts.remove(store, name)
     click.echo(f"Removed {name}.")

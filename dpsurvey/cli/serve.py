@@ -1,4 +1,4 @@
-"""`dpsurvey serve` prepares the data folder, prints its links and starts the server."""
+"""`dpsurvey serve` prepares the database, prints its links and starts the server."""
 
 import os
 from contextlib import closing
@@ -6,13 +6,13 @@ from pathlib import Path
 
 import click
 
-from dpsurvey.cli.options import data_folder
+from dpsurvey.cli.options import place
 from dpsurvey.server import workers as processes
 from dpsurvey.server.port import claim
-from dpsurvey.service import demo
+from dpsurvey.service import demo, health
 from dpsurvey.service.access import accounts
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store import open_store
+from dpsurvey.store import Place, open_store
 from dpsurvey.web.http.proxy import Proxy
 
 
@@ -40,7 +40,7 @@ def _own_url(host: str, port: int) -> str:
     show_envvar=True,
     help="Where that proxy connects from.  [default: this machine]",
 )
-@data_folder
+@place
 def command(
     host: str,
     port: int,
@@ -48,14 +48,15 @@ def command(
     with_demo: bool,
     public_url: str | None,
     proxy_address: str | None,
-    data: Path,
+    data: Place,
 ) -> None:
-    """Create or migrate the data folder, and serve."""
+    """Create or migrate the data folder or the database, and serve."""
     proxy = Proxy.parse(public_url, proxy_address)
     # Claim the port first, or a server that cannot start would replace another's setup link.
     with claim(host, port) as address:
         # The store is closed before the workers start, since a connection must not cross a fork.
         with closing(open_store(data)) as store:
+            health.probe(store)
             life_cycle.catch_up(store)
             demo_slug = demo.add_once(store) if with_demo else None
             setup_code = accounts.new_setup_code(store)
@@ -65,5 +66,6 @@ def command(
             click.echo(f"Demo survey, with simulated respondents: {url}/s/{demo_slug}")
         if setup_code:
             click.echo(f"Create the first account (works once): {url}/admin/setup/{setup_code}")
-        config = {"DATA": data.resolve(), "PUBLIC_URL": public_url, "PROXY_ADDRESS": proxy_address}
+        kept_in = {"DATA": data.resolve()} if isinstance(data, Path) else {"DATABASE": data.text}
+        config = {**kept_in, "PUBLIC_URL": public_url, "PROXY_ADDRESS": proxy_address}
         processes.run(address, port, workers or min(os.cpu_count() or 1, 2), config)

@@ -1,13 +1,12 @@
 """`dpsurvey token`: managing API tokens."""
 
 from contextlib import closing
-from pathlib import Path
 
 import click
 
-from dpsurvey.cli.options import data_folder
-from dpsurvey.service.access import tokens
-from dpsurvey.store import open_store
+from dpsurvey.cli.options import place
+from dpsurvey.service.access import accounts, tokens
+from dpsurvey.store import Place, open_store
 
 
 @click.group("token")
@@ -17,16 +16,21 @@ def command() -> None:
 
 @command.command()
 @click.argument("name")
-@data_folder
-def create(name: str, data: Path) -> None:
-    """Print a new API token with an owner's rights. It is not shown again."""
-    with closing(open_store(data)) as store:
-        click.echo(tokens.create(store, name))
+@click.option("--account", metavar="NAME", help="The account whose rights it has.")
+@place
+def create(name: str, account: str | None, data: Place) -> None:
+    """Print a new API token, which is not shown again.
+
+    Without an account, it has an owner's rights over the shared surveys, and sees no others.
+    """
+    with closing(open_store(data, create=account is None)) as store:
+        holder = None if account is None else accounts.get(store, account)
+        click.echo(tokens.create(store, name, account=holder))
 
 
 @command.command("list")
-@data_folder
-def list_tokens(data: Path) -> None:
+@place
+def list_tokens(data: Place) -> None:
     """Print each token's number, the time it was made (UTC) and its name."""
     with closing(open_store(data, create=False)) as store:
         for token in tokens.get_all(store):
@@ -35,8 +39,8 @@ def list_tokens(data: Path) -> None:
 
 @command.command()
 @click.argument("number")
-@data_folder
-def revoke(number: str, data: Path) -> None:
+@place
+def revoke(number: str, data: Place) -> None:
     """Stop a token from working, at once. NUMBER is from `dpsurvey token list`."""
     with closing(open_store(data, create=False)) as store:
         click.echo(f"Revoked {tokens.revoke(store, number)}.")

@@ -365,6 +365,8 @@ class StoredSurvey:
     wave: int = 1
     study: Study = field(default_factory=Study)
     last_deleted: int = 0  # the number of the last of its waves that was opened and then deleted
+    series: bytes = field(default=b"", compare=False)  # a random mark that all its waves share
+    revision: int = field(default=0, compare=False)  # changes whenever the definition does
 
     @property
     def cuts(self) -> Cuts:

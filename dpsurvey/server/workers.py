@@ -17,6 +17,7 @@ from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
 from dpsurvey.server.bridge import Bridge
+from dpsurvey.service.health import Health
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 from dpsurvey.web import create_app
@@ -28,6 +29,7 @@ if sys.platform != "win32":
 CONNECTIONS = 4096  # for each worker; more wait in the kernel's queue
 STOP_WAIT_SECONDS = 5
 CATCH_UP_SECONDS = 2
+PROBE_SECONDS = 60
 FAULTS_HELD_SECONDS = 3600
 _OPEN_FILES = 2 * CONNECTIONS
 
@@ -39,9 +41,10 @@ def _end_with_parent(faults: HeldFaults) -> None:
         os._exit(1)  # whatever was acknowledged is on disk already
 
 
-def _keep_catching_up(store: Store, faults: HeldFaults) -> None:
+def _keep_catching_up(store: Store, health: Health, faults: HeldFaults) -> None:
     """Keep closing surveys that are due, and write out the held faults once an hour."""
     wait, writing_time = CATCH_UP_SECONDS, time.monotonic() + FAULTS_HELD_SECONDS
+    probing_time = time.monotonic() + PROBE_SECONDS
     while True:
         time.sleep(wait)
         try:
@@ -51,12 +54,15 @@ def _keep_catching_up(store: Store, faults: HeldFaults) -> None:
             faults.hold(f"{type(error).__name__} while closing surveys that are due\n")
         # On a full disk each try writes as much as fits, so wait longer after each failure.
         wait = CATCH_UP_SECONDS if is_done else min(2 * wait, 30)
+        if time.monotonic() > probing_time:  # A failure is then logged even if nobody asks.
+            health.is_well()
+            probing_time = time.monotonic() + PROBE_SECONDS
         if wait == 8 * CATCH_UP_SECONDS:  # warn once, at the third failure in a row
             with suppress(OSError):
                 print(
-                    "The database cannot be rewritten yet, so it may still show the order of a "
-                    "closed survey's responses. Free disk space, or end other programs that "
-                    "have it open. The server keeps trying.",
+                    "The database is away or cannot be rewritten yet, so it may still show the "
+                    "order of a closed survey's responses. If it is running, free disk space, or "
+                    "end other programs that have it open. The server keeps trying.",
                     file=sys.stderr,
                 )
         if time.monotonic() > writing_time:
@@ -69,8 +75,8 @@ def _load(config: Mapping[str, Any]) -> Bridge:
     faults = app.extensions["held_faults"] = HeldFaults()
     multiprocessing.util.Finalize(None, faults.write_out, exitpriority=0)
     threading.Thread(target=_end_with_parent, args=[faults], daemon=True).start()
-    store = app.extensions["store"]
-    threading.Thread(target=_keep_catching_up, args=[store, faults], daemon=True).start()
+    watched = [app.extensions["store"], app.extensions["health"], faults]
+    threading.Thread(target=_keep_catching_up, args=watched, daemon=True).start()
     return Bridge(app)
 
 

@@ -1,26 +1,32 @@
 """What services may ask of a store, and the guarantees that every back end must keep.
 
 Start with `Store`, at the end. A `survey: int` is a `StoredSurvey.key`. Every `secret`, `code`,
-`invitation`, `counter` and `submission_id` must be stored only as a hash.
+`invitation` and `submission_id` must be stored only as a hash.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from datetime import timedelta
 from enum import Enum, auto
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal, Protocol
 
-from dpsurvey.model.accounts import Account, LogEntry, Role, Token
 from dpsurvey.model.outline import Outline
 from dpsurvey.model.releases import LedgerEntry, Release
 from dpsurvey.model.responses import Report
 from dpsurvey.model.snapshot import Snapshot
 from dpsurvey.model.study import Study
 from dpsurvey.model.survey import State, StoredSurvey, Survey
+from dpsurvey.store.access_interface import (
+    Accounts,
+    Log,
+    Offices,
+    SecondFactors,
+    SignInFailures,
+    Tokens,
+)
 
 Outcome = Literal["draft", "left_alone", "ledger_kept", "ledger_trusted", "written_off"]
 
@@ -33,13 +39,15 @@ class Arrival:
     submission_id: str = field(repr=False)
     invitation: str | None = field(repr=False)
     report: Report = field(repr=False)
+    aliases: Sequence[str] = field(default=(), repr=False)  # other ids that would make it a repeat
+    revision: int | None = None  # that of the definition by which it was checked
 
 
 class Receipt(Enum):
     """What became of an arrival. It gets the first of these that applies."""
 
     COUNTED_BEFORE = auto()
-    NOT_OPEN = auto()
+    NOT_OPEN = auto()  # or the survey no longer has the arrival's revision
     NOT_INVITED = auto()  # it came with an invitation that is unknown or spent
     COUNTED = auto()
 
@@ -62,12 +70,18 @@ class SentForm:
 
 
 class Surveys(Protocol):
-    """Definitions and states. A survey is added as a draft, and `all` lists the newest first."""
+    """Definitions and states. A survey is added as a draft, and `all` lists the newest first.
+
+    Closing or deleting a survey leaves work for `Store.erase_traces`, which no crash can lose.
+    """
 
     def add(self, survey: Survey, simulated: bool) -> StoredSurvey: ...
     def find(self, slug: str) -> StoredSurvey | None: ...
+    def with_key(self, key: int) -> StoredSurvey | None: ...
     def all(self) -> list[StoredSurvey]: ...
-    def open_with_closing_date(self) -> list[StoredSurvey]: ...
+    def open_revisions(self) -> dict[int, int]:
+        """Map the key of each open survey to its revision."""
+
     def replace(self, key: int, survey: Survey) -> None: ...
     def set_state(self, key: int, state: State) -> None: ...
     def outline(self, key: int) -> Outline:
@@ -148,46 +162,6 @@ class Ledger(Protocol):
         """Return whether a restore has charged all that was left, which `spent` includes."""
 
 
-class Accounts(Protocol):
-    """Accounts, listed by name, and their sessions. Names ignore the case of ASCII letters.
-
-    Removing an account or setting its password hash ends all of its sessions.
-    """
-
-    def add(self, name: str, password_hash: str, role: Role) -> Account: ...
-    def find(self, name: str) -> Account | None: ...
-    def any(self) -> bool: ...
-    def all(self) -> list[Account]: ...
-    def remove(self, account: Account) -> None: ...
-    def set_role(self, account: Account, role: Role) -> None: ...
-    def password_hash(self, account: Account) -> str | None: ...
-    def set_password_hash(self, account: Account, password_hash: str) -> None: ...
-    def add_session(self, account: Account, secret: str) -> None: ...
-    def remove_session(self, secret: str) -> None: ...
-    def remove_sessions_older_than(self, age: timedelta) -> None: ...
-    def of_session(self, secret: str, oldest: timedelta) -> Account | None:
-        """Return the account that has this session, if the session is younger than `oldest`."""
-
-
-class Tokens(Protocol):
-    """API tokens, listed oldest first."""
-
-    def add(self, name: str, secret: str) -> Token: ...
-    def find(self, secret: str) -> Token | None: ...
-    def all(self) -> list[Token]: ...
-    def remove(self, token: Token) -> None: ...
-
-
-class SignInFailures(Protocol):
-    """Named counters of wrong passwords, each dated by its latest failure, in Unix time."""
-
-    def add(self, counter: str, now: float) -> None: ...
-    def clear(self, counter: str) -> None: ...
-    def clear_before(self, moment: float) -> None: ...
-    def get(self, counter: str) -> tuple[int, float]:
-        """Return the number of failures and the time of the latest, or zeros if there is none."""
-
-
 class SentForms(Protocol):
     """The forms that organisers have sent lately. A restore brings none of them back."""
 
@@ -195,14 +169,6 @@ class SentForms(Protocol):
     def set(self, secret: str, form: SentForm) -> None: ...
     def remove(self, secret: str) -> None: ...
     def remove_before(self, moment: float) -> None: ...
-
-
-class Log(Protocol):
-    """What organisers did, and when. No entry is ever changed or removed."""
-
-    def add(self, actor: str, action: str, subject: str = "") -> None: ...
-    def newest(self, count: int, before: int | None = None) -> list[LogEntry]:
-        """Return up to `count` entries, last added first, whose keys are below `before`."""
 
 
 class Settings(Protocol):
@@ -218,19 +184,21 @@ class Transaction(Protocol):
     invitations: Invitations
     ledger: Ledger
     log: Log
+    offices: Offices
     responses: Responses
+    second_factors: SecondFactors
     sent_forms: SentForms
     settings: Settings
     sign_in_failures: SignInFailures
     surveys: Surveys
     tokens: Tokens
 
-    def mark_for_erasing(self) -> None:
-        """Record that `erase_traces` has work to do, so that a crash cannot make it forget."""
-
 
 class Store(Protocol):
     """A database that threads and processes share. A locked or full one raises `Unavailable`."""
+
+    # Whether the database's own logs, replicas and backups keep what `erase_traces` removes.
+    keeps_history: bool
 
     def read(self) -> AbstractContextManager[Transaction]:
         """Begin a transaction that holds up no writer and sees one snapshot (but see `reports`)."""
@@ -238,21 +206,21 @@ class Store(Protocol):
     def write(self) -> AbstractContextManager[Transaction]:
         """Begin a transaction that is on disk when its block ends, or undone if the block raises.
 
-        Only one runs at a time, in all processes, so what it has read holds until it ends.
+        Only one runs at a time, on all nodes, so what it has read holds until it ends.
         """
 
     def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
         """Count the arrivals and spend their invitations, as if one by one in a single `write`."""
 
     def erase_traces(self, patience: float = ...) -> bool:
-        """If the store is marked, erase deleted rows and every trace of the order of arrival.
+        """Erase the responses of deleted surveys, and the order of arrival in closed ones.
 
         That order is enough to pair a report with its invitation. Wait up to `patience` seconds
-        for readers of the old data. Return False, and keep the mark, if traces may be left.
+        for readers of the old data. Return False if traces may be left for the next call.
         """
 
     def back_up(self, file: Path) -> None:
-        """Copy one snapshot to a new private file, which appears only once it is whole on disk.
+        """Copy one snapshot to a new private SQLite file, which appears only once it is whole.
 
         The copy shows no order of arrival. Making it migrates nothing and holds up no writer.
         """
@@ -260,7 +228,7 @@ class Store(Protocol):
     def restore(
         self, file: Path, trust_ledger: bool
     ) -> AbstractContextManager[tuple[Transaction, Restored]]:
-        """Begin a `write` that has merged in a backup's surveys and log, and is marked for erasing.
+        """Begin a `write` that has merged in a backup's surveys and log.
 
         Surveys that had been opened come back closed, with the backup's reports. No charge is
         lost, no invitation works again, and no account or token returns. Where the store has no

@@ -10,7 +10,8 @@ from flask_babel import Babel
 from flask_wtf import CSRFProtect
 
 from dpsurvey.service.access import accounts
-from dpsurvey.store import DEFAULT_FOLDER, open_store
+from dpsurvey.service.health import Health
+from dpsurvey.store import DEFAULT_FOLDER, DatabaseUrl, open_store
 from dpsurvey.web import assets, charts, formatting, markdown
 from dpsurvey.web.admin import routes as admin
 from dpsurvey.web.api import routes as api
@@ -24,16 +25,17 @@ from dpsurvey.web.respondent import views as respondent
 
 
 def create_app(config: Mapping[str, Any] | None = None) -> Flask:
-    """Make the app. `config` takes Flask's settings, `DATA`, `PUBLIC_URL` and `PROXY_ADDRESS`.
+    """Make the app. Beside Flask's settings, `config` takes four of ours.
 
-    The last three mean what the options of `dpsurvey serve` do. Their defaults come
-    from the same environment variables.
+    `DATA`, `DATABASE`, `PUBLIC_URL` and `PROXY_ADDRESS` mean what the options of `dpsurvey serve`
+    do. Their defaults come from the same environment variables.
     """
     app = problems.DiscreetFlask(
         "dpsurvey", template_folder=assets.TEMPLATES, static_folder=assets.STATIC
     )
     app.config.update(
         DATA=os.environ.get("DPSURVEY_DATA") or DEFAULT_FOLDER,
+        DATABASE=None if "DATA" in (config or {}) else os.environ.get("DPSURVEY_DATABASE"),
         PUBLIC_URL=os.environ.get("DPSURVEY_PUBLIC_URL"),
         PROXY_ADDRESS=os.environ.get("DPSURVEY_PROXY_ADDRESS"),
         # A builder's form is larger than the survey in it. Routes for respondents lower this.
@@ -50,10 +52,13 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     app.request_class = WholeBodyRequest
     if proxy := Proxy.parse(app.config["PUBLIC_URL"], app.config["PROXY_ADDRESS"]):
         app.wsgi_app = proxy.in_front_of(app.wsgi_app)  # type: ignore[method-assign,assignment]
-    store = app.extensions["store"] = open_store(Path(app.config["DATA"]))
+    url = app.config["DATABASE"]
+    store = open_store(DatabaseUrl(url) if url else Path(app.config["DATA"]))
+    app.extensions.update(store=store, health=Health(store))
     app.secret_key = accounts.secret_key(store)
     store.close()  # A WSGI server may fork next, and a connection must not cross a fork.
     app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.jinja_env.globals["keeps_history"] = store.keeps_history
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.policies["ext.i18n.trimmed"] = True
 

@@ -18,7 +18,7 @@ from dpsurvey.privacy.clipped_mean import ClippedMean
 from dpsurvey.privacy.sparse_vector import SparseVector
 from dpsurvey.privacy.weighted_counts import UNIT, LaplaceSums, Median
 from dpsurvey.service.publishing.mechanisms.noises import Laplace
-from dpsurvey.store.sqlite.ledger import Ledger
+from dpsurvey.store.sql.ledger import Ledger
 
 
 def loss_of(name, runs=audit.RUNS):

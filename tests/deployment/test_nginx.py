@@ -13,7 +13,8 @@ from tests.support.api import Api, assert_refused
 from tests.support.browsing import press
 from tests.support.nginx import Nginx
 from tests.support.organiser import NAME, PASSWORD
-from tests.support.server import ECHOING, Server, ask_in_http_1_0, free_port, impatient_server
+from tests.support.ports import free_port
+from tests.support.server import ECHOING, Server, ask_in_http_1_0, impatient_server
 from tests.support.stored import eventually
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import httpx
 import pytest
 
-from dpsurvey.store.sqlite.tables import fingerprint
+from dpsurvey.store.sql.tables import fingerprint
 from tests.support.api import COPIED, HOURS, Api
 from tests.support.quick_server import QuickServer
 from tests.support.stored import assert_consistent, eventually, query

@@ -7,7 +7,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.server import COMMAND, Server, free_port
+from tests.support.ports import free_port
+from tests.support.server import COMMAND, Server
 from tests.support.stored import assert_fails, eventually, run
 
 

@@ -9,11 +9,11 @@ import pytest
 
 from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
+from dpsurvey.store.sql.log import Log
 from dpsurvey.store.sqlite import migrations
-from dpsurvey.store.sqlite.access import Log
-from dpsurvey.web import create_app
 from tests.support import staff
 from tests.support.api import NEARLY_PLAIN, Api, assert_refused, store_reports
+from tests.support.places import app_at
 from tests.support.stored import assert_consistent, assert_fails, eventually, query, run
 
 NO = {"copied": "no"}
@@ -48,7 +48,7 @@ def restore(file, folder, *flags):
 
 
 def api_of(folder):
-    app = create_app({"DATA": folder})
+    app = app_at(folder)
     api = Api.in_process(app, tokens.create(app.extensions["store"], folder.name))
     api.slug = "campus"
     return api

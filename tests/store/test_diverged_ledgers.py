@@ -13,8 +13,8 @@ from dpsurvey.service import backups
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import open_store
-from dpsurvey.web import create_app
 from tests.support.api import COPIED, NEARLY_PLAIN, SCHOOL, store_reports
+from tests.support.places import app_at
 from tests.support.stored import query
 
 
@@ -109,7 +109,7 @@ def test_the_public_is_told_if_two_copies_spent_more_than_the_budget(first, shar
     first.release(0.6)
     copy.release(share)
     copy.restore(first.back_up())
-    app = create_app({"DATA": copy.path})
+    app = app_at(copy.path)
     with closing(app.extensions["store"]):
         for page in ("results", "report"):
             text = app.test_client().get(f"/s/campus/{page}").text

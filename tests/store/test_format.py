@@ -8,11 +8,11 @@ import pytest
 from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 from dpsurvey.store.sqlite import migrations
-from dpsurvey.web import create_app
 from tests.fixtures import make_database
 from tests.support.api import Api, assert_refused
 from tests.support.organiser import NAME, PASSWORD, Organiser
-from tests.support.server import free_port
+from tests.support.places import app_at
+from tests.support.ports import free_port
 from tests.support.stored import assert_consistent, assert_fails, query, run
 
 FORMATS = range(1, migrations.FORMAT + 1)
@@ -37,7 +37,7 @@ def test_a_database_of_every_format_opens_and_goes_on_working(data, number):
     known = json.loads(notes.read_text())
     data.mkdir()
     shutil.copy(database, data / "dpsurvey.db")
-    app = create_app({"DATA": data})
+    app = app_at(data)
     api = Api.in_process(app, known["token"])
     for path, then in known["replies"].items():
         assert_holds(api.http.get(path).json(), then)

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store.sqlite.tables import fingerprint
+from dpsurvey.store.sql.tables import fingerprint
 from tests.support.api import store_reports
 from tests.support.stored import folder_bytes, run
 

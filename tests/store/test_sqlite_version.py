@@ -5,7 +5,7 @@ import pytest
 from dpsurvey import sqlite_version
 from dpsurvey.cli import COMMANDS
 from dpsurvey.errors import Unavailable
-from dpsurvey.web import create_app
+from tests.support.places import app_at
 from tests.support.stored import assert_fails, run
 
 TOO_OLD = (
@@ -25,7 +25,7 @@ def test_every_command_refuses_an_old_sqlite_and_names_both_versions(old_sqlite,
 
 def test_the_app_refuses_an_old_sqlite_before_it_makes_any_file(old_sqlite, data):
     with pytest.raises(Unavailable, match=TOO_OLD):
-        create_app({"DATA": data})
+        app_at(data)
     assert not data.exists()
 
 

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from tests.support.needs import ROOT, skip_unless
-from tests.support.server import free_port
+from tests.support.ports import free_port
 
 # Both logs are on, as in a distribution's own nginx.conf. `spool` is removed once nginx has
 # started, so a request that nginx would put in a temporary file fails instead.

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -14,16 +13,12 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import places
 from tests.support.api import Api
+from tests.support.ports import free_port
 
 COMMAND = (sys.executable, "-m", "dpsurvey")
 ECHOING = (sys.executable, "-m", "tests.support.echoing_server")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def ask_in_http_1_0(connection, path):
@@ -43,7 +38,15 @@ class Server:
         self.url = f"http://{'[::1]' if ipv6 else '127.0.0.1'}:{self.port}"
         flags += ("--host", "::1") if ipv6 else ()
         self._log = data.parent / f"server-{self.port}.log"
-        arguments = ["serve", "--data", data, "--port", str(self.port), "--workers", "2", *flags]
+        arguments = [
+            "serve",
+            *places.flags(data),
+            "--port",
+            str(self.port),
+            "--workers",
+            "2",
+            *flags,
+        ]
         with self._log.open("wb") as log:
             self.process = self.start_process(
                 [*command, *arguments],
@@ -89,7 +92,7 @@ class Server:
 
     @cached_property
     def token(self):
-        command = [*self.command, "token", "create", "tests", "--data", self.data]
+        command = [*self.command, "token", "create", "tests", *places.flags(self.data)]
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
     def api(self):

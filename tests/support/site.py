@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from contextlib import closing
 from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
 
@@ -11,8 +10,10 @@ from werkzeug.routing import AnyConverter, IntegerConverter
 
 from dpsurvey.model.accounts import Credentials
 from dpsurvey.service.access import accounts
+from tests.support import places
 from tests.support.api import EVERY_TYPE
 from tests.support.organiser import NAME, PASSWORD, Visitor, _filled_in
+from tests.support.stored import query
 
 SLUGS = ("draft", "open", "closed", "sealed", "device")
 ANSWERS = {"copied": "no", "drinks": "Never", "used": ["Notes"], "hours": 3, "school": "arts"}
@@ -136,13 +137,14 @@ def kind_of(name):
 
 
 def contents(data, without=()):
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as db:
-        return {row for row in db.iterdump() if not any(name in row[:60] for name in without)}
-
-
-def execute(data, sql):
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as db, db:
-        return db.execute(sql).fetchall()
+    if places.is_postgres():
+        names = query(data, "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+        selects = (f"SELECT '{name}' || own::text FROM ONLY {name} own" for (name,) in names)
+        rows = [row for (row,) in query(data, " UNION ALL ".join(selects))]
+    else:
+        with places.connect(data) as db:
+            rows = list(db.iterdump())
+    return {row for row in rows if not any(name in row[:60] for name in without)}
 
 
 class Checkpoint:

@@ -1,26 +1,34 @@
-"""Looking into a data folder, and running commands on it."""
+"""Looking into a store, and running commands on it."""
 
-import sqlite3
 import time
 from collections import Counter
-from contextlib import closing
 
 from click.testing import CliRunner
 
 from dpsurvey.cli import main
+from tests.support import places
 
 
 def query(data, sql, *values):
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as db, db:
-        return db.execute(sql, values).fetchall()
+    with places.connect(data) as db:
+        if places.is_postgres():
+            rows = db.execute(sql.replace("?", "%s"), values or None)
+        else:
+            rows = db.execute(sql, values)
+        return rows.fetchall() if rows.description else []
 
 
 def folder_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.iterdir())
 
 
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def run(*arguments, typed=None):
+    """Run a command. Its `--data` becomes `--database` where a folder stands for a schema."""
+    given = list(arguments)
+    if "--data" in given and "--database" not in given:
+        at = given.index("--data")
+        given[at : at + 2] = places.flags(given[at + 1])
+    return CliRunner().invoke(main, list(map(str, given)), input=typed, catch_exceptions=False)
 
 
 def assert_fails(result, cause):
@@ -31,9 +39,9 @@ def assert_fails(result, cause):
 
 def assert_consistent(data):
     """Check that the file is sound, and that its tallies, reports and submission ids agree."""
-    assert query(data, "PRAGMA integrity_check") == [("ok",)]
+    assert places.is_postgres() or query(data, "PRAGMA integrity_check") == [("ok",)]
     cells, people = Counter(), Counter()
-    for survey, level, outcomes, count in query(data, "SELECT * FROM reports"):
+    for survey, level, outcomes, count, *_ in query(data, "SELECT * FROM reports"):
         people[survey] += count
         for item, outcome in enumerate(outcomes.split(",")):
             cells[survey, item, level, int(outcome)] += count

@@ -3,8 +3,9 @@
 import hashlib
 import hmac
 import secrets
+from typing import get_args
 
-from dpsurvey.errors import Conflict, NotFound
+from dpsurvey.errors import Conflict, Forbidden, NotFound
 from dpsurvey.model.accounts import (
     COMMAND_LINE,
     Account,
@@ -16,16 +17,16 @@ from dpsurvey.model.accounts import (
 from dpsurvey.service.access import log, passwords, sessions, throttle
 from dpsurvey.store import Store, Transaction
 
-_SECRET_KEY = "secret_key"
+SECRET_KEY = "secret_key"
 _SETUP_CODE = "setup_code_hash"
 
 
 def secret_key(store: Store) -> str:
     """Return the key that signs this installation's cookies, making it on first use."""
     with store.write() as transaction:
-        key = transaction.settings.get(_SECRET_KEY)
+        key = transaction.settings.get(SECRET_KEY)
         if key is None:
-            transaction.settings.set(_SECRET_KEY, key := secrets.token_hex(32))
+            transaction.settings.set(SECRET_KEY, key := secrets.token_hex(32))
     return key
 
 
@@ -58,30 +59,45 @@ def has_accounts(store: Store) -> bool:
         return transaction.accounts.any()
 
 
-def _add(transaction: Transaction, name: str, password_hash: str, role: Role) -> Account:
+def roles_given_by(actor: Actor) -> tuple[Role, ...]:
+    """An administrator must not make, or take over, an account that reads the shared surveys."""
+    is_limited = isinstance(actor, Account) and actor.role != "owner"
+    return ("organiser", "administrator") if is_limited else get_args(Role)
+
+
+def check_may_give(actor: Actor, role: Role) -> None:
+    if role not in roles_given_by(actor):
+        raise Forbidden("Owners and viewers see the shared surveys, so only an owner may do this.")
+
+
+def insert(
+    transaction: Transaction, name: str, password_hash: str | None, role: Role, actor: Actor
+) -> Account:
+    check_may_give(actor, role)
     if transaction.accounts.find(name):
         raise Conflict.at("name", "another account has this name")
-    if role != "owner" and not transaction.accounts.any():
-        raise Conflict.at("role", "the first account must be an owner")
+    is_first = not transaction.accounts.any()
+    account = transaction.accounts.add(name, password_hash, role)
+    if is_first and not account.manages_accounts:
+        raise Conflict.at("role", "the first account must be an owner or an administrator")
     # However the first account is made, the link for making it must stop working.
     transaction.settings.remove(_SETUP_CODE)
-    return transaction.accounts.add(name, password_hash, role)
+    log.add(transaction, actor or account, f"add {role}", name)
+    return account
 
 
 def create_first_account(store: Store, code: str, credentials: Credentials) -> sessions.SignIn:
     password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
         _check_setup_code(transaction, code)
-        account = _add(transaction, credentials.name, password_hash, "owner")
-        log.add(transaction, account, "add owner", account.name)
+        account = insert(transaction, credentials.name, password_hash, "owner", actor=None)
         return sessions.start(transaction, account, password_hash)
 
 
 def add(store: Store, credentials: Credentials, role: Role, actor: Actor = COMMAND_LINE) -> Account:
     password_hash = passwords.hashed(credentials.password)
     with store.write() as transaction:
-        log.add(transaction, actor, f"add {role}", credentials.name)
-        return _add(transaction, credentials.name, password_hash, role)
+        return insert(transaction, credentials.name, password_hash, role, actor)
 
 
 def get_all(store: Store) -> list[Account]:
@@ -89,7 +105,7 @@ def get_all(store: Store) -> list[Account]:
         return transaction.accounts.all()
 
 
-def _find(transaction: Transaction, name: str) -> Account:
+def find(transaction: Transaction, name: str) -> Account:
     account = transaction.accounts.find(name.strip())
     if account is None:
         raise NotFound.at("name", "there is no such account")
@@ -98,35 +114,45 @@ def _find(transaction: Transaction, name: str) -> Account:
 
 def get(store: Store, name: str) -> Account:
     with store.read() as transaction:
-        return _find(transaction, name)
+        return find(transaction, name)
 
 
-def _check_an_owner_is_left(transaction: Transaction) -> None:
-    if not any(account.role == "owner" for account in transaction.accounts.all()):
-        raise Conflict("This is the last owner. Make another account an owner first.")
+def _check_a_manager_is_left(transaction: Transaction) -> None:
+    if not any(own.manages_accounts and own.has_password for own in transaction.accounts.all()):
+        raise Conflict(
+            "This is the last owner or administrator who can sign in. Make another one first."
+        )
 
 
 def set_role(store: Store, name: str, role: Role, actor: Actor = COMMAND_LINE) -> None:
+    check_may_give(actor, role)
     with store.write() as transaction:
-        account = _find(transaction, name)
+        account = find(transaction, name)
         transaction.accounts.set_role(account, role)
-        _check_an_owner_is_left(transaction)
+        _check_a_manager_is_left(transaction)
+        if role in ("owner", "viewer"):  # Whoever has its link may not be allowed the new role.
+            transaction.accounts.remove_password_link(account)
         log.add(transaction, actor, f"make {role}", account.name)
 
 
 def remove(store: Store, name: str, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
-        account = _find(transaction, name)
+        account = find(transaction, name)
         transaction.accounts.remove(account)
-        _check_an_owner_is_left(transaction)
+        _check_a_manager_is_left(transaction)
         log.add(transaction, actor, "remove account", account.name)
 
 
-def reset_password(store: Store, name: str, new: NewPassword) -> None:
+def reset_password(
+    store: Store, name: str, new: NewPassword, without_second_factor: bool = False
+) -> None:
     """Set a new password, end the account's sessions, and lift any wait after wrong passwords."""
     password_hash = passwords.hashed(new.password)
     with store.write() as transaction:
-        account = _find(transaction, name)
+        account = find(transaction, name)
         transaction.accounts.set_password_hash(account, password_hash)
         transaction.sign_in_failures.clear(throttle.counter_of_name(account.name))
         log.add(transaction, COMMAND_LINE, "reset password", account.name)
+        if without_second_factor and account.has_second_factor:
+            transaction.second_factors.set(account, None)
+            log.add(transaction, COMMAND_LINE, "turn off second factor", account.name)

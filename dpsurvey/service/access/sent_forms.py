@@ -57,7 +57,16 @@ def release(store: Store, secret: str) -> None:
         transaction.sent_forms.remove(secret)
 
 
+def _derived(secret: str, purpose: bytes) -> str:
+    digest = hmac.digest(secret.encode(), purpose, "sha256")
+    return base64.urlsafe_b64encode(digest).decode().rstrip("=")
+
+
 def token_for(secret: str) -> str:
     """Return the API token that this form makes, so that a repeat can show the same one."""
-    digest = hmac.digest(secret.encode(), b"token", "sha256")
-    return f"dps_{base64.urlsafe_b64encode(digest).decode().rstrip('=')}"
+    return f"dps_{_derived(secret, b'token')}"
+
+
+def link_code_for(secret: str) -> str:
+    """Return the code of the password link that this form makes."""
+    return _derived(secret, b"password link")

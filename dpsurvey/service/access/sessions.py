@@ -1,19 +1,22 @@
 """Signing in and out, and changing one's own password."""
 
 import hmac
+import re
 import secrets
+import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from dpsurvey.errors import Forbidden, InvalidInput
+from dpsurvey.errors import Forbidden
 from dpsurvey.model.accounts import Account, NewPassword
-from dpsurvey.service.access import log, passwords, throttle
+from dpsurvey.service.access import log, passwords, second_factor, throttle
 from dpsurvey.store import Store, Transaction
 
 LIFETIME = timedelta(hours=12)
 # A form may be sent this long after the session's end, so that a long edit is not lost.
 GRACE = timedelta(hours=2)
+_SECONDS_FOR_CODE = 600
 _WRONG = "The name or the password is wrong."
 
 
@@ -28,6 +31,13 @@ class SignIn:
 
     session: str = field(repr=False)
     mark: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class CodeNeeded:
+    """What a browser is given for the right password, if the account has a second factor."""
+
+    ticket: str = field(repr=False)
 
 
 def _mark(nonce: str, password_hash: str) -> str:
@@ -55,7 +65,7 @@ def knows_browser(store: Store, name: str, mark: str) -> bool:
     return _is_genuine(mark, _look_up(store, name)[1])
 
 
-def sign_in(store: Store, name: str, password: str, mark: str = "") -> SignIn:
+def sign_in(store: Store, name: str, password: str, mark: str = "") -> SignIn | CodeNeeded:
     """Start a session. An unknown name is treated just as a wrong password is, waits included."""
     account, password_hash = _look_up(store, name)
     is_known = _is_genuine(mark, password_hash)
@@ -70,6 +80,36 @@ def sign_in(store: Store, name: str, password: str, mark: str = "") -> SignIn:
         if transaction.accounts.password_hash(account) != password_hash:
             raise Forbidden(_WRONG)
         transaction.sign_in_failures.clear(counter)
+        if transaction.second_factors.secret(account):
+            return CodeNeeded(_ticket(account.key, int(time.time()), password_hash))
+        log.add(transaction, account, "sign in")
+        return start(transaction, account, password_hash)
+
+
+def _ticket(account: int, made: int, password_hash: str) -> str:
+    proof = hmac.new(password_hash.encode(), f"ticket.{account}.{made}".encode(), "sha256")
+    return f"{account}.{made}.{proof.hexdigest()}"
+
+
+def _holder_of(transaction: Transaction, ticket: str) -> tuple[Account, str]:
+    if parts := re.fullmatch(r"([0-9]{1,9})\.([0-9]{1,12})\.[0-9a-f]+", ticket):
+        key, made = map(int, parts.groups())
+        account = transaction.accounts.with_key(key)
+        if account and (password_hash := transaction.accounts.password_hash(account)):
+            is_genuine = hmac.compare_digest(ticket, _ticket(key, made, password_hash))
+            if is_genuine and time.time() - made < _SECONDS_FOR_CODE:
+                return account, password_hash
+    raise Forbidden("That took too long. Please sign in again.")
+
+
+def sign_in_with_code(store: Store, ticket: str, code: str) -> SignIn:
+    """Finish a sign-in that needs a code from the account's app, or one of its recovery codes."""
+    with store.read() as transaction:
+        account, _ = _holder_of(transaction, ticket)
+    second_factor.claim_attempt(store, account)
+    with store.write() as transaction:
+        account, password_hash = _holder_of(transaction, ticket)
+        second_factor.spend(transaction, account, code)
         log.add(transaction, account, "sign in")
         return start(transaction, account, password_hash)
 
@@ -88,18 +128,10 @@ def sign_out(store: Store, account: Account, session: str) -> None:
 
 def change_password(store: Store, account: Account, current: str, new: NewPassword) -> SignIn:
     """Change the password, end all the account's sessions, and start a new one."""
-    wrong = InvalidInput.at("current", "is not your present password")
-    counter = f"account {account.key}"
-    throttle.claim_attempt(store, counter)
-    with store.read() as transaction:
-        old_hash = transaction.accounts.password_hash(account)
-    if not passwords.matches(old_hash, current):
-        raise wrong
+    old_hash = passwords.confirm(store, account, current)
     new_hash = passwords.hashed(new.password)
     with store.write() as transaction:
-        if transaction.accounts.password_hash(account) != old_hash:
-            raise wrong
+        passwords.check_unchanged(transaction, account, old_hash)
         transaction.accounts.set_password_hash(account, new_hash)
-        transaction.sign_in_failures.clear(counter)
         log.add(transaction, account, "change password")
         return start(transaction, account, new_hash)

@@ -7,18 +7,19 @@ from itertools import count
 
 from dpsurvey.model.accounts import Actor
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.building.reading import work_of
 from dpsurvey.service.building.unfinished import Unfinished
-from dpsurvey.store import Store
+from dpsurvey.store import Store, Transaction
 
 _NO_QUESTION_YET = "Your first question will be here."
 
 
-def addresses_for(title: str) -> Iterator[str]:
+def addresses_for(transaction: Transaction, actor: Actor, title: str) -> Iterator[str]:
     """Go through the addresses that suit a title, the best first."""
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
     wanted = "-".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("-") or "survey"
+    wanted = offices.address_for(transaction, actor, wanted)
     return (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
 
 
@@ -39,16 +40,17 @@ def create(store: Store, model: Survey, title: str, is_empty: bool, actor: Actor
         questions = [own.model_dump() | {"text": _NO_QUESTION_YET} for own in titled.questions]
         titled = titled.changed(questions=questions[:1])
     with store.write() as transaction:
-        addresses = addresses_for(titled.title)
+        addresses = addresses_for(transaction, actor, titled.title)
         while True:
             survey = titled.changed(slug=next(addresses))
             unfinished = _emptied(survey) if is_empty else None
             if (found := transaction.surveys.find(survey.slug)) is None:
                 break
             is_same = found.state == "draft" and found.survey.definition() == survey.definition()
-            if is_same and transaction.surveys.unfinished(found.key) == unfinished:
+            is_own = offices.role_in(transaction, actor, found) == "owner"
+            if is_same and is_own and transaction.surveys.unfinished(found.key) == unfinished:
                 return found
-        stored = transaction.surveys.add(survey, False)
+        stored = offices.add_survey(transaction, survey, actor)
         transaction.surveys.set_unfinished(stored.key, unfinished)
-        log.add(transaction, actor, "new survey", survey.slug)
+        log.add_to_survey(transaction, actor, "new survey", stored)
     return stored

@@ -69,9 +69,9 @@ def _checked(store: Store, draft: Draft, written: Written) -> tuple[Survey | Non
     return survey, []
 
 
-def view(store: Store, stored: StoredSurvey) -> Outcome:
+def view(store: Store, stored: StoredSurvey, actor: Actor) -> Outcome:
     with store.read() as transaction:
-        draft = Draft.find(transaction, stored.survey.slug, stored.key)
+        draft = Draft.find(transaction, stored.key, actor)
     work, clashes = draft.current()
     faults = _checked(store, draft, Written(work))[1] if draft.unfinished else []
     return Outcome(draft, work, faults, clashes=clashes)
@@ -96,20 +96,21 @@ def _joined(draft: Draft, edit: Edit) -> Outcome:
     return Outcome(draft, work, changed_elsewhere=True)
 
 
-def _with_address(store: Store, draft: Draft, work: Work) -> Work:
+def _with_address(store: Store, draft: Draft, work: Work, actor: Actor) -> Work:
     """Fill an empty address in from the title. The draft's own address counts as free."""
     if work.slug.strip():
         return work.model_copy(update={"slug": work.slug.strip()})
     with store.read() as transaction:
         own = draft.stored.survey.slug
-        free = (a for a in addresses_for(work.title) if a == own or not transaction.surveys.find(a))
+        addresses = addresses_for(transaction, actor, work.title)
+        free = (a for a in addresses if a == own or not transaction.surveys.find(a))
         return work.model_copy(update={"slug": next(free)})
 
 
-def _judged(store: Store, joined: Outcome, base: Work) -> Outcome:
+def _judged(store: Store, joined: Outcome, base: Work, actor: Actor) -> Outcome:
     """Work out what the draft is to become."""
     draft, earlier = joined.draft, joined.draft.stored.survey
-    written = Written(work := _with_address(store, draft, joined.work))
+    written = Written(work := _with_address(store, draft, joined.work, actor))
     if _meaning(work) == _meaning(draft.saved):
         return replace(joined, draft=Draft(draft.stored, None), work=work)
     typed, faults = _checked(store, draft, written)
@@ -131,12 +132,13 @@ def _judged(store: Store, joined: Outcome, base: Work) -> Outcome:
     return replace(joined, draft=saved, work=work, notes=notes)
 
 
-def _log_once(transaction: Transaction, actor: Actor, slug: str) -> None:
+def _log_once(transaction: Transaction, actor: Actor, stored: StoredSurvey) -> None:
     """Log an edit, unless this person's edit of the last hour is the latest news of the survey."""
+    slug = stored.survey.slug
     latest = next((own for own in transaction.log.newest(50) if own.subject == slug), None)
     is_mine = latest and (latest.actor, latest.action) == (str(actor), _ACTION)
     if not (latest and is_mine and datetime.now(UTC) - latest.at < _ONE_SITTING):
-        log.add(transaction, actor, _ACTION, slug)
+        log.add_to_survey(transaction, actor, _ACTION, stored)
 
 
 def _contents(draft: Draft) -> object:
@@ -147,26 +149,26 @@ def _swapped(store: Store, before: Draft, after: Draft, actor: Actor) -> bool:
     """Store the new state, unless the draft is no longer as it was."""
     if _contents(before) == _contents(after):
         return True
-    key, slug = before.stored.key, before.stored.survey.slug
+    key = before.stored.key
     with store.write() as transaction:
         holder = transaction.surveys.find(after.stored.survey.slug)
         is_taken = holder is not None and holder.key != key
-        if is_taken or _contents(Draft.find(transaction, slug, key)) != _contents(before):
+        if is_taken or _contents(Draft.find(transaction, key, actor)) != _contents(before):
             return False
         transaction.surveys.replace(key, after.stored.survey)
         transaction.surveys.set_unfinished(key, after.unfinished)
-        _log_once(transaction, actor, slug)
+        _log_once(transaction, actor, before.stored)
     return True
 
 
-def save(store: Store, slug: str, edit: Edit, actor: Actor) -> Outcome:
+def save(store: Store, edit: Edit, actor: Actor) -> Outcome:
     """Save a page's work. Fitting a design is slow, so it is done before the write begins."""
     for _ in range(3):
         with store.read() as transaction:
-            draft = Draft.find(transaction, slug, edit.survey)
+            draft = Draft.find(transaction, edit.survey, actor)
         if (joined := _joined(draft, edit)).clashes:
             return joined
-        outcome = _judged(store, joined, edit.base)
+        outcome = _judged(store, joined, edit.base, actor)
         if _swapped(store, draft, outcome.draft, actor):
             return outcome
     raise Unavailable("This draft is being changed elsewhere just now. Try again.")

@@ -4,9 +4,11 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from dpsurvey.errors import Conflict, NotFound
+from dpsurvey.errors import Conflict, Forbidden, NotFound
+from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.survey import StoredSurvey
+from dpsurvey.service.access import offices
 from dpsurvey.service.building import merging
 from dpsurvey.service.building.reading import work_of
 from dpsurvey.service.building.work import Work
@@ -26,13 +28,13 @@ class Draft:
     unfinished: str | None
 
     @classmethod
-    def find(cls, transaction: Transaction, slug: str, key: int) -> "Draft":
+    def find(cls, transaction: Transaction, key: int, actor: Actor) -> "Draft":
         """Find a draft by its key, since its address may have changed since a page was opened."""
-        stored = transaction.surveys.find(slug)
-        if stored is None or stored.key != key:
-            stored = next((own for own in transaction.surveys.all() if own.key == key), None)
-        if stored is None:
-            raise NotFound.at("slug", "this survey has been deleted")
+        stored = transaction.surveys.with_key(key)
+        if stored is None or (role := offices.role_in(transaction, actor, stored)) is None:
+            raise NotFound.at("slug", "this survey has been deleted, or is no longer yours")
+        if role != "owner":
+            raise Forbidden(offices.ONLY_AN_OWNER)
         if stored.state != "draft":
             message = f"this survey is {stored.state}, so it is frozen; make a copy"
             raise Conflict.at("state", message)

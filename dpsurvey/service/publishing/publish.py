@@ -15,7 +15,7 @@ from dpsurvey.model.releases import (
     Spending,
 )
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.publishing.costs import price_batch, price_joint
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.publishing.pricing import in_epsilon
@@ -149,6 +149,7 @@ def _attempt(
         current = transaction.surveys.find(stored.survey.slug)
         if current is None or current.key != key:
             raise NotFound.at("survey", "this survey has been deleted")
+        offices.owned(transaction, stored.survey.slug, actor)
         # The ledger is append-only, so only the entries that were added meanwhile need reading.
         if made := _made_before(transaction, key, idempotency_key, text, first_unseen):
             return made
@@ -162,7 +163,7 @@ def _attempt(
             made.append(release.model_copy(update={"id": number}))
             transaction.ledger.append(key, made[-1], entry, text, idempotency_key)
         by_token = _ACTIONS_BY_TOKEN[type(asked)]
-        log.add(transaction, actor, "publish results", stored.survey.slug, by_token)
+        log.add_to_survey(transaction, actor, "publish results", stored, by_token)
     return made
 
 

@@ -1,13 +1,14 @@
 """Taking a response. True answers come this far and no further."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput, Problem
 from dpsurvey.model.responses import MAX_ID_LENGTH, Answers, Report, Submission, ending_of
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store import Arrival, Receipt, Store, Transaction
+from dpsurvey.service.surveys import life_cycle, remembered
+from dpsurvey.store import Arrival, Receipt, Store
 
 _CLOSED = Problem("state", "this survey is closed")
 _NOT_INVITED = Problem("invitation", "is missing, unknown or already used")
@@ -27,18 +28,14 @@ def _marked(submission_id: str, ending: int) -> str:
     return f"{ending:0{MAX_ID_LENGTH}}{submission_id}" if ending else submission_id
 
 
-def _ending_counted(transaction: Transaction, stored: StoredSurvey, given: object) -> int | None:
-    if isinstance(given, str) and len(given) <= MAX_ID_LENGTH:
-        for ending in range(len(stored.survey.endings)):
-            if transaction.responses.has_counted(stored.key, _marked(given, ending)):
-                return ending
-    return None
-
-
 def ending_counted(store: Store, stored: StoredSurvey, submission_id: object) -> int | None:
     """Return the ending of the response that has this id, or None if none has been counted."""
-    with store.read() as transaction:
-        return _ending_counted(transaction, stored, submission_id)
+    if isinstance(submission_id, str) and len(submission_id) <= MAX_ID_LENGTH:
+        with store.read() as transaction:
+            for ending in range(len(stored.survey.endings)):
+                if transaction.responses.has_counted(stored.key, _marked(submission_id, ending)):
+                    return ending
+    return None
 
 
 def ending_sent(survey: Survey, body: Mapping[str, Any]) -> int:
@@ -66,19 +63,25 @@ def submit(store: Store, stored: StoredSurvey, body: object) -> Counted:
 
 
 def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, Counted]:
-    """Find the survey and submit to it, with one read for both, which the busy API needs."""
-    with store.read() as transaction:
-        stored = life_cycle.find(transaction, slug)
-        earlier = _ending_counted(transaction, stored, _id_in(body))
-    stored = life_cycle.as_public(store, stored)
-    return stored, _count(store, stored, body) if earlier is None else Counted(False, earlier)
+    """Find the survey and submit to it. If all is well this takes no read, which the API needs.
+
+    The store takes the response only if the survey is still as it is remembered, and the id is new.
+    Otherwise the report is dropped unseen.
+    """
+    if (stored := remembered.recall(store, slug)) and not life_cycle.is_due(stored):
+        with suppress(Conflict, Forbidden, InvalidInput):
+            return stored, _count(store, stored, body, stored.revision)
+    stored = life_cycle.get_public(store, slug)
+    return stored, submit(store, stored, body)
 
 
 def _id_in(body: object) -> object:
     return body.get("submission_id") if isinstance(body, dict) else None
 
 
-def _count(store: Store, stored: StoredSurvey, body: object) -> Counted:
+def _count(
+    store: Store, stored: StoredSurvey, body: object, revision: int | None = None
+) -> Counted:
     if stored.state != "open":
         raise Conflict(_CLOSED)
     submission = Submission.parse(body)
@@ -90,12 +93,14 @@ def _count(store: Store, stored: StoredSurvey, body: object) -> Counted:
     if stored.survey.access == "invitation" and submission.invitation is None:
         raise Forbidden(_NOT_INVITED)
     ending = ending_of(stored.survey, submission.answers or submission.reports or {})
-    arrival = Arrival(
-        stored.key, _marked(submission.submission_id, ending), submission.invitation, report
-    )
+    marked = [_marked(submission.submission_id, own) for own in range(len(stored.survey.endings))]
+    own_id = marked.pop(ending)
+    arrival = Arrival(stored.key, own_id, submission.invitation, report, marked, revision)
     (receipt,) = store.submit([arrival])
     if receipt is Receipt.NOT_OPEN:
         raise Conflict(_CLOSED)
     if receipt is Receipt.NOT_INVITED:
         raise Forbidden(_NOT_INVITED)
-    return Counted(receipt is Receipt.COUNTED, ending)
+    if receipt is Receipt.COUNTED_BEFORE:
+        return Counted(False, ending_counted(store, stored, submission.submission_id) or 0)
+    return Counted(True, ending)

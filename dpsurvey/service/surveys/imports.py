@@ -8,7 +8,7 @@ from dpsurvey.model.accounts import Actor
 from dpsurvey.model.question_types import MAX_RANDOMIZED_OPTIONS
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -27,14 +27,15 @@ def make_draft(store: Store, survey: Survey, actor: Actor) -> StoredSurvey:
     """Add a draft, unless an unedited one of this form is there. So a repeat adds nothing."""
     wanted = _as_imported(survey)
     with store.write() as transaction:
-        for stored in transaction.surveys.all():
+        for stored, role in offices.visible(transaction, actor):
             is_like = stored.state == "draft" and stored.survey.title == survey.title
-            if is_like and _as_imported(stored.survey) == wanted:
+            if is_like and role == "owner" and _as_imported(stored.survey) == wanted:
                 return stored
-        survey = survey.changed(slug=transaction.surveys.free_slug(survey.slug))
-        life_cycle.check_storable(transaction, survey)
-        log.add(transaction, actor, "upload survey", survey.slug)
-        return transaction.surveys.add(survey, False)
+        slug = transaction.surveys.free_slug(offices.address_for(transaction, actor, survey.slug))
+        life_cycle.check_storable(transaction, survey := survey.changed(slug=slug))
+        stored = offices.add_survey(transaction, survey, actor)
+        log.add_to_survey(transaction, actor, "upload survey", stored)
+    return stored
 
 
 def _marked(survey: Survey, sensitive: Mapping[str, bool]) -> Survey:
@@ -57,7 +58,7 @@ def mark_sensitive(
 
     `key` tells this draft from a later one at the same address.
     """
-    if str(life_cycle.get(store, slug).key) != key:
+    if str(offices.look_up(store, slug, actor)[0].key) != key:
         raise NotFound.at("slug", "this draft has been deleted; import the form again")
     sensitive = {name: name in ticked for name in shown}
     return life_cycle.edit(store, slug, lambda survey: _marked(survey, sensitive), actor)

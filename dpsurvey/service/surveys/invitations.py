@@ -10,7 +10,7 @@ from dpsurvey.errors import Conflict, InvalidInput
 from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -34,7 +34,7 @@ def create(
     """Make new codes from a random seed. Neither they nor it are kept, but only their hashes."""
     codes = _codes(request, seed or secrets.token_hex(32))
     with store.write() as transaction:
-        stored = life_cycle.find(transaction, slug)
+        stored = offices.owned(transaction, slug, actor)
         if stored.survey.access != "invitation":
             raise Conflict.at("access", "this survey is open to anyone with its link")
         if stored.state == "closed":
@@ -45,7 +45,9 @@ def create(
                 "count", f"the limit is {MAX_INVITATIONS} for a survey, and this one has {made}"
             )
         transaction.invitations.add(stored.key, codes)
-        log.add(transaction, actor, "download invitations", slug, by_token="create invitations")
+        log.add_to_survey(
+            transaction, actor, "download invitations", stored, by_token="create invitations"
+        )
     return codes
 
 

@@ -8,9 +8,10 @@ from datetime import UTC, datetime
 from itertools import count
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Unavailable
-from dpsurvey.model.accounts import COMMAND_LINE, Actor
+from dpsurvey.model.accounts import COMMAND_LINE, Actor, SurveyRole
 from dpsurvey.model.survey import MAX_SURVEY_BYTES, StoredSurvey, Survey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
+from dpsurvey.service.surveys import remembered
 from dpsurvey.store import Store, Transaction
 
 Change = Callable[[Survey], Survey]
@@ -21,32 +22,35 @@ def is_past(moment: datetime | None) -> bool:
     return moment is not None and moment <= datetime.now(UTC)
 
 
-def _is_due(stored: StoredSurvey) -> bool:
+def is_due(stored: StoredSurvey) -> bool:
     return stored.state == "open" and is_past(stored.survey.closes_at)
 
 
 def find(transaction: Transaction, slug: str) -> StoredSurvey:
     stored = transaction.surveys.find(slug)
     if stored is None:
-        raise NotFound.at("slug", "there is no such survey")
+        raise NotFound(offices.NO_SUCH_SURVEY)
     return stored
 
 
 def get(store: Store, slug: str) -> StoredSurvey:
     """Return the survey, closing it first if its closing date has passed."""
     with store.read() as transaction:
-        stored = find(transaction, slug)
+        stored = transaction.surveys.find(slug)
+    remembered.note(store, slug, stored)
+    if stored is None:
+        raise NotFound(offices.NO_SUCH_SURVEY)
     return _closed_if_due(store, stored)
 
 
 def _closed_if_due(store: Store, stored: StoredSurvey) -> StoredSurvey:
-    return _close(store, stored.survey.slug, _is_due, None) if _is_due(stored) else stored
+    return _close(store, stored.survey.slug, is_due, None) if is_due(stored) else stored
 
 
 def as_public(store: Store, stored: StoredSurvey) -> StoredSurvey:
     """Return the survey as the public may see it. To them, a draft does not exist."""
     if stored.state == "draft":
-        raise NotFound.at("slug", "there is no such survey")
+        raise NotFound(offices.NO_SUCH_SURVEY)
     return _closed_if_due(store, stored)
 
 
@@ -54,10 +58,25 @@ def get_public(store: Store, slug: str) -> StoredSurvey:
     return as_public(store, get(store, slug))
 
 
+def last_known(store: Store, slug: str) -> StoredSurvey:
+    """Return the public survey or, while the database is away, the open one that was last seen."""
+    try:
+        return get_public(store, slug)
+    except Unavailable:
+        if stored := remembered.recall(store, slug):
+            return stored
+        raise
+
+
 def get_all(store: Store) -> list[StoredSurvey]:
+    return [stored for stored, _ in visible(store, COMMAND_LINE)]
+
+
+def visible(store: Store, actor: Actor) -> list[tuple[StoredSurvey, SurveyRole]]:
+    """List the surveys that somebody may see, newest first, each with their role in it."""
     with store.read() as transaction:
-        found = transaction.surveys.all()
-    return [_closed_if_due(store, stored) for stored in found]
+        found = offices.visible(transaction, actor)
+    return [(_closed_if_due(store, stored), role) for stored, role in found]
 
 
 def count_responses(store: Store, stored: StoredSurvey) -> int:
@@ -74,17 +93,14 @@ def check_storable(transaction: Transaction, survey: Survey, own_key: int | None
         raise Conflict.at("slug", "another survey has this address")
 
 
-def _add(transaction: Transaction, survey: Survey, simulated: bool = False) -> StoredSurvey:
-    check_storable(transaction, survey)
-    return transaction.surveys.add(survey, simulated)
-
-
 def create(
     store: Store, survey: Survey, actor: Actor = COMMAND_LINE, simulated: bool = False
 ) -> StoredSurvey:
     with store.write() as transaction:
-        log.add(transaction, actor, "new survey", survey.slug, by_token="create survey")
-        return _add(transaction, survey, simulated)
+        check_storable(transaction, survey)
+        stored = offices.add_survey(transaction, survey, actor, simulated)
+        log.add_to_survey(transaction, actor, "new survey", stored, by_token="create survey")
+    return stored
 
 
 def free_slug(store: Store, wanted: str) -> str:
@@ -93,46 +109,49 @@ def free_slug(store: Store, wanted: str) -> str:
         return transaction.surveys.free_slug(wanted)
 
 
-def _add_copy(transaction: Transaction, survey: Survey) -> StoredSurvey:
-    """Add a draft of this definition, at a free address and without a date that has passed."""
-    slug = transaction.surveys.free_slug(survey.slug)
+def _as_new(transaction: Transaction, survey: Survey, actor: Actor) -> Survey:
+    """Return this definition with a free address, and without a date that has passed."""
+    slug = transaction.surveys.free_slug(offices.address_for(transaction, actor, survey.slug))
     closes_at = None if is_past(survey.closes_at) else survey.closes_at
-    return _add(transaction, survey.changed(slug=slug, closes_at=closes_at))
+    check_storable(transaction, survey := survey.changed(slug=slug, closes_at=closes_at))
+    return survey
 
 
 def upload(store: Store, survey: Survey, actor: Actor) -> StoredSurvey:
     with store.write() as transaction:
-        stored = _add_copy(transaction, survey)
-        log.add(transaction, actor, "upload survey", stored.survey.slug)
+        stored = offices.add_survey(transaction, _as_new(transaction, survey, actor), actor)
+        log.add_to_survey(transaction, actor, "upload survey", stored)
     return stored
 
 
-def _title_of_copy(transaction: Transaction, title: str) -> str:
-    taken = {stored.survey.title for stored in transaction.surveys.all()}
+def _title_of_copy(transaction: Transaction, title: str, actor: Actor) -> str:
+    taken = {stored.survey.title for stored, _ in offices.visible(transaction, actor)}
     endings = (f" (copy {number})" if number > 1 else " (copy)" for number in count(1))
     titles = (title[: _LONGEST_TITLE - len(ending)] + ending for ending in endings)
     return next(own for own in titles if own not in taken)
 
 
 def copy(store: Store, slug: str, actor: Actor) -> StoredSurvey:
+    """Add a copy that belongs to the actor. It is never shared unless the original is."""
     with store.write() as transaction:
-        log.add(transaction, actor, "copy survey", slug)
-        original = find(transaction, slug)
-        title = _title_of_copy(transaction, original.survey.title)
-        stored = _add_copy(transaction, original.survey.changed(title=title))
+        original = offices.owned(transaction, slug, actor)
+        log.add_to_survey(transaction, actor, "copy survey", original)
+        title = _title_of_copy(transaction, original.survey.title, actor)
+        survey = _as_new(transaction, original.survey.changed(title=title), actor)
+        is_shared = transaction.offices.is_shared(original.series)
+        stored = offices.add_survey(transaction, survey, actor, may_be_shared=is_shared)
         transaction.surveys.set_logo(stored.key, transaction.surveys.logo(original.key))
     return stored
 
 
-def download(store: Store, slug: str, actor: Actor) -> Survey:
-    survey = get(store, slug).survey
-    log.add_download(store, actor, "download survey", slug)
-    return survey
+def download(store: Store, stored: StoredSurvey, actor: Actor) -> Survey:
+    log.add_download(store, actor, "download survey", stored)
+    return stored.survey
 
 
-def _draft(transaction: Transaction, slug: str) -> StoredSurvey:
+def _draft(transaction: Transaction, slug: str, actor: Actor) -> StoredSurvey:
     """Find a survey that may still change. This guards all that respondents are promised."""
-    stored = find(transaction, slug)
+    stored = offices.owned(transaction, slug, actor)
     if stored.state != "draft":
         raise Conflict.at("state", f"this survey is {stored.state}, so it is frozen; make a copy")
     return stored
@@ -142,11 +161,11 @@ def edit(
     store: Store, slug: str, change: Change, actor: Actor, action: str = "edit survey"
 ) -> StoredSurvey:
     with store.write() as transaction:
-        stored = _draft(transaction, slug)
+        stored = _draft(transaction, slug, actor)
         survey = change(stored.survey)
         check_storable(transaction, survey, stored.key)
         transaction.surveys.replace(stored.key, survey)
-        log.add(transaction, actor, action, slug, by_token="replace survey")
+        log.add_to_survey(transaction, actor, action, stored, by_token="replace survey")
     return replace(stored, survey=survey)
 
 
@@ -167,7 +186,7 @@ def open_survey(
 ) -> StoredSurvey:
     """Open a draft and discard any unfinished changes. `seen` is the version that was checked."""
     with store.write() as transaction:
-        stored = _draft(transaction, slug)
+        stored = _draft(transaction, slug, actor)
         if seen not in (None, version(stored.survey, transaction.surveys.unfinished(stored.key))):
             raise Conflict.at("state", "the draft has changed since you checked it; check it again")
         if is_past(stored.survey.closes_at):
@@ -177,7 +196,7 @@ def open_survey(
             raise Conflict.at("study", f"{message}; set them again")
         transaction.surveys.set_state(stored.key, "open")
         transaction.surveys.set_unfinished(stored.key, None)
-        log.add(transaction, actor, "open survey", slug)
+        log.add_to_survey(transaction, actor, "open survey", stored)
     return replace(stored, state="open")
 
 
@@ -186,13 +205,13 @@ def set_closing_date(
 ) -> StoredSurvey:
     """Move or remove the closing date of a draft or of an open survey."""
     with store.write() as transaction:
-        stored = find(transaction, slug)
-        if stored.state == "closed" or _is_due(stored):
+        stored = offices.owned(transaction, slug, actor)
+        if stored.state == "closed" or is_due(stored):
             raise Conflict.at("state", "this survey is closed, and closing is final")
         survey = stored.survey.changed(closes_at=closes_at)
         if is_past(survey.closes_at):
             raise InvalidInput.at("closes_at", "must be in the future")
-        log.add(transaction, actor, "set closing date", slug)
+        log.add_to_survey(transaction, actor, "set closing date", stored)
         transaction.surveys.replace(stored.key, survey)
     return replace(stored, survey=survey)
 
@@ -201,12 +220,11 @@ def _close(
     store: Store, slug: str, should: Callable[[StoredSurvey], bool], actor: Actor
 ) -> StoredSurvey:
     with store.write() as transaction:
-        stored = find(transaction, slug)
+        stored = offices.owned(transaction, slug, actor)
         if not should(stored):
             return stored
         transaction.surveys.set_state(stored.key, "closed")
-        log.add(transaction, actor, "close survey", slug)
-        transaction.mark_for_erasing()
+        log.add_to_survey(transaction, actor, "close survey", stored)
     _erase_traces(store)
     return replace(stored, state="closed")
 
@@ -222,9 +240,9 @@ def close_survey(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> Stored
 
 def delete(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
-        transaction.surveys.delete(find(transaction, slug).key)
-        log.add(transaction, actor, "delete survey", slug)
-        transaction.mark_for_erasing()
+        stored = offices.owned(transaction, slug, actor)
+        transaction.surveys.delete(stored.key)
+        log.add_to_survey(transaction, actor, "delete survey", stored)
     _erase_traces(store)
 
 
@@ -240,9 +258,7 @@ def catch_up(store: Store) -> bool:
     Return False if something is left for the next call.
     """
     try:
-        with store.read() as transaction:
-            dated = transaction.surveys.open_with_closing_date()
-        for stored in dated:
+        for stored in remembered.refresh(store):
             _closed_if_due(store, stored)
         return store.erase_traces(patience=1)
     except (Unavailable, NotFound):

@@ -6,7 +6,7 @@ from dpsurvey.errors import Conflict
 from dpsurvey.model.accounts import Actor
 from dpsurvey.model.corrections import CORRECTABLE_WORDS, Corrections
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -41,7 +41,7 @@ def correct(
     since then, these are refused, so that those are not undone unseen.
     """
     with store.write() as transaction:
-        stored = life_cycle.find(transaction, slug)
+        stored = offices.owned(transaction, slug, actor)
         survey, before = wanted.applied_to(stored.survey), Corrections.of(stored.survey)
         if changes := _changes(before, Corrections.of(survey)):
             if seen not in (None, before.version):
@@ -52,4 +52,4 @@ def correct(
             transaction.surveys.set_logo(stored.key, new_logo)
             changes.append("change logo" if new_logo else "remove logo")
         for change in changes:
-            log.add(transaction, actor, change, slug)
+            log.add_to_survey(transaction, actor, change, stored)

@@ -7,7 +7,7 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -16,12 +16,12 @@ def _change(
     store: Store, slug: str, merges_for: Callable[[Survey], Sequence[Merge]], actor: Actor
 ) -> StoredSurvey:
     with store.write() as transaction:
-        stored = life_cycle.find(transaction, slug)
+        stored = offices.owned(transaction, slug, actor)
         survey = stored.survey.changed(merges=merges_for(stored.survey))
         if survey.merges != stored.survey.merges:
             life_cycle.check_storable(transaction, survey, stored.key)
             transaction.surveys.replace(stored.key, survey)
-            log.add(transaction, actor, "set merges", slug)
+            log.add_to_survey(transaction, actor, "set merges", stored)
     return replace(stored, survey=survey)
 
 

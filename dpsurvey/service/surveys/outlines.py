@@ -4,8 +4,7 @@ from dpsurvey.errors import Conflict, InvalidInput, Problem
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.outline import Outline
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
-from dpsurvey.service.surveys import life_cycle
+from dpsurvey.service.access import log, offices
 from dpsurvey.store import Store
 
 
@@ -19,7 +18,7 @@ def replace(
 ) -> Outline:
     """Replace the outline. With `seen`, refuse if the stored one no longer has that version."""
     with store.write() as transaction:
-        stored = life_cycle.find(transaction, slug)
+        stored = offices.owned(transaction, slug, actor)
         if stored.state == "draft":
             raise Conflict.at("state", "a draft has no report yet; open the survey first")
         for place, finding in enumerate(outline.findings):
@@ -32,5 +31,5 @@ def replace(
         if seen not in (None, before.version):
             raise Conflict("the report has been changed since you opened this page")
         transaction.surveys.set_outline(stored.key, outline)
-        log.add(transaction, actor, "edit report", slug)
+        log.add_to_survey(transaction, actor, "edit report", stored)
     return outline

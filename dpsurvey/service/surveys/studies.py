@@ -7,7 +7,7 @@ from dpsurvey.errors import Conflict, InvalidInput, Problem
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.study import MAX_CROSSED, Cuts, Study, Weights
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
@@ -59,13 +59,13 @@ def _change(
 ) -> StoredSurvey:
     life_cycle.get(store, slug)  # This closes a survey whose closing date has passed.
     with store.write() as transaction:
-        after = changed(before := life_cycle.find(transaction, slug))
+        after = changed(before := offices.owned(transaction, slug, actor))
         if after.study != before.study:
             transaction.surveys.set_study(after.key, after.study)
         if after.study.weights != before.study.weights:
-            log.add(transaction, actor, "set weights", slug)
+            log.add_to_survey(transaction, actor, "set weights", after)
         if after.study.cuts != before.study.cuts:
-            log.add(transaction, actor, "set cuts", slug)
+            log.add_to_survey(transaction, actor, "set cuts", after)
     return after
 
 

@@ -4,23 +4,24 @@ from dataclasses import replace
 
 from dpsurvey.model.accounts import COMMAND_LINE, Actor
 from dpsurvey.model.survey import StoredSurvey
-from dpsurvey.service.access import log
+from dpsurvey.service.access import log, offices
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import Store
 
 
 def add(store: Store, slug: str, new_slug: object, actor: Actor = COMMAND_LINE) -> StoredSurvey:
-    """Make the next wave as a draft, with this wave's definition, logo, weights and cuts."""
+    """Add the next wave as a draft, with this one's definition, logo, weights, cuts and people."""
     with store.write() as transaction:
-        surveys, earlier = transaction.surveys, life_cycle.find(transaction, slug)
+        surveys, earlier = transaction.surveys, offices.owned(transaction, slug, actor)
         survey = earlier.survey.changed(slug=new_slug, closes_at=None)
         life_cycle.check_storable(transaction, survey)
         stored = surveys.add(survey, earlier.simulated)
         surveys.set_logo(stored.key, surveys.logo(earlier.key))
         surveys.set_study(stored.key, earlier.study)
         wave = surveys.make_next_wave(stored.key, earlier.key)
-        log.add(transaction, actor, "new wave", survey.slug)
-    return replace(stored, wave=wave, study=earlier.study)
+        stored = replace(stored, wave=wave, study=earlier.study, series=earlier.series)
+        log.add_to_survey(transaction, actor, "new wave", stored)
+    return stored
 
 
 def all_of(store: Store, stored: StoredSurvey) -> list[StoredSurvey]:

@@ -2,15 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from dpsurvey.errors import Unavailable
+from dpsurvey.store.sql.patience import WAIT_SECONDS
 
-_LOCK_WAIT_SECONDS = 5.0
 # A checkpoint keeps writers out for as long as it waits, so a writer waits in short steps.
 WRITER_STEP_SECONDS = 0.1
 _WRITER_PRAGMAS = f"""
@@ -22,50 +20,73 @@ _WRITER_PRAGMAS = f"""
     PRAGMA busy_timeout = {WRITER_STEP_SECONDS * 1000:.0f};"""
 
 
-def connect(path: Path, how: str = "mode=rw") -> Database:
+class Connection:
+    """A connection to the file at this URI. With none, SQLite makes a scratch file with no name."""
+
+    def __init__(self, uri: str = "") -> None:
+        self.conn = sqlite3.connect(
+            uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        self.copied: set[int] = set()  # the surveys that are read from temporary tables
+        self.deadline = 0.0  # until when to wait while another program has the lock
+
+    def close(self) -> None:
+        self.conn.close()
+
+    def run(self, sql: str, *values: object) -> sqlite3.Cursor:
+        return self.conn.execute(sql, values)
+
+    stream = run
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
+        places = ", ".join("?" for _ in columns.split(","))
+        self.conn.executemany(f"INSERT INTO {table} ({columns}) VALUES ({places})", rows)
+
+    def table_of(self, name: str, survey: int) -> str:
+        is_copied = survey in self.copied and name in ("reports", "tallies")
+        return f"temp.{name}_{survey}" if is_copied else name
+
+    def run_when_free(self, sql: str) -> None:
+        while True:
+            try:
+                self.run(sql)
+                return
+            except sqlite3.OperationalError as error:
+                is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
+                if not is_busy or time.monotonic() > self.deadline:
+                    raise
+            time.sleep(0.005)
+
+    def begin_write(self) -> sqlite3.Connection:
+        """Begin a transaction, and return the context manager that commits it or rolls it back."""
+        # Under a plain BEGIN, reading and then writing fails if another writer came between.
+        self.run_when_free("BEGIN IMMEDIATE")
+        return self.conn
+
+
+def uri_of(path: Path, how: str = "mode=rw") -> str:
+    return f"{path.absolute().as_uri()}?{how}"
+
+
+def connect(path: Path) -> Connection:
     """Open a file without creating it, so that a mistyped or vanished one is not served empty."""
-    uri = f"{path.absolute().as_uri()}?{how}"
-    connection = sqlite3.connect(
-        uri, uri=True, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-    )
-    return Database(connection, execute_plugins=False)
+    return Connection(uri_of(path))
 
 
-def connect_unchanging(path: Path) -> Database:
+def connect_unchanging(path: Path) -> Connection:
     """Open a file that may not be ours, without changing it or making a WAL beside it."""
     has_journal = any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal"))
-    return connect(path, "mode=ro" if has_journal else "immutable=1")
+    return Connection(uri_of(path, "mode=ro" if has_journal else "immutable=1"))
 
 
-def connect_writer(path: Path) -> Database:
+def connect_writer(path: Path) -> Connection:
     db = connect(path)
     try:
-        db.executescript(_WRITER_PRAGMAS)
+        db.conn.executescript(_WRITER_PRAGMAS)
     except sqlite3.Error:
         db.close()
         raise
     return db
-
-
-def execute_when_free(db: Database, sql: str, waiting_since: float | None = None) -> None:
-    """Run a statement, trying for up to `_LOCK_WAIT_SECONDS` while another program has the lock."""
-    deadline = (waiting_since or time.monotonic()) + _LOCK_WAIT_SECONDS
-    while True:
-        try:
-            db.execute(sql)
-            return
-        except sqlite3.OperationalError as error:
-            is_busy = error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY
-            if not is_busy or time.monotonic() > deadline:
-                raise
-        time.sleep(0.005)
-
-
-def begin_write(db: Database, waiting_since: float | None = None) -> sqlite3.Connection:
-    """Begin a transaction, and return the context manager that commits it or rolls it back."""
-    # Under a plain BEGIN, reading and then writing fails if another writer came between.
-    execute_when_free(db, "BEGIN IMMEDIATE", waiting_since)
-    return db.conn
 
 
 @contextmanager

@@ -6,42 +6,53 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from sqlite_utils import Database
-
 from dpsurvey.errors import Unavailable
 from dpsurvey.store import interface
 from dpsurvey.store.interface import Arrival, Receipt, Restored
-from dpsurvey.store.sqlite import backups, connections, merging, migrations
-from dpsurvey.store.sqlite.folder import FILE_NAME, create_private, flush, make_private
-from dpsurvey.store.sqlite.group_commit import GroupCommit
-from dpsurvey.store.sqlite.transaction import FILE_AND_WAL, REWRITE_OWED, WAL, Settings, Transaction
+from dpsurvey.store.sql import merging
+from dpsurvey.store.sql.group_commit import GroupCommit
+from dpsurvey.store.sql.patience import WAIT_SECONDS, Patience
+from dpsurvey.store.sql.transaction import Settings, Transaction
+from dpsurvey.store.sqlite import backups, connections, folder, migrations
+from dpsurvey.store.sqlite.connections import Connection
+from dpsurvey.store.sqlite.responses import FILE_AND_WAL, REWRITE_OWED, WAL, transaction_on
 from dpsurvey.store.sqlite.turns import Turns
 
+# The setting that keeps a folder from being used once `dpsurvey move` has begun.
+MOVE = "move"
+_MOVED = (
+    "this data folder has been moved to PostgreSQL, so name that database instead; "
+    "if `dpsurvey move` did not finish, run it again"
+)
 _IDLE_READERS = 32
 
 
 class Store(interface.Store):
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.path = folder.absolute() / FILE_NAME
-        self._readers: deque[Database] = deque()
-        self._writer: Database | None = None
+    keeps_history = False
+
+    def __init__(self, path: Path) -> None:
+        self._folder = path
+        self.path = path.absolute() / folder.FILE_NAME
+        self._readers: deque[Connection] = deque()
+        self._writer: Connection | None = None
         self._inode: int | None = None
         self._turns = Turns(self.path.parent)
-        self._group_commit = GroupCommit()
+        self._patience = Patience()
+        self._group_commit = GroupCommit(self.write)
 
     def prepare(self) -> None:
         """Create or migrate the data folder. Several processes may do so at once."""
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with closing(self):
-            with self._turns.take():
+            with self._turns.take(time.monotonic() + WAIT_SECONDS):
                 with suppress(FileExistsError):
-                    create_private(self.path)
-                    flush(self._folder)
+                    folder.create_private(self.path)
+                    folder.flush(self._folder)
                 version = migrations.check_format(self.path, may_be_backup=False)
-                make_private(self._folder)
+                folder.make_private(self._folder)
+                folder.remove_partial_copies(self._folder)
             with self.writer() as db:
-                connections.execute_when_free(db, "PRAGMA journal_mode = WAL")
+                db.run_when_free("PRAGMA journal_mode = WAL")
                 if version < migrations.FORMAT:
                     migrations.apply(db)
 
@@ -60,24 +71,27 @@ class Store(interface.Store):
                 db = self._readers.pop()
             except IndexError:
                 db = connections.connect(self.path)
-            transaction = Transaction(db, reads_only=True)
             try:
-                db.conn.execute("BEGIN")
-                yield transaction
+                db.run("BEGIN")
+                yield transaction_on(db, reads_only=True)
             finally:
-                if transaction.responses.copied or len(self._readers) >= _IDLE_READERS:
+                if db.copied or len(self._readers) >= _IDLE_READERS:
                     db.close()
                 else:
                     db.conn.rollback()
                     self._readers.append(db)
 
     @contextmanager
-    def writer(self) -> Iterator[Database]:
+    def writer(self) -> Iterator[Connection]:
         """Wait for a turn to write, and yield the one connection that writes."""
-        with connections.refusing_if_unavailable(), self._turns.take():
-            self._check_same_file()
-            self._writer = self._writer or connections.connect_writer(self.path)
-            yield self._writer
+        with self._patience.waiting() as seconds, connections.refusing_if_unavailable():
+            # One deadline covers both locks, so that queued writers do not each wait it out.
+            deadline = time.monotonic() + seconds
+            with self._turns.take(deadline):
+                self._check_same_file()
+                self._writer = self._writer or connections.connect_writer(self.path)
+                self._writer.deadline = deadline
+                yield self._writer
 
     def _check_same_file(self) -> None:
         """Refuse to write to a deleted or replaced file, which SQLite would do with no error."""
@@ -90,13 +104,19 @@ class Store(interface.Store):
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        # Start the timeout before queueing, so that queued writers do not each wait it out.
-        waiting_since = time.monotonic()
-        with self.writer() as db, connections.begin_write(db, waiting_since):
-            yield Transaction(db)
+        with self.writer() as db, db.begin_write():
+            transaction = transaction_on(db)
+            if transaction.settings.get(MOVE):
+                raise Unavailable(_MOVED)
+            yield transaction
+
+    def refuse_if_moved(self) -> None:
+        with self.read() as transaction:
+            if transaction.settings.get(MOVE):
+                raise Unavailable(_MOVED)
 
     def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
-        return self._group_commit.submit(arrivals, self.write)
+        return self._group_commit.submit(arrivals)
 
     def erase_traces(self, patience: float = 10.0) -> bool:
         # The position of bytes in the file and in its WAL shows the order of arrival. VACUUM
@@ -105,9 +125,11 @@ class Store(interface.Store):
             if not transaction.settings.get(REWRITE_OWED):
                 return True
         with self.writer() as db:
+            folder.remove_partial_copies(self._folder)
             if Settings(db).get(REWRITE_OWED) == FILE_AND_WAL:
-                db.execute("VACUUM")
-                Settings(db).set(REWRITE_OWED, WAL)
+                db.run("VACUUM")
+                with db.begin_write():
+                    Settings(db).set(REWRITE_OWED, WAL)
         deadline = time.monotonic() + patience
         while not (is_done := self._empty_wal()) and time.monotonic() < deadline:
             time.sleep(2 * connections.WRITER_STEP_SECONDS)  # others may write meanwhile
@@ -117,26 +139,24 @@ class Store(interface.Store):
         with self.writer() as db:
             if (owed := Settings(db).get(REWRITE_OWED)) != WAL:
                 return owed is None
-            ((still_read, _, _),) = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            ((still_read, _, _),) = db.run("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
             if not still_read:
                 Settings(db).remove(REWRITE_OWED)
             return not still_read
 
     def back_up(self, file: Path) -> None:
-        backups.back_up(self._folder / FILE_NAME, file)
+        backups.back_up(self._folder / folder.FILE_NAME, file)
 
     @contextmanager
     def restore(self, file: Path, trust_ledger: bool) -> Iterator[tuple[Transaction, Restored]]:
         # Unless the live file is damaged it is not swapped, so a running server can carry on.
-        live = self._folder / FILE_NAME
-        with backups.staged(file, live) as (copy, surveys):
+        live = self._folder / folder.FILE_NAME
+        with backups.opened(file, live) as backup:
             damaged = backups.set_aside_if_damaged(live)
             self.prepare()
-            with closing(self), self.writer() as db:  # closing detaches the copy
-                db.execute("ATTACH ? AS backup", [str(copy)])
-                replaced = damaged or backups.save_before_restore(db, live)
-                with connections.begin_write(db):
-                    transaction = Transaction(db)
-                    transaction.mark_for_erasing()
-                    outcomes = merging.merge(db, surveys, trust_ledger)
-                    yield transaction, Restored(outcomes, replaced, transaction.accounts.any())
+            with self.write() as transaction:
+                replaced = damaged
+                if not damaged and transaction.surveys.all():
+                    backups.back_up(live, replaced := backups.free_name(live, "before-restore"))
+                outcomes = merging.merge(transaction, backup, trust_ledger)
+                yield transaction, Restored(outcomes, replaced, transaction.accounts.any())

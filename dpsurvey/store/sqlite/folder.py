@@ -1,13 +1,19 @@
 """Keeping the data folder's files private to their user, and safely on disk."""
 
 import os
+import re
+import shutil
 import stat
+import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
 
 FILE_NAME = "dpsurvey.db"
 _OURS = "dpsurvey."  # how the name of every file that we make there starts
 _OTHER_USERS = 0o077
+PARTIAL = ".unfinished"
+_LEFT_BEHIND = re.compile(r"\.[0-9a-f]{8}\.partial(-journal)?$")
 
 
 def create_private(path: Path) -> None:
@@ -44,3 +50,39 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def remove_partial_copies(folder: Path) -> None:
+    """Remove the copies of all reports that an earlier release left when a command was killed."""
+    for path in folder.iterdir():
+        if _LEFT_BEHIND.search(path.name):
+            path.unlink(missing_ok=True)
+
+
+def _pour(content: BinaryIO, descriptor: int) -> None:
+    with open(descriptor, "wb", closefd=False) as copy:
+        shutil.copyfileobj(content, copy)
+    os.fsync(descriptor)
+
+
+def save_whole(content: BinaryIO, target: Path) -> None:
+    """Make a private file that appears only once it is whole on disk."""
+    beside = target.absolute().parent
+    try:
+        descriptor = os.open(beside, os.O_TMPFILE | os.O_WRONLY, 0o600)
+    except (AttributeError, OSError):  # Only Linux has files with no name, and not on every disk.
+        with tempfile.NamedTemporaryFile(suffix=PARTIAL, dir=beside, delete=False) as partial:
+            try:
+                _pour(content, partial.fileno())
+                partial.close()
+                Path(partial.name).rename(target)
+            finally:
+                Path(partial.name).unlink(missing_ok=True)
+    else:
+        try:
+            _pour(content, descriptor)
+            # Python follows the link in /proc only if it is given a descriptor, which is not used.
+            os.link(f"/proc/self/fd/{descriptor}", target, src_dir_fd=descriptor)
+        finally:
+            os.close(descriptor)
+    flush(beside)

@@ -8,9 +8,10 @@ from sqlite_utils import Database, Migrations
 
 from dpsurvey.errors import Conflict
 from dpsurvey.store.sqlite import connections
+from dpsurvey.store.sqlite.connections import Connection
 
 # SQLite's `user_version`. Each migration ends by setting it to its own number.
-FORMAT = 2
+FORMAT = 3
 # SQLite's `application_id`, for a live file and for a backup.
 LIVE_ID = int.from_bytes(b"DPSv")
 BACKUP_ID = int.from_bytes(b"DPSb")
@@ -150,10 +151,73 @@ def credits_and_marks_in_the_ledger(db: Database) -> None:
     db.execute("PRAGMA user_version = 2")
 
 
-def apply(db: Database) -> None:
-    """Apply all pending migrations in one transaction."""
-    with connections.begin_write(db):
-        migrations.apply(db)
+_THIRD_FORMAT = (
+    # Only a new table can allow more roles. Dropping the old one would end all sessions.
+    "CREATE TEMP TABLE kept_sessions AS SELECT * FROM sessions",
+    """CREATE TABLE new_accounts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+        password_hash TEXT NOT NULL,
+        role TEXT NOT NULL,
+        totp_secret TEXT,
+        totp_step INTEGER NOT NULL DEFAULT 0
+    )""",
+    "INSERT INTO new_accounts (id, name, password_hash, role) SELECT * FROM accounts",
+    "DROP TABLE accounts",
+    "ALTER TABLE new_accounts RENAME TO accounts",
+    "INSERT OR IGNORE INTO sessions SELECT * FROM kept_sessions",
+    "DROP TABLE kept_sessions",
+    """CREATE TABLE password_links (
+        account INTEGER PRIMARY KEY REFERENCES accounts ON DELETE CASCADE,
+        hash BLOB NOT NULL UNIQUE,
+        made TEXT NOT NULL
+    )""",
+    """CREATE TABLE recovery_codes (
+        account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+        hash BLOB NOT NULL,
+        PRIMARY KEY (account, hash)
+    ) WITHOUT ROWID""",
+    "ALTER TABLE tokens ADD COLUMN account INTEGER REFERENCES accounts ON DELETE CASCADE",
+    "ALTER TABLE surveys ADD COLUMN revision INTEGER NOT NULL DEFAULT 0",
+    "CREATE TABLE offices (series BLOB PRIMARY KEY, is_shared INTEGER NOT NULL) WITHOUT ROWID",
+    "INSERT INTO offices SELECT DISTINCT coalesce(series, created_as), 1 FROM surveys",
+    """CREATE TABLE members (
+        series BLOB NOT NULL,
+        account INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+        role TEXT NOT NULL CHECK (role IN ('owner', 'viewer')),
+        is_paused INTEGER NOT NULL,
+        PRIMARY KEY (series, account)
+    ) WITHOUT ROWID""",
+    "ALTER TABLE actions ADD COLUMN series BLOB",
+    """UPDATE actions SET series = coalesce(
+        (SELECT coalesce(surveys.series, created_as) FROM surveys
+            WHERE slug = substr(subject, 1, instr(subject || ' ', ' ') - 1)
+            AND action NOT IN ('create token', 'revoke token')),
+        CAST('shared' AS BLOB))
+    WHERE subject != '' AND action NOT IN
+        ('add owner', 'add viewer', 'make owner', 'make viewer', 'remove account', 'reset password')
+    """,
+)
+
+
+@migrations()
+def offices_and_second_factors(db: Database) -> None:
+    """Give surveys members, tokens an account, and accounts a second factor and a password link.
+
+    All surveys so far are shared, and all tokens have no account, so nobody loses a right. A log
+    entry that names a survey or a token is from now on only for those who own that.
+    """
+    for statement in _THIRD_FORMAT:
+        db.execute(statement)
+    db.execute("PRAGMA user_version = 3")
+
+
+def apply(db: Connection, up_to: int | None = None) -> None:
+    """Apply the pending migrations in one transaction, or only those up to a format."""
+    with db.begin_write():
+        tools = Database(db.conn, execute_plugins=False)
+        later = [own.name for own in migrations.pending(tools)][up_to:] if up_to else []
+        migrations.apply(tools, stop_before=later)
 
 
 def check_format(path: Path, may_be_backup: bool = True) -> int:
@@ -161,7 +225,7 @@ def check_format(path: Path, may_be_backup: bool = True) -> int:
     path.stat()  # for a missing file, its error says more than SQLite's
     try:
         with closing(connections.connect_unchanging(path)) as db:
-            ((owner, version, tables),) = db.execute(
+            ((owner, version, tables),) = db.run(
                 "SELECT *, (SELECT count(*) FROM sqlite_master)"
                 " FROM pragma_application_id, pragma_user_version"
             ).fetchall()

@@ -1,12 +1,13 @@
 """Letting writers take turns, across threads and processes.
 
-A writer waits for SQLite's own lock by sleeping and trying again, so under load some starve.
-Our locks wake the next writer at once. It still takes SQLite's lock, which keeps the data safe.
+A writer waits for SQLite's own lock by sleeping for up to 100 ms and trying again, so under load
+some starve. Ours tries every millisecond. It still takes SQLite's lock, which keeps the data safe.
 """
 
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,8 +17,7 @@ from dpsurvey.errors import Unavailable
 if sys.platform != "win32":
     import fcntl
 
-# Long enough to sit out the rewrite of a large file, which must not make a submission fail.
-TURN_WAIT_SECONDS = 60
+_HELD = "the database cannot be used just now (another write is taking long)"
 
 
 class Turns:
@@ -27,28 +27,40 @@ class Turns:
         self._next, self._current = threading.Lock(), threading.Lock()
 
     @contextmanager
-    def take(self) -> Iterator[None]:
+    def take(self, deadline: float) -> Iterator[None]:
         # Passing through `_next` keeps a thread from taking two turns while another waits.
-        _acquire(self._next)
+        _acquire(self._next, deadline)
         try:
-            _acquire(self._current)
+            _acquire(self._current, deadline)
         finally:
             self._next.release()
         try:
-            self._lock_folder(True)
+            with self._folder_locked(deadline):
+                yield
+        finally:
+            self._current.release()
+
+    @contextmanager
+    def _folder_locked(self, deadline: float) -> Iterator[None]:
+        # Lock the folder itself: a command run by root would leave a lock file as root's.
+        if sys.platform == "win32":
+            yield
+            return
+        if self._descriptor is None:
+            self._descriptor = os.open(self._folder, os.O_RDONLY)
+        started = time.monotonic()
+        while True:  # A blocking flock could not be given up.
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if (now := time.monotonic()) > deadline:
+                    raise Unavailable(_HELD) from None
+                time.sleep(0.001 if now - started < 1 else 0.02)
+        try:
             yield
         finally:
-            try:
-                self._lock_folder(False)
-            finally:
-                self._current.release()
-
-    def _lock_folder(self, held: bool) -> None:
-        # Lock the folder itself: a command run by root would leave a lock file as root's.
-        if sys.platform != "win32":
-            if self._descriptor is None:
-                self._descriptor = os.open(self._folder, os.O_RDONLY)
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
 
     def close(self) -> None:
         with self._current:
@@ -57,6 +69,6 @@ class Turns:
                 self._descriptor = None
 
 
-def _acquire(lock: threading.Lock) -> None:
-    if not lock.acquire(timeout=TURN_WAIT_SECONDS):
-        raise Unavailable("the database cannot be used just now (another write is taking long)")
+def _acquire(lock: threading.Lock, deadline: float) -> None:
+    if not lock.acquire(timeout=max(deadline - time.monotonic(), 0)):
+        raise Unavailable(_HELD)

@@ -1,12 +1,14 @@
-"""The owners' pages for accounts, API tokens and the log."""
+"""The pages for accounts, API tokens and the log."""
+
+from collections.abc import Callable
 
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from dpsurvey.errors import Conflict, InvalidInput, NotFound, Refusal
-from dpsurvey.model.accounts import MIN_PASSWORD, Credentials, NewRole, Role
-from dpsurvey.service.access import accounts, log, sent_forms, tokens
+from dpsurvey.model.accounts import Account, Credentials, NewRole, Role
+from dpsurvey.service.access import accounts, log, password_links, sent_forms, tokens
 from dpsurvey.web.admin import fields, once
 from dpsurvey.web.context import actor, store
 from dpsurvey.web.http.problems import status_of
@@ -22,28 +24,62 @@ def _typed_role() -> Role:
     return NewRole.parse({"role": _typed("role")}).role
 
 
-def _accounts_page(refusal: Refusal | None = None) -> ResponseReturnValue:
-    found = accounts.get_all(store())
-    values = {"accounts": found, "refusal": refusal, "shortest": MIN_PASSWORD}
-    return render_template("admin/accounts.html", **values), status_of(refusal) if refusal else 200
+def _accounts_page(refusal: Refusal | None = None, **values: object) -> ResponseReturnValue:
+    page = render_template(
+        "admin/accounts.html",
+        accounts=accounts.get_all(store()),
+        offered=accounts.roles_given_by(current_user.account),
+        refusal=refusal,
+        **values,
+    )
+    return page, status_of(refusal) if refusal else 200
 
 
-def _done(message: str, is_still_owner: bool = True) -> ResponseReturnValue:
+def _done(message: str, account: Account) -> ResponseReturnValue:
     flash(message)
-    return redirect(url_for(".list_accounts" if is_still_owner else ".home"), 303)
+    is_own = account == current_user.account  # Then it may no longer open the list.
+    return redirect(url_for(".home" if is_own else ".list_accounts"), 303)
 
 
 def list_accounts() -> ResponseReturnValue:
     return _accounts_page()
 
 
-def add_account() -> ResponseReturnValue:
+def _with_link(make: Callable[[str], object]) -> ResponseReturnValue:
+    """Make a password link and show it at once, since a flash message would put it in a cookie."""
+    code = sent_forms.link_code_for(once.secret())
     try:
+        if not once.is_repeat():
+            make(code)
+        holder = password_links.account_for(store(), code)
+    except (InvalidInput, Conflict, NotFound) as refusal:
+        return _accounts_page(refusal)
+    link = url_for(".use_password_link", code=code, _external=True)
+    return _accounts_page(link=link, holder=holder)
+
+
+def add_account() -> ResponseReturnValue:
+    if "password" not in request.form:
+        name, role = _typed("name"), _typed_role
+        return _with_link(
+            lambda code: password_links.add_account(store(), name, role(), code, actor())
+        )
+    try:  # The page no longer asks for a first password, but a program may send one.
         credentials = Credentials.parse({name: _typed(name) for name in ("name", "password")})
         account = accounts.add(store(), credentials, _typed_role(), actor())
     except (InvalidInput, Conflict) as refusal:
         return _accounts_page(refusal)
-    return _done(f"{account.name} can now sign in, and should then change the password.")
+    return _done(f"{account.name} can now sign in, and should then change the password.", account)
+
+
+def hand_out_link() -> ResponseReturnValue:
+    return _with_link(
+        lambda code: password_links.hand_out(store(), _typed("account"), code, actor())
+    )
+
+
+def _has_loose_tokens() -> bool:
+    return any(token.account is None for token in tokens.get_all(store(), current_user.account))
 
 
 def set_role() -> ResponseReturnValue:
@@ -52,22 +88,28 @@ def set_role() -> ResponseReturnValue:
         accounts.set_role(store(), account.name, role, actor())
     except (InvalidInput, Conflict, NotFound) as refusal:
         return _accounts_page(refusal)
-    return _done(f"The role of {account.name} is now {role}.", account != current_user.account)
+    message = f"The role of {account.name} is now {role}, and their tokens follow it."
+    if account.role == "owner" and _has_loose_tokens():
+        message += " Tokens that belong to no account do not; revoke any that this person has."
+    return _done(message, account)
 
 
 def remove_account() -> ResponseReturnValue:
     try:
         account = accounts.get(store(), _typed("account"))
         if "confirm" not in request.form:
-            return render_template("admin/remove_account.html", account=account)
+            values = {"account": account, "has_loose_tokens": _has_loose_tokens()}
+            return render_template("admin/remove_account.html", **values)
         accounts.remove(store(), account.name, actor())
     except (Conflict, NotFound) as refusal:
         return _accounts_page(refusal)
-    return _done(f"The account {account.name} is removed.", account != current_user.account)
+    return _done(f"The account {account.name} is removed.", account)
 
 
 def _tokens_page(**values: object) -> str:
-    return render_template("admin/tokens.html", tokens=tokens.get_all(store()), **values)
+    return render_template(
+        "admin/tokens.html", tokens=tokens.get_all(store(), current_user.account), **values
+    )
 
 
 def list_tokens() -> str:
@@ -100,6 +142,6 @@ def show_log() -> str:
     before = fields.whole_number(request.args["before"]) if "before" in request.args else None
     if isinstance(before, str):
         raise InvalidInput.at("before", "must be a whole number")
-    found = log.newest(store(), ENTRIES_ON_A_PAGE + 1, before)
+    found = log.newest(store(), ENTRIES_ON_A_PAGE + 1, before, current_user.account)
     entries = found[:ENTRIES_ON_A_PAGE]
     return render_template("admin/log.html", entries=entries, has_older=len(found) > len(entries))

@@ -7,7 +7,7 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 
-from dpsurvey.errors import Conflict, InvalidInput, NotFound
+from dpsurvey.errors import Conflict, Forbidden, InvalidInput, NotFound
 from dpsurvey.model import languages
 from dpsurvey.model.base import parse_json
 from dpsurvey.model.completion import MAX_OTHER_CODES
@@ -88,12 +88,12 @@ def _state(outcome: saving.Outcome) -> dict[str, Any]:
     }
 
 
-def _save(slug: str) -> ResponseReturnValue:
+def _save() -> ResponseReturnValue:
     """Save the work that was sent. The reply has those of its fields that are now different."""
     try:
         edit = saving.Edit.parse(parse_json(request.get_data()))
-        outcome = saving.save(store(), slug, edit, actor())
-    except (InvalidInput, Conflict, NotFound) as refusal:
+        outcome = saving.save(store(), edit, actor())
+    except (InvalidInput, Conflict, Forbidden, NotFound) as refusal:
         return {"refusal": " ".join(page_words.sentences(refusal))}, status_of(refusal)
     differing = {name for name, value in outcome.work if value != getattr(edit.work, name)}
     reply = _state(outcome) | {"changes": outcome.work.model_dump(include=differing)}
@@ -102,13 +102,13 @@ def _save(slug: str) -> ResponseReturnValue:
 
 def edit_survey(slug: str) -> ResponseReturnValue:
     if request.method == "POST":
-        return _save(slug)
+        return _save()
     if "token" in request.args:  # A page asks for this when its organiser has signed in again.
         return {"token": generate_csrf()}
     if (stored := survey_at(slug)).state != "draft":
         flash("This survey is frozen. To change it, make a copy.")
         return redirect(url_for(".manage_survey", slug=slug))
-    outcome = saving.view(store(), stored)
+    outcome = saving.view(store(), stored, actor())
     start = {
         "survey": stored.key,
         "token": generate_csrf(),

@@ -8,7 +8,7 @@ from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import waves
 from dpsurvey.web.context import store
 
-_MANAGE = {"admin.manage_survey": "Manage"}
+_MANAGE = {"admin.edit_people": "People", "admin.manage_survey": "Manage"}
 _DRAFT_TABS = {
     "admin.edit_survey": "Questions",
     "admin.plan_survey": "Plan",

@@ -9,11 +9,12 @@ from dpsurvey.errors import InvalidInput
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import definitions, life_cycle
 from dpsurvey.web.admin.frame import survey_page
-from dpsurvey.web.context import actor, store, survey_at
+from dpsurvey.web.context import actor, caller, store, survey_at
 
 
 def home_page(refusal: InvalidInput | None = None) -> str:
-    found = [(s, life_cycle.count_responses(store(), s)) for s in life_cycle.get_all(store())]
+    seen = life_cycle.visible(store(), caller())
+    found = [(own, role, life_cycle.count_responses(store(), own)) for own, role in seen]
     starters = definitions.starters()
     return render_template("admin/home.html", surveys=found, starters=starters, refusal=refusal)
 
@@ -32,7 +33,7 @@ def manage_survey(slug: str) -> str:
 
 
 def download_survey(slug: str) -> Response:
-    survey = life_cycle.download(store(), slug, actor())
+    survey = life_cycle.download(store(), survey_at(slug), actor())
     return Response(
         json.dumps(survey.definition(), ensure_ascii=False, indent=1),
         mimetype="application/json",

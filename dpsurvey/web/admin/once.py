@@ -57,11 +57,16 @@ def _say_again(message: str) -> None:
     flash(f"{message} {REPEATED}")
 
 
-def recall() -> None:
-    """Say what became of a form that has ended its own session, as changing a password does."""
+def earlier_reply() -> ResponseReturnValue | None:
+    """Say what became of a form whose sender can no longer reach its view, and return its redirect.
+
+    A form may have ended its own session, as changing a password does, or deleted its own survey.
+    """
     form_secret = _form_secret()
-    if form_secret and (earlier := sent_forms.find(store(), form_secret)) and earlier.message:
+    if form_secret and (earlier := sent_forms.find(store(), form_secret)) and earlier.location:
         _say_again(earlier.message)
+        return redirect(earlier.location, 303)
+    return None
 
 
 def acting_once(view: View) -> View:

@@ -11,9 +11,8 @@ from collections.abc import Collection
 from typing import Any
 from urllib.parse import urlencode
 
-from flask import flash, get_flashed_messages, redirect, request, url_for
+from flask import flash, g, get_flashed_messages, redirect, request, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import current_user
 from werkzeug.datastructures import MultiDict
 
 from dpsurvey.errors import Conflict, InvalidInput, Refusal
@@ -134,7 +133,7 @@ def publish_results(slug: str) -> ResponseReturnValue:
     stored, is_post = survey_at(slug), request.method == "POST"
     sent = request.form if is_post else request.args
     typed = release_form.choices(sent, publish.remainder(store(), stored))
-    if not current_user.is_owner or not (is_post or "preview" in sent):
+    if not g.owns_survey or not (is_post or "preview" in sent):
         return _tab(stored, typed)
     try:
         if "back" in sent:

@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from flask import Blueprint, Flask, g, redirect, request, url_for
+from flask import Blueprint, Flask, g, request
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
+from flask_wtf.csrf import CSRFError
 
-from dpsurvey.errors import Forbidden
+from dpsurvey.errors import Forbidden, NotFound
+from dpsurvey.service.access import offices
 from dpsurvey.web.admin import (
     accounts,
     builder,
@@ -21,10 +23,12 @@ from dpsurvey.web.admin import (
     internal_report,
     once,
     opening,
+    people,
     planning,
     previewing,
     publishing,
     reporting,
+    second_factor,
     session,
     sharing,
     signing_in,
@@ -32,15 +36,20 @@ from dpsurvey.web.admin import (
     uploading,
     weighting,
 )
+from dpsurvey.web.context import enter_survey
 
 
 class Route(NamedTuple):
-    """Unless `open_to` says otherwise, a viewer may GET a route and only an owner may POST."""
+    """Unless `open_to` says otherwise, a viewer may GET a route and only an owner may POST.
+
+    A route with a slug is only ever for that survey's people, and goes by their role in it. On the
+    others, every account that may make surveys counts as an owner.
+    """
 
     methods: str
     path: str
     view: Callable[..., ResponseReturnValue]
-    open_to: Literal["owners", "any account", "anyone", None] = None
+    open_to: Literal["administrators", "owners", "any account", "anyone", None] = None
 
 
 ROUTES = [
@@ -48,13 +57,16 @@ ROUTES = [
     Route("GET POST", "/login", signing_in.sign_in, "anyone"),
     Route("POST", "/logout", signing_in.sign_out, "any account"),
     Route("GET POST", "/password", signing_in.change_password, "any account"),
-    Route("GET", "/accounts", accounts.list_accounts, "owners"),
-    Route("POST", "/accounts", accounts.add_account),
-    Route("POST", "/accounts/role", accounts.set_role),
-    Route("POST", "/accounts/remove", accounts.remove_account),
-    Route("GET", "/tokens", accounts.list_tokens, "owners"),
-    Route("POST", "/tokens", accounts.create_token),
-    Route("POST", "/tokens/revoke", accounts.revoke_token),
+    Route("GET POST", "/password/<code>", signing_in.use_password_link, "anyone"),
+    Route("GET POST", "/second-factor", second_factor.edit_second_factor, "any account"),
+    Route("GET", "/accounts", accounts.list_accounts, "administrators"),
+    Route("POST", "/accounts", accounts.add_account, "administrators"),
+    Route("POST", "/accounts/role", accounts.set_role, "administrators"),
+    Route("POST", "/accounts/link", accounts.hand_out_link, "administrators"),
+    Route("POST", "/accounts/remove", accounts.remove_account, "administrators"),
+    Route("GET", "/tokens", accounts.list_tokens, "any account"),
+    Route("POST", "/tokens", accounts.create_token, "any account"),
+    Route("POST", "/tokens/revoke", accounts.revoke_token, "any account"),
     Route("GET", "/log", accounts.show_log, "owners"),
     Route("GET POST", "/analyse", uploading.analyse_file, "any account"),
     Route("GET", "/composition", composing.composition),
@@ -92,12 +104,14 @@ ROUTES = [
     Route("GET", "/s/<slug>/export/<name>", exporting.export_analysis),
     Route("GET POST", "/s/<slug>/outline", reporting.edit_report),
     Route("GET", "/s/<slug>/report", internal_report.internal_report),
+    Route("GET POST", "/s/<slug>/people", people.edit_people, "owners"),
     Route("GET", "/s/<slug>/manage", home.manage_survey),
     Route("GET", "/s/<slug>/definition.json", home.download_survey),
     Route("POST", "/s/<slug>/copy", home.copy_survey),
     Route("POST", "/s/<slug>/delete", home.delete_survey),
 ]
 ACCESS = {f"admin.{route.view.__name__}": route.open_to for route in ROUTES}
+_OF_A_SURVEY = {f"admin.{route.view.__name__}" for route in ROUTES if "<slug>" in route.path}
 # These change nothing, or deal with a repeat themselves. Every other form is made to act once.
 _REPEATABLE = {
     "sign_out",
@@ -111,8 +125,20 @@ _REPEATABLE = {
 
 def may(endpoint: str, method: str = "GET") -> bool:
     """Return whether the signed-in organiser may make this request. Templates can ask too."""
-    reads = ACCESS[endpoint] is None and method in ("GET", "OPTIONS")
-    return reads or ACCESS[endpoint] == "any account" or current_user.is_owner
+    open_to, account = ACCESS[endpoint], current_user.account
+    if open_to == "any account" or (open_to is None and method in ("GET", "OPTIONS")):
+        return True
+    if open_to == "administrators":
+        return bool(account.manages_accounts)
+    return bool(g.owns_survey if endpoint in _OF_A_SURVEY else account.makes_surveys)
+
+
+def _why_not(endpoint: str) -> str:
+    if ACCESS[endpoint] == "administrators":
+        return "Only an administrator or an owner may manage accounts."
+    if endpoint in _OF_A_SURVEY:
+        return offices.ONLY_AN_OWNER
+    return "Your account is a viewer's, and may not do this."
 
 
 def _guard() -> ResponseReturnValue | None:
@@ -122,17 +148,27 @@ def _guard() -> ResponseReturnValue | None:
     if ACCESS[endpoint := request.endpoint or ""] == "anyone":
         return None
     if not current_user.is_authenticated:
-        once.recall()
-        return redirect(url_for("admin.sign_in"), 303)
-    if not may(endpoint, request.method):
-        raise Forbidden("Only an owner may do this, and your account is a viewer's.")
+        once.earlier_reply()
+        return signing_in.ask_to_sign_in()
     g.actor = current_user.account
+    if endpoint == "admin.edit_survey" and request.method == "POST" and g.actor.makes_surveys:
+        return None  # A draft is saved by its key, as its address may change. That checks the role.
+    if endpoint in _OF_A_SURVEY:
+        try:
+            enter_survey((request.view_args or {})["slug"])
+        except NotFound:
+            if earlier := once.earlier_reply():  # It may be this form that removed the survey.
+                return earlier
+            raise
+    if not may(endpoint, request.method):
+        raise Forbidden(_why_not(endpoint))
     return None
 
 
 def install(app: Flask) -> None:
     blueprint = Blueprint("admin", __name__)
     blueprint.before_request(_guard)
+    blueprint.register_error_handler(CSRFError, signing_in.explain_refused_form)
     blueprint.url_value_preprocessor(uploading.allow_large_file)
     for methods, path, view, open_to in ROUTES:
         # A stranger's request must not be able to write to the database.

@@ -18,10 +18,6 @@ class Organiser(UserMixin):  # type: ignore[misc]
     id: str
     account: Account
 
-    @property
-    def is_owner(self) -> bool:
-        return self.account.role == "owner"
-
 
 def organiser_of(secret: str) -> Organiser | None:
     account = sessions.account_of(store(), secret, sending_form=request.method == "POST")

@@ -40,6 +40,11 @@ class Operation:
     public: bool = False
     max_bytes: int = MAX_SURVEY_BYTES
     media_types: tuple[str, ...] = ()  # of the files that it can give, such as "text/csv"
+    hidden_from_viewers: bool = False
+
+    @property
+    def needs_owner(self) -> bool:
+        return not self.public and (self.method != "GET" or self.hidden_from_viewers)
 
     @property
     def is_rate_limited(self) -> bool:
@@ -104,7 +109,8 @@ def _refusals(operation: Operation, references: References) -> Schema:
         (400, has_body, "The body is not JSON.", {}),
         (401, not operation.public, "The token is missing, unknown or revoked.", _CHALLENGE),
         (403, operation.is_rate_limited, "The invitation is missing, unknown or spent.", {}),
-        (404, has_variable, "There is no such survey, or no such part of it.", {}),
+        (403, operation.needs_owner, "The token's account is only a viewer.", {}),
+        (404, has_variable, "There is no such survey that you may see, or no such part.", {}),
         (409, has_variable or has_body, "Wrong state, no budget left, or the slug is taken.", {}),
         (413, has_body, f"The body is over {operation.max_bytes:,} bytes{or_more}.", {}),
         (422, has_input or has_variable, "A field is wrong; `detail` names it.", {}),

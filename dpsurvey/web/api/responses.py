@@ -33,7 +33,7 @@ def submit_response(slug: str) -> ResponseReturnValue:
     try:
         stored, counted = collect.submit_to(store(), slug, body)
     except Forbidden:
-        _point_to_last_page(survey_at(slug), body)
+        _point_to_last_page(life_cycle.get_public(store(), slug), body)
         raise
     return {"next": last_page_url(stored, counted.ending)}, 201 if counted.is_new else 200
 

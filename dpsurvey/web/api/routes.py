@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
+from dpsurvey.errors import Forbidden
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
 from dpsurvey.model.estimates import Estimates
@@ -25,7 +26,7 @@ from dpsurvey.model.responses import MAX_RESPONSE_BYTES, Submission
 from dpsurvey.model.study import Cuts, Study, Weights
 from dpsurvey.model.survey import Survey
 from dpsurvey.model.trends import Trend, Versions
-from dpsurvey.service.access import tokens
+from dpsurvey.service.access import offices, tokens
 from dpsurvey.service.planning.advice import Review
 from dpsurvey.service.results.exports.reports import Codebook, Reports
 from dpsurvey.service.surveys.invitations import InvitationRequest
@@ -43,7 +44,7 @@ from dpsurvey.web.api import (
 from dpsurvey.web.api.openapi import Operation
 from dpsurvey.web.api.releases import BatchPreview, JointPreview, ReleasePreview
 from dpsurvey.web.api.shapes import ClosingDate, Invitations, SurveyWithState
-from dpsurvey.web.context import store
+from dpsurvey.web.context import enter_survey, store
 from dpsurvey.web.downloads import ANALYSES, FORMAT, MEDIA_TYPES
 from dpsurvey.web.http import rate_limits
 
@@ -111,7 +112,9 @@ OPERATIONS = (
     _analysis("regression", estimates.get_regression, Regression),
     _analysis("trend", estimates.get_trend, Trend),
     _analysis("versions", estimates.get_versions, Versions),
-    _table(f"{_ONE}/reports", estimates.get_reports, Reports, query=FORMAT),
+    _table(
+        f"{_ONE}/reports", estimates.get_reports, Reports, query=FORMAT, hidden_from_viewers=True
+    ),
     _table(f"{_ONE}/codebook", estimates.get_codebook, Codebook, query=FORMAT),
     Operation("GET", f"{_ONE}/budget", releases.get_budget, Balances),
     Operation(
@@ -151,6 +154,9 @@ def _guard() -> None:
             "Authorization: send a token from `dpsurvey token create` as a Bearer token",
             www_authenticate=WWWAuthenticate("Bearer"),
         )
+    slug = (request.view_args or {}).get("slug")
+    if slug is not None and not enter_survey(slug) and operation.needs_owner:
+        raise Forbidden(offices.ONLY_AN_OWNER)
 
 
 blueprint = Blueprint("api", __name__, url_prefix="/api/v1")

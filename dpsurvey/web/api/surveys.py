@@ -9,7 +9,7 @@ from dpsurvey.service.planning import advice, drafts
 from dpsurvey.service.surveys import invitations, life_cycle
 from dpsurvey.web.api import shapes
 from dpsurvey.web.api.shapes import json_body, survey_json
-from dpsurvey.web.context import actor, store, survey_at
+from dpsurvey.web.context import actor, caller, store, survey_at
 
 
 def create_survey() -> ResponseReturnValue:
@@ -19,8 +19,8 @@ def create_survey() -> ResponseReturnValue:
 
 
 def list_surveys() -> ResponseReturnValue:
-    """List all surveys, newest first."""
-    return {"surveys": list(map(survey_json, life_cycle.get_all(store())))}
+    """List the surveys that this token may see, newest first."""
+    return {"surveys": [survey_json(own) for own, _ in life_cycle.visible(store(), caller())]}
 
 
 def get_survey(slug: str) -> ResponseReturnValue:

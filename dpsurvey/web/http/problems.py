@@ -66,9 +66,9 @@ def status_of(refusal: Refusal) -> int:
     return next(status for kind, status in _STATUSES.items() if isinstance(refusal, kind))
 
 
-def _respond(status: int, refusal: Refusal) -> Response:
+def respond(status: int, refusal: Refusal) -> Response:
     title = HTTPStatus(status).phrase
-    if request.path.startswith("/api/") or request.path.endswith(".json"):
+    if request.path.startswith(("/api/", "/healthz")) or request.path.endswith(".json"):
         response = jsonify(type="about:blank", title=title, status=status, detail=str(refusal))
         response.content_type, response.status_code = "application/problem+json", status
     elif request.path.startswith("/admin"):
@@ -85,20 +85,20 @@ def _respond(status: int, refusal: Refusal) -> Response:
 def _refused(refusal: Refusal) -> Response:
     if isinstance(refusal, Unavailable):
         _log(f"{refusal}\n")
-    return _respond(status_of(refusal), refusal)
+    return respond(status_of(refusal), refusal)
 
 
 def _size(limit: int) -> str:
     return f"{limit >> 20} MiB" if limit >= 1 << 20 else f"{limit >> 10} KiB"
 
 
-def _http_error(error: HTTPException) -> Response:
+def http_error(error: HTTPException) -> Response:
     refusal = Refusal(error.description or "")
     if isinstance(error, RequestEntityTooLarge):
         refusal = InvalidInput.at("body", f"the limit is {_size(request.max_content_length or 0)}")
     elif isinstance(error, CSRFError):
         refusal = Refusal(_STALE_FORM)
-    response = _respond(error.code or 500, refusal)
+    response = respond(error.code or 500, refusal)
     response.headers.update({k: v for k, v in error.get_headers() if k != "Content-Type"})
     return response
 
@@ -106,4 +106,4 @@ def _http_error(error: HTTPException) -> Response:
 def install(app: Flask) -> None:
     app.jinja_env.filters["sentences"] = page_words.sentences
     app.register_error_handler(Refusal, _refused)
-    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(HTTPException, http_error)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, url_for
+from flask import Blueprint, current_app, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from dpsurvey.errors import Unavailable
 from dpsurvey.model import languages
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.publishing.public_trend import public_trend
@@ -21,7 +22,9 @@ def home() -> ResponseReturnValue:
 
 
 def get_health() -> dict[str, str]:
-    """Say that the server is up."""
+    """Say that this server could store a response now."""
+    if not current_app.extensions["health"].is_well():
+        raise Unavailable("the database cannot be used just now")
     return {"status": "ok"}
 
 

@@ -18,7 +18,7 @@ def error_page(status: int) -> Response:
         return make_response(redirect(address))
     with suppress(Exception):  # Reading the survey may be just what went wrong.
         if request.path.startswith("/s/"):
-            stored = life_cycle.get_public(store(), request.path.split("/")[2])
+            stored = life_cycle.last_known(store(), request.path.split("/")[2])
             return make_response(Pages.public(stored).render("error", status=status), status)
     with writing_in(language := chosen_language(OWN_LANGUAGES)):
         page = render_template("respondent/error.html", status=status, language=language)

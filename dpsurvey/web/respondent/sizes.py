@@ -129,7 +129,7 @@ def limit_body(slug: str, is_form: bool) -> None:
     if length <= MAX_RESPONSE_BYTES or request.mimetype == "multipart/form-data":
         return
     with suppress(NotFound):
-        survey = life_cycle.get_public(store(), slug).survey
+        survey = life_cycle.last_known(store(), slug).survey
         request.max_content_length = _body_limit(survey, is_form)
         if is_form:
             request.form = _large_form()

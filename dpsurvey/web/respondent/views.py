@@ -1,11 +1,11 @@
 """The views of the respondent's form, and their routes."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from flask import Blueprint, Response, redirect, request
 from flask.typing import ResponseReturnValue
 
-from dpsurvey.errors import Conflict, Forbidden
+from dpsurvey.errors import Conflict, Forbidden, Unavailable
 from dpsurvey.service.surveys import collect, invitations, life_cycle
 from dpsurvey.web.context import store
 from dpsurvey.web.http import rate_limits
@@ -36,7 +36,7 @@ def start(slug: str) -> ResponseReturnValue:
 
 
 def step(slug: str) -> ResponseReturnValue:
-    pages = _pages(slug)
+    pages = Pages.public(life_cycle.last_known(store(), slug))
 
     def last_page(ending: int, is_link_used: bool = False) -> str:
         return pages.link(completion.last_page_url(pages.stored, ending, is_link_used))
@@ -53,14 +53,24 @@ def step(slug: str) -> ResponseReturnValue:
             return pages.render("closed"), 409
         return redirect(last_page(counted.ending), 303)
 
-    # Going back and sending an earlier step again must not bring the answers back on screen.
-    earlier = collect.ending_counted(store(), pages.stored, request.form.get("submission_id"))
+    try:
+        # Going back and sending an earlier step again must not bring the answers back on screen.
+        earlier = collect.ending_counted(store(), pages.stored, request.form.get("submission_id"))
+        turned_away = earlier is None and _turned_away(pages)
+    except Unavailable:
+        if "send" not in request.form:
+            raise
+        return take_step(pages, _refuse_for_now)  # which shows the form with its answers
     if earlier is not None:
         # Somebody who is only starting may be the next person at the same device.
         return redirect(
             last_page(earlier) + ("" if "send" in request.form else "&earlier=yes"), 303
         )
-    return _turned_away(pages) or take_step(pages, send)
+    return turned_away or take_step(pages, send)
+
+
+def _refuse_for_now(_: dict[str, Any]) -> NoReturn:
+    raise Unavailable
 
 
 def _thanks(pages: Pages, ending: int, used: bool) -> Response:

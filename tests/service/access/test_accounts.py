@@ -2,9 +2,9 @@ from click.testing import CliRunner
 
 from dpsurvey.cli import main
 from dpsurvey.service.access import accounts
-from dpsurvey.web import create_app
 from tests.support.api import Api
 from tests.support.organiser import NAME, PASSWORD, Organiser, Visitor
+from tests.support.places import app_at
 
 
 def test_first_account_needs_the_newest_link_and_it_works_once(app, store):
@@ -33,8 +33,8 @@ def test_organisers_cookie_is_not_sent_to_the_form(organiser, api):
 
 
 def test_each_installation_has_a_key_of_its_own_that_lasts(app, data, tmp_path):
-    assert create_app({"DATA": data}).secret_key == app.secret_key
-    assert create_app({"DATA": tmp_path / "other"}).secret_key != app.secret_key
+    assert app_at(data).secret_key == app.secret_key
+    assert app_at(tmp_path / "other").secret_key != app.secret_key
 
 
 def test_token_is_printed_alone_and_works(app, data):

@@ -8,6 +8,7 @@ from dpsurvey.service.access import log
 from tests.support import site
 from tests.support.api import COPIED, SCHOOL, definition
 from tests.support.organiser import NAME, Visitor
+from tests.support.stored import query
 
 ME, SCRIPT = f"account {NAME}", "token 1 (tests)"
 RELEASE = {"question": "copied", "mechanism": "laplace", "share": 0.1}
@@ -97,9 +98,7 @@ def test_nothing_that_a_respondent_does_is_logged(app, store, api, organiser):
 
 def refuse_entries(data):
     """Make the database fail on every new entry, as it does when the disk fills at that moment."""
-    site.execute(
-        data, "CREATE TRIGGER full BEFORE INSERT ON actions BEGIN DELETE FROM missing; END"
-    )
+    query(data, "CREATE TRIGGER full BEFORE INSERT ON actions BEGIN DELETE FROM missing; END")
 
 
 def test_a_change_that_cannot_be_logged_is_not_made(api, data):

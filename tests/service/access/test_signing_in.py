@@ -8,9 +8,10 @@ import pytest
 from dpsurvey.errors import Forbidden, Refusal
 from dpsurvey.model.accounts import NewPassword
 from dpsurvey.service.access import accounts, passwords, sessions, throttle, tokens
-from dpsurvey.web import create_app
 from tests.support import site
 from tests.support.organiser import NAME, PASSWORD, Visitor
+from tests.support.places import app_at
+from tests.support.stored import query
 
 NEW = "quite another password"
 
@@ -74,7 +75,7 @@ def test_a_session_cannot_be_used_to_guess_the_password(organiser, clock):
 
 def test_a_session_expires_but_a_form_left_open_can_still_be_sent(app, organiser, data):
     def age(minutes):
-        site.execute(data, f"UPDATE sessions SET started = datetime('now', '-{minutes} minutes')")
+        query(data, f"UPDATE sessions SET started = datetime('now', '-{minutes} minutes')")
 
     form = {"csrf_token": site.csrf_token(organiser), "title": "Late"}
     age(12 * 60 - 1)
@@ -85,7 +86,7 @@ def test_a_session_expires_but_a_form_left_open_can_still_be_sent(app, organiser
     age(14 * 60 + 1)
     assert organiser.client.post("/admin/new", data=form).location == "/admin/login"
     site.sign_in(app)
-    assert site.execute(data, "SELECT count(*) FROM sessions") == [(1,)]
+    assert query(data, "SELECT count(*) FROM sessions") == [(1,)]
 
 
 def test_cookies_are_hidden_from_scripts_and_secure_under_https(app, organiser):
@@ -112,7 +113,7 @@ def test_waits_double_up_to_a_minute_and_being_turned_away_adds_none(store, orga
 
 
 def test_throttling_holds_across_workers_and_spellings(app, data, organiser, clock):
-    workers = [app, create_app({"DATA": data})] * 3
+    workers = [app, app_at(data)] * 3
     names = [NAME, NAME.upper(), f" {NAME}", NAME.title(), f"{NAME} ", NAME]
     tries = [site.sign_in(w, name, "wrong") for w, name in zip(workers, names, strict=True)]
     assert [visitor.status for visitor in tries] == [403] * 5 + [429]
@@ -166,7 +167,7 @@ def test_old_failures_are_forgotten_and_a_clock_put_back_locks_nobody_out(store,
     assert outcome(store) == "Forbidden"
     clock.now += 901
     outcome(store, "another")
-    assert site.execute(data, "SELECT count FROM sign_in_failures") == [(1,)]
+    assert query(data, "SELECT count FROM sign_in_failures") == [(1,)]
 
 
 def test_a_reset_during_a_sign_in_wins(store, organiser, monkeypatch):

@@ -10,7 +10,7 @@ from dpsurvey.model.releases import JointRequest
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store.sqlite.access import Log
+from dpsurvey.store.sql.log import Log
 from tests.store.test_backup_and_restore import api_of, restore
 from tests.support.api import COPIED, SCHOOL, USED, assert_refused, store_reports
 from tests.support.stored import query, run

@@ -5,6 +5,7 @@ import pytest
 from tests.support import site
 from tests.support.merging import AGREE, open_with_reports, set_merges
 from tests.support.organiser import Visitor
+from tests.support.stored import query
 
 # With this budget, noise that would fail a test has a chance far under one in a million.
 LEVELS = [{"id": "strong", "epsilon": 10, "budget": 100}]
@@ -71,7 +72,7 @@ def test_nothing_is_kept_or_merged_of_a_subgroup_that_the_seal_withholds(
     assert (withheld[1], withheld[3:]) == (False, [True, True])
     for field in ("merged", "merged_answered"):
         assert [own[field][0]["low"] is None for own in rows] == withheld
-    ((body,),) = site.execute(data, "SELECT body FROM releases ORDER BY number DESC LIMIT 1")
+    ((body,),) = query(data, "SELECT body FROM releases ORDER BY number DESC LIMIT 1")
     assert [own is None for own in json.loads(body)["noisy_counts"]] == withheld
 
 
@@ -80,8 +81,8 @@ def test_a_release_without_noisy_counts_says_that_it_has_no_merged_rows(app, api
     publish(api, "laplace")
     words = "Merged options cannot be shown"
     assert words not in Visitor(app).visit("/s/campus/results").text
-    for (name,) in site.execute(data, "SELECT name FROM sqlite_master WHERE type = 'trigger'"):
-        site.execute(data, f"DROP TRIGGER {name}")
-    site.execute(data, "UPDATE releases SET body = json_remove(body, '$.noisy_counts')")
+    for (name,) in query(data, "SELECT name FROM sqlite_master WHERE type = 'trigger'"):
+        query(data, f"DROP TRIGGER {name}")
+    query(data, "UPDATE releases SET body = json_remove(body, '$.noisy_counts')")
     assert "merged" not in api.results()["releases"][0]
     assert words in Visitor(app).visit("/s/campus/results").text

@@ -12,7 +12,7 @@ from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.privacy import noise
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store.sqlite.ledger import Ledger
+from dpsurvey.store.sql.ledger import Ledger
 from tests.support.api import (
     CAUGHT,
     COPIED,

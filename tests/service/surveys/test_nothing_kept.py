@@ -12,7 +12,7 @@ from dpsurvey.model import responses
 from dpsurvey.model.responses import Answers, Submission
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.randomized_response import Randomizer
-from dpsurvey.store.sqlite.tables import fingerprint
+from dpsurvey.store.sql.tables import fingerprint
 from tests.support.api import COPIED, HOURS, definition
 
 SECRET_NUMBER = "31.37"

@@ -83,6 +83,6 @@ def export(
             content = write_csv(table)
         else:
             content = xlsx.write_xlsx([xlsx.fitted(table), xlsx.fitted(_about(survey, notices))])
-    subject = survey.slug if isinstance(actor, Token) else f"{survey.slug} {name}"
-    log.add_download(store, actor, "export analysis", subject, by_token=f"get {name}")
+    detail = "" if isinstance(actor, Token) else name
+    log.add_download(store, actor, "export analysis", stored, f"get {name}", detail)
     return content

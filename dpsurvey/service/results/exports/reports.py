@@ -114,12 +114,12 @@ def export(store: Store, stored: StoredSurvey, kind: str, actor: Actor = COMMAND
         raise Conflict.at("sealed", "the reports of a sealed survey cannot be exported")
     chunks = _stream(store, stored, kind)
     next(chunks)
-    log.add_download(store, actor, "export reports", stored.survey.slug, by_token="get reports")
+    log.add_download(store, actor, "export reports", stored, by_token="get reports")
     return chunks
 
 
 def codebook(store: Store, stored: StoredSurvey, kind: str, actor: Actor) -> Codebook | Chunks:
-    log.add_download(store, actor, "export codebook", stored.survey.slug, by_token="get codebook")
+    log.add_download(store, actor, "export codebook", stored, by_token="get codebook")
     table = ReportColumns(stored).codebook()
     if kind != "json":
         return tables.write_csv(table) if kind == "csv" else xlsx.write_xlsx([xlsx.fitted(table)])

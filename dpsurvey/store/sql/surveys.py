@@ -1,6 +1,7 @@
 """The table of survey definitions and their states."""
 
 import json
+import secrets
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
@@ -9,7 +10,8 @@ from typing import cast
 from dpsurvey.model.outline import Outline
 from dpsurvey.model.study import Study
 from dpsurvey.model.survey import State, StoredSurvey, Survey
-from dpsurvey.store.sqlite.tables import Tables
+from dpsurvey.store.sql.responses import Responses
+from dpsurvey.store.sql.tables import Connection, Tables
 
 # A series of waves is known by its first wave's mark, which that wave has only as `created_as`.
 _SERIES = "coalesce(series, created_as)"
@@ -26,39 +28,56 @@ def _parsed_study(study: str) -> Study:
     return Study.model_validate_json(study)
 
 
+def _new_revision() -> int:
+    """A count would come round again if the database were ever put back to an earlier time."""
+    return secrets.randbits(62)
+
+
 class Surveys(Tables):
+    def __init__(self, db: Connection, responses: Responses) -> None:
+        super().__init__(db)
+        self._responses = responses
+
     def _select(self, clause: str, *values: object) -> Iterator[StoredSurvey]:
-        columns = "id, definition, state, simulated, wave, study, last_deleted"
-        sql = f"SELECT {columns} FROM surveys {clause}"
-        for key, definition, state, simulated, wave, study, gone in self._run(sql, *values):
+        columns = (
+            f"id, definition, state, simulated, wave, study, last_deleted, {_SERIES}, revision"
+        )
+        rows = self._run(f"SELECT {columns} FROM surveys {clause}", *values)
+        for key, definition, state, simulated, wave, study, *rest in rows:
             survey = _parsed(definition)
             yield StoredSurvey(
-                key, survey, state, bool(simulated), wave, _parsed_study(study), gone
+                key, survey, state, bool(simulated), wave, _parsed_study(study), *rest
             )
 
     def add(self, survey: Survey, simulated: bool) -> StoredSurvey:
-        sql = """INSERT INTO surveys (slug, state, simulated, definition)
-            VALUES (?, 'draft', ?, ?) RETURNING id"""
-        key = self._value(sql, survey.slug, simulated, json.dumps(survey.definition()))
-        return StoredSurvey(key, survey, "draft", simulated)
+        sql = """INSERT INTO surveys (slug, state, simulated, definition, created_as, revision)
+            VALUES (?, 'draft', ?, ?, ?, ?) RETURNING id"""
+        mark, definition = secrets.token_bytes(16), json.dumps(survey.definition())
+        key = self._value(sql, survey.slug, int(simulated), definition, mark, _new_revision())
+        self._responses.make_room(key)
+        return StoredSurvey(key, survey, "draft", simulated, series=mark)
 
     def find(self, slug: str) -> StoredSurvey | None:
         return next(self._select("WHERE slug = ?", slug), None)
 
+    def with_key(self, key: int) -> StoredSurvey | None:
+        return next(self._select("WHERE id = ?", key), None) if 0 < key < 2**31 else None
+
     def all(self) -> list[StoredSurvey]:
         return list(self._select("ORDER BY id DESC"))
 
-    def open_with_closing_date(self) -> list[StoredSurvey]:
-        clause = "WHERE state = 'open' AND json_extract(definition, '$.closes_at') NOT NULL"
-        return list(self._select(clause))
+    def open_revisions(self) -> dict[int, int]:
+        return dict(iter(self._run("SELECT id, revision FROM surveys WHERE state = 'open'")))
 
     def replace(self, key: int, survey: Survey) -> None:
-        sql = "UPDATE surveys SET slug = ?, definition = ? WHERE id = ?"
-        self._run(sql, survey.slug, json.dumps(survey.definition()), key)
+        sql = "UPDATE surveys SET slug = ?, definition = ?, revision = ? WHERE id = ?"
+        self._run(sql, survey.slug, json.dumps(survey.definition()), _new_revision(), key)
 
     def set_state(self, key: int, state: State) -> None:
-        mark = "opened_as = coalesce(opened_as, randomblob(16))"
-        self._run(f"UPDATE surveys SET state = ?, {mark} WHERE id = ?", state, key)
+        sql = "UPDATE surveys SET state = ?, opened_as = coalesce(opened_as, ?) WHERE id = ?"
+        self._run(sql, state, secrets.token_bytes(16), key)
+        if state == "closed":
+            self._responses.mark_for_erasing(key)
 
     def outline(self, key: int) -> Outline:
         saved = self._value("SELECT outline FROM surveys WHERE id = ?", key)
@@ -83,19 +102,21 @@ class Surveys(Tables):
         self._run("UPDATE surveys SET study = ? WHERE id = ?", study.model_dump_json(), key)
 
     def make_next_wave(self, key: int, earlier: int) -> int:
-        sql = f"""UPDATE surveys SET (series, wave) =
-            (SELECT {_SERIES}, max(max(wave, last_deleted)) + 1 FROM surveys {_SAME_SERIES})
-            WHERE id = ? RETURNING wave"""
-        return cast(int, self._value(sql, earlier, key))
+        sql = f"SELECT {_SERIES}, max(wave), max(last_deleted) FROM surveys {_SAME_SERIES}"
+        series, *numbers = self._run(f"{sql} GROUP BY 1", earlier).fetchone()
+        wave: int = max(numbers) + 1
+        self._run("UPDATE surveys SET series = ?, wave = ? WHERE id = ?", series, wave, key)
+        return wave
 
     def waves(self, key: int) -> list[StoredSurvey]:
         return list(self._select(f"{_SAME_SERIES} ORDER BY wave, id", key))
 
     def delete(self, key: int) -> None:
-        number = "SELECT wave * (state != 'draft') FROM surveys WHERE id = ?"
-        sql = f"UPDATE surveys SET last_deleted = max(last_deleted, ({number})) {_SAME_SERIES}"
-        self._run(sql, key, key)
+        wave = self._value("SELECT wave FROM surveys WHERE id = ? AND state != 'draft'", key) or 0
+        sql = f"UPDATE surveys SET last_deleted = ? {_SAME_SERIES} AND last_deleted < ?"
+        self._run(sql, wave, key, wave)
         self._run("DELETE FROM surveys WHERE id = ?", key)
+        self._responses.mark_for_erasing(key)
 
     def free_slug(self, wanted: str) -> str:
         slugs = (f"{wanted[:58]}-{number}" if number > 1 else wanted for number in count(1))

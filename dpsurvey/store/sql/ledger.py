@@ -8,9 +8,10 @@ from fractions import Fraction
 from pydantic_core import to_json
 
 from dpsurvey.model.releases import LedgerEntry, Release
-from dpsurvey.store.sqlite.tables import Tables
+from dpsurvey.store.sql.tables import Tables
 
 WRITTEN_OFF = "written_off"  # the mechanism of a ledger entry that pays for no known release
+WRITE_OFF_NUMBER = 2**31 - 1  # after every release, so that `spent` counts it from any start
 
 
 class Ledger(Tables):
@@ -54,9 +55,10 @@ class Ledger(Tables):
         return totals
 
     def credits(self, survey: int, start: int = 1) -> list[str]:
-        sql = "SELECT value FROM ledger, json_each(credits) WHERE survey = ? AND release >= ?"
-        return [item for (item,) in self._run(sql, survey, start)]
+        sql = """SELECT credits FROM ledger
+            WHERE survey = ? AND release >= ? AND credits != '[]' ORDER BY release"""
+        return [item for (items,) in self._run(sql, survey, start) for item in json.loads(items)]
 
-    def is_written_off(self, survey: int, schema: str = "main") -> bool:
-        sql = f"SELECT 1 FROM {schema}.ledger WHERE survey = ? AND mechanism = ?"
-        return bool(self._value(sql, survey, WRITTEN_OFF))
+    def is_written_off(self, survey: int) -> bool:
+        sql = "SELECT 1 FROM ledger WHERE survey = ? AND release = ?"
+        return bool(self._value(sql, survey, WRITE_OFF_NUMBER))

@@ -1,7 +1,7 @@
 """The table by which an organiser's form that arrives twice is acted on once."""
 
 from dpsurvey.store.interface import SentForm
-from dpsurvey.store.sqlite.tables import Tables, fingerprint
+from dpsurvey.store.sql.tables import Tables, fingerprint
 
 
 class SentForms(Tables):
@@ -11,9 +11,9 @@ class SentForms(Tables):
         return SentForm(row[0], bool(row[1]), *row[2:]) if row else None
 
     def set(self, secret: str, form: SentForm) -> None:
-        values = (form.arrived, form.is_done, form.location, form.message)
-        sql = "INSERT OR REPLACE INTO sent_forms VALUES (?, ?, ?, ?, ?)"
-        self._run(sql, fingerprint(secret), *values)
+        values = (form.arrived, int(form.is_done), form.location, form.message)
+        self.remove(secret)
+        self._run("INSERT INTO sent_forms VALUES (?, ?, ?, ?, ?)", fingerprint(secret), *values)
 
     def remove(self, secret: str) -> None:
         self._run("DELETE FROM sent_forms WHERE hash = ?", fingerprint(secret))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from dpsurvey.errors import Unavailable
 from dpsurvey.store.interface import Arrival, Receipt
-from dpsurvey.store.sqlite.transaction import Transaction
+from dpsurvey.store.sql.transaction import Transaction
 
 Write = Callable[[], AbstractContextManager[Transaction]]
 
@@ -23,11 +23,12 @@ class _Waiter:
 class GroupCommit:
     """A line of submissions. The first in it commits all that have joined by its turn."""
 
-    def __init__(self) -> None:
+    def __init__(self, write: Write) -> None:
+        self._write = write
         self._line: list[_Waiter] = []
         self._line_lock = threading.Lock()
 
-    def submit(self, arrivals: Sequence[Arrival], write: Write) -> list[Receipt]:
+    def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
         waiter = _Waiter(arrivals)
         with self._line_lock:
             self._line.append(waiter)
@@ -35,17 +36,17 @@ class GroupCommit:
         if not is_first:
             waiter.asleep.acquire()  # until it is committed, or has become the first
         if waiter.outcome is None:
-            self._commit_line(write)
+            self._commit_line()
         if isinstance(waiter.outcome, list):
             return waiter.outcome
         if isinstance(waiter.outcome, Unavailable):
             raise Unavailable(*waiter.outcome.args)
         raise RuntimeError("the commit that this submission shared failed") from waiter.outcome
 
-    def _commit_line(self, write: Write) -> None:
+    def _commit_line(self) -> None:
         group = self._line[:]
         try:
-            with write() as transaction:
+            with self._write() as transaction:
                 group = self._line[:]
                 everyone = [arrival for waiter in group for arrival in waiter.arrivals]
                 receipts = iter(transaction.responses.add(everyone))

@@ -1,0 +1,1 @@
+"""The PostgreSQL back end, which any number of nodes can share."""

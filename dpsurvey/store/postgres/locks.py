@@ -1,0 +1,22 @@
+"""The locks by which nodes take turns. They are advisory, so they leave no mark on any row.
+
+A `write` holds the lock of the whole store. Submissions share that lock, and then take the lock of
+each of their surveys, in the order of their keys. So no two of them can wait for each other.
+"""
+
+# The schema is part of each lock's name, so that two stores in one database do not meet.
+_SCHEMA = "(SELECT oid::integer FROM pg_namespace WHERE nspname = current_schema())"
+# A node that freezes or is cut off while it has a lock loses its connection, and so the lock.
+_BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'"""
+
+BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+BEGIN_UNLOCKED = _BEGIN.format(seconds=30)
+BEGIN_WRITE = f"{BEGIN_UNLOCKED}; SELECT pg_advisory_xact_lock({_SCHEMA}, 0)"
+BEGIN_SUBMIT = f"{_BEGIN.format(seconds=5)}; SELECT pg_advisory_xact_lock_shared({_SCHEMA}, 0)"
+# A command that copies a whole store may have nothing to send for a long time.
+MAY_PAUSE = "SET LOCAL idle_in_transaction_session_timeout = 0"
+
+
+def of_survey(survey: int) -> str:
+    return f"SELECT pg_advisory_xact_lock({_SCHEMA}, {survey:d})"

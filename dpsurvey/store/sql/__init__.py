@@ -1,0 +1,1 @@
+"""What the back ends share. Its SQL means the same to SQLite and to PostgreSQL."""
