@@ -115,8 +115,8 @@ def _unweighted_fit(rows: Rows, predictors: list[Predictor]) -> Regression | Non
 
 def _subgroups(column: Column, used: Mask, rows: Rows, sample: WeightedSample | None) -> Subgroups:
     labels, codes = read_groups(column)
-    codes = codes[used]
-    present = np.unique(codes[codes >= 0])
+    codes = codes if used.all() else codes[used]
+    present = np.flatnonzero(np.bincount(codes[codes >= 0]))
     if not len(present):
         message = f"{column.named} has no value in any row that has a report"
         remedy = "If the file has several rows for each person, join them into one"
@@ -126,7 +126,9 @@ def _subgroups(column: Column, used: Mask, rows: Rows, sample: WeightedSample | 
             f"{column.named} has {len(present):,} different values; the limit is {MAX_SUBGROUPS}"
         )
         raise InvalidInput.at("by", message)
-    group = np.where(codes < 0, -1, np.searchsorted(present, codes))
+    numbers = np.full(len(labels) + 1, -1)  # The last is for the code -1.
+    numbers[present] = np.arange(len(present))
+    group = numbers[codes]
     return Subgroups(
         [labels[code] for code in present],
         round(float(rows.count[codes < 0].sum())),
@@ -197,16 +199,19 @@ def analyse(
         scheme = _scheme_within(scheme, used[reported])
         sample = part_of_sample(count[used], weights[used], missing + filtered_out)
     bookkeeping.remark(read, used)
-    rows = Rows.of_scheme(reports[used], scheme, count[used])
+    kept = slice(None) if used.all() else used  # A slice copies nothing.
+    rows = Rows.of_scheme(reports[kept], scheme, count[kept])
 
     made = [term.predictor(columns[term.place], used, references) for term in terms]
     fit_weight = None if sample is None else sample.weight
     regression = fit_logistic(rows, made, yes=YES, no=NO, weight=fit_weight) if terms else None
+    unweighted = _unweighted_fit(rows, made) if weight else None
+    del made  # The subgroups need as much memory again.
     groups = _subgroups(columns[by[0]], used, rows, sample) if by else None
     weighting = None
     if weight:
         left_out = round(float(count[reported & ~used].sum()))
-        weighting = Weighting(header.headings[weight[0]], left_out, _unweighted_fit(rows, made))
+        weighting = Weighting(header.headings[weight[0]], left_out, unweighted)
     same = np.ptp(scheme.a) == np.ptp(scheme.b) == 0
     return FileAnalysis(
         answer=header.headings[answer],

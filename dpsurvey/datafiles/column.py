@@ -1,18 +1,20 @@
 """One column's cells: which of them have no value, and what numbers the others are."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
+from numpy.typing import NDArray
 
-from dpsurvey.analysis.rows import Integers, Mask
+from dpsurvey.analysis.rows import Mask
 from dpsurvey.analysis.tally import Floats
 from dpsurvey.datafiles.cells import MISSING, NO, YES, key
 from dpsurvey.datafiles.formats import Heading, note, unreadable
 from dpsurvey.datafiles.numbers import readings, small_number
+from dpsurvey.datafiles.packed_texts import Codes, held
 from dpsurvey.datafiles.text import listed, quoted, rows_of
 from dpsurvey.errors import InvalidInput, Problem
 
@@ -33,10 +35,10 @@ class Column:
     """
 
     heading: Heading
-    texts: list[str]
-    codes: Integers
+    texts: Sequence[str]
+    codes: Codes
     count: Floats
-    rows: Integers
+    rows: NDArray[np.intc]
     decimal: str | None
     delimiter: str | None
     notes: list[Problem]
@@ -48,8 +50,8 @@ class Column:
         return f"column {quoted(self.heading.name)}"
 
     @cached_property
-    def keys(self) -> list[str]:
-        return [key(text) for text in self.texts]
+    def keys(self) -> Sequence[str]:
+        return held(map(key, self.texts), len(self.texts))
 
     @cached_property
     def people(self) -> Floats:
@@ -58,13 +60,15 @@ class Column:
 
     def only(self, entries: Mask) -> "Column":
         """Return the column without the other entries, and without texts that only they hold."""
-        present, codes = np.unique(self.codes[entries], return_inverse=True)
-        texts, count = [self.texts[text] for text in present.tolist()], self.count[entries]
+        codes, present = self.codes[entries], np.zeros(len(self.texts), bool)
+        present[codes] = True
+        codes = (np.cumsum(present, dtype=np.intc) - 1)[codes]
+        texts, count = held(compress(self.texts, present), int(present.sum())), self.count[entries]
         return replace(self, texts=texts, codes=codes, count=count, rows=self.rows[entries])
 
     def holds(self, keys: Collection[str]) -> Mask:
         """Mark the texts that have one of these keys, or whose label has."""
-        found = np.array([own in keys for own in self.keys])
+        found = np.fromiter(map(keys.__contains__, self.keys), bool)
         if labels := self.heading.labels:
             found |= [text in labels and key(labels[text]) in keys for text in self.texts]
         return found
@@ -101,14 +105,14 @@ class Column:
         nothing = np.zeros(len(self.texts), bool)
         kept = nothing if kept is None else kept
         named = self.holds(self.missing) & ~kept if self.missing else nothing
-        assumed = np.array([own in words for own in self.keys])
+        assumed = np.fromiter(map(words.__contains__, self.keys), bool)
         if self.heading.is_missing:
             assumed |= list(map(self.heading.is_missing, self.texts))
         assumed &= ~kept & ~named
         if self.not_missing:
             assumed &= ~self.holds(self.not_missing)
         if not quiet and (named | assumed).any():
-            filled = np.array(list(map(bool, self.texts)))
+            filled = np.fromiter(map(bool, self.texts), bool)
             self.remark(named & filled, "read as no value, as you asked")
             remedy = "If that is a value, name it in {not_missing}"
             self.remark(assumed & filled, "read as no value", remedy)
@@ -131,7 +135,7 @@ class Column:
             said = note(f"The labelled codes of {self.named} were read as groups", remedy)
             self.notes.append(replace(said, code="labelled"))
             return None
-        is_whole = not self.heading.verbatim or all(given | (np.array(self.texts) == ""))
+        is_whole = not self.heading.verbatim or not any(compress(self.texts, ~given))
         if is_whole and is_yes_and_no(compress(self.keys, given)):
             is_yes = np.array([own in YES for own in self.keys])
             if not set(compress(self.keys, given)) <= {"0", "1"}:
@@ -139,7 +143,7 @@ class Column:
                     given & is_yes, "read as 1 in the regression, and its other values as 0"
                 )
             return np.where(self.has_value(MISSING), is_yes, np.nan)[self.codes]
-        point, comma = np.array([readings(text) for text in self.texts]).T
+        point, comma = self._readings()
         words = given & np.isnan(point) & np.isnan(comma)
         if words.any() or not given.any():
             is_words = 2 * self.people[words].sum() > self.people[given].sum()
@@ -153,6 +157,7 @@ class Column:
         if self.decimal != "comma" and (np.isnan(point) & ~np.isnan(comma)).any():
             remedy = "If such cells list several choices, name the column in {categorical}"
             self.remark((values == comma) & (point != comma), "read with a decimal comma", remedy)
+        del point, comma  # They are the largest arrays, if nearly every number differs.
         self.has_value(MISSING)
         self._remark_on_codes(values)
         return values[self.codes]
@@ -160,7 +165,7 @@ class Column:
     def amounts(self) -> Floats:
         """Read each entry as a number and as nothing else, with NaN for no value."""
         given = self.has_value(MISSING, quiet=True)
-        point, comma = np.array([readings(text) for text in self.texts]).T
+        point, comma = self._readings()
         if (words := given & np.isnan(point) & np.isnan(comma)).any():
             raise self._refusal(int(words.argmax()), "is not a number", "number", _NAME_MISSING)
         point[~given] = comma[~given] = np.nan
@@ -168,17 +173,22 @@ class Column:
         self._remark_on_codes(values)
         return values[self.codes]
 
+    def _readings(self) -> Floats:
+        """Read each text with a decimal point, and then each with a decimal comma."""
+        both = chain.from_iterable(map(readings, self.texts))
+        return np.fromiter(both, float, 2 * len(self.texts)).reshape(-1, 2).T
+
     def _choose_reading(self, point: Floats, comma: Floats) -> Floats:
         """Choose between the two readings of a cell such as 1,234 by the rest of its column."""
         needs_point = (~np.isnan(point) & np.isnan(comma)).any()
         needs_comma = (np.isnan(point) & ~np.isnan(comma)).any()
-        unclear = ~np.isnan(point + comma) & (point != comma)
+        unclear = ~np.isnan(point) & ~np.isnan(comma) & (point != comma)
         mark = self.decimal
         if mark is None and needs_point != needs_comma:
             mark = "point" if needs_point else "comma"
         # A point is a decimal point, unless the file shows signs of another convention.
         if self.delimiter != ";" and not needs_comma:
-            unclear &= np.abs(point) > np.abs(comma)
+            unclear[unclear] = np.abs(point[unclear]) > np.abs(comma[unclear])
         if mark is None and unclear.any():
             text = int(unclear.argmax())
             message = f"could be {point[text]:g} or {comma[text]:g}"
@@ -189,8 +199,7 @@ class Column:
 
     def _remark_on_codes(self, values: Floats) -> None:
         """Point out a number such as -99 or 999 that lies far outside all the others."""
-        known = np.unique(values[~np.isnan(values)])
-        if len(known) < 3:
+        if len(known := _ends(values)) < 3:
             return
         is_low, is_high = known[0] < 0 <= known[1], known[-1] > 2 * known[-2]
         for end in compress(known[[0, -1]].tolist(), [is_low, is_high]):
@@ -198,10 +207,23 @@ class Column:
                 self.remark(values == end, "read as a number", _NAME_MISSING)
 
 
+def _ends(values: Floats) -> Floats:
+    """Return the two least and the two greatest of the distinct numbers, in order."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    next_low = values.min(where=values > low, initial=np.inf)
+    next_high = values.max(where=values < high, initial=-np.inf)
+    ends = np.array([low, next_low, next_high, high])
+    return np.unique(ends[np.isfinite(ends)])
+
+
 def is_yes_and_no(keys: Iterable[str]) -> bool:
     """Return whether these are words for yes and for no, and not groups such as F and N."""
-    words = set(keys)
-    if not (words <= YES | NO and words & YES and words & NO):
+    words = set[str]()
+    for word in keys:
+        if word not in YES and word not in NO:
+            return False
+        words.add(word)
+    if not (words & YES and words & NO):
         return False
     is_pair = len(words) == 2 and all(len(word) > 1 or not word.isascii() for word in words)
     return is_pair or words <= _ENGLISH or words == {"t", "f"}

@@ -27,7 +27,8 @@ from dpsurvey.datafiles.formats import (
 )
 from dpsurvey.datafiles.header import find_header
 from dpsurvey.datafiles.names import Header
-from dpsurvey.datafiles.text import fold, quoted, tidy
+from dpsurvey.datafiles.packed_texts import TextCoder
+from dpsurvey.datafiles.text import fold, quoted
 from dpsurvey.datafiles.tools import QUALTRICS, is_qualtrics
 from dpsurvey.datafiles.workbook import open_workbook
 from dpsurvey.errors import InvalidInput, Problem
@@ -148,8 +149,7 @@ class ColumnReader:
         """Make the column at each of `places` from the cells at `positions` in the rows."""
         # The first position is picked twice so that one column also gives a tuple.
         pick = itemgetter(*positions, positions[0])
-        texts: list[dict[str, int]] = [{} for _ in places]
-        codes, numbers, counts = [array("i") for _ in places], array("i"), array("i")
+        coders, numbers, counts = [TextCoder() for _ in places], array("i"), array("i")
         while True:
             seen: dict[tuple[str, ...], Any] = {}
             for number, row in islice(rows, _CHUNK_ROWS):
@@ -159,8 +159,8 @@ class ColumnReader:
                     seen[key] = [number, 1]
             if not seen:
                 break
-            for position, (known, coded) in enumerate(zip(texts, codes, strict=True)):
-                coded.extend([known.setdefault(key[position], len(known)) for key in seen])
+            for position, coder in enumerate(coders):
+                coder.add(map(itemgetter(position), seen))
             numbers.extend(map(itemgetter(0), seen.values()))
             counts.extend(map(itemgetter(1), seen.values()))
             if progress:
@@ -171,13 +171,15 @@ class ColumnReader:
         if progress:
             progress(1)
         delimiter = self._file.delimiter if isinstance(self._file, FileRows) else None
-        count, first_rows = np.array(counts, float), np.array(numbers, np.intp)
+        count, first_rows = np.array(counts, float), np.asarray(numbers)
         shared = count, first_rows, self._options.decimal, delimiter, notes
         headings = self.header.headings
-        return {
-            at: Column(headings[at], list(map(tidy, known)), np.array(coded, np.intp), *shared)
-            for at, known, coded in zip(places, texts, codes, strict=True)
-        }
+        columns = {}
+        for place in places:
+            # Each coder is dropped as soon as it has finished, to free its memory for the next.
+            texts, codes = coders.pop(0).finish()
+            columns[place] = Column(headings[place], texts, codes, *shared)
+        return columns
 
 
 @contextmanager

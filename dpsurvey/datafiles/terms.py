@@ -63,7 +63,10 @@ class FileTerm:
         if values is not None:
             # An overflow gives infinity, and the fit then refuses this term.
             with np.errstate(over="ignore"):
-                return Numeric(self.name, (values[used] / self.divisor) ** self.power)
+                values = values if used.all() else values[used]
+                values /= self.divisor
+                values **= self.power
+            return Numeric(self.name, values)
         labels, codes = read_groups(column)
         first = None if reference is None else reference_group(column, labels, reference)
         return Categorical(self.name, codes[used], labels, first)
