@@ -6,6 +6,7 @@ a profile likelihood, is a search over the one number mu.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
@@ -34,7 +35,8 @@ class _Likelihood:
         self.totals = counts.sum(axis=0)
         self.seen = self.totals > 0
         self._counts, self._offsets = counts[:, self.seen], offsets[:, self.seen] + _TINY
-        self._mean_offset = (self._counts * self._offsets).sum(axis=0) / self.totals[self.seen]
+        self._seen_totals, self._least_offset = self.totals[self.seen], self._offsets.min(axis=0)
+        self._mean_offset = (self._counts * self._offsets).sum(axis=0) / self._seen_totals
 
     @classmethod
     def of(cls, tally: Tally) -> "_Likelihood":
@@ -49,14 +51,14 @@ class _Likelihood:
     def shares_at(self, mu: float) -> Floats:
         """Return the shares at which the derivative is 1 / mu, or 0 where it is always less."""
         # 1 / derivative is concave, so Newton's method climbs to the root from Jensen's bound.
-        found = np.maximum(self.totals[self.seen] * mu - self._mean_offset, 0)
+        found = np.maximum(self._seen_totals * mu - self._mean_offset, 0)
         for _ in range(100):
             inverse = 1 / (found + self._offsets)
             terms = self._counts * inverse
             derivative = terms.sum(axis=0)
             step = np.maximum((mu * derivative - 1) * derivative / (terms * inverse).sum(axis=0), 0)
             found = found + step
-            if (step <= 1e-13 * (found + self._offsets.min(axis=0))).all():
+            if (step <= 1e-13 * (found + self._least_offset)).all():
                 break
         shares = np.zeros(len(self.totals))
         shares[self.seen] = found
@@ -66,6 +68,11 @@ class _Likelihood:
         """Return the mu at which the shares add up to `total`."""
         enough = (total + 1 + self._mean_offset.sum()) / self.totals.sum()
         return _root(lambda mu: self.shares_at(mu).sum() - total, 0, enough)
+
+    @cached_property
+    def peak(self) -> float:
+        """The mu at the maximum."""
+        return self.mu_for(1)
 
     def _best_first_of_two(self) -> float:
         """Find the first of two shares without nested searches, which are slow on many levels."""
@@ -80,7 +87,7 @@ class _Likelihood:
         if len(self.totals) == 2:
             first = self._best_first_of_two()
             return np.array([first, 1 - first])
-        shares = self.shares_at(self.mu_for(1))
+        shares = self.shares_at(self.peak)
         return shares / float(shares.sum())
 
 
@@ -91,7 +98,7 @@ def _profile_interval(whole: _Likelihood, best: Floats, outcome: int) -> tuple[f
 
     # The path runs from a share of 1 (position 0) to a share of 0 (position `end`).
     if rest.seen.sum() > 1:
-        end, peak, others = rest.mu_for(1), whole.mu_for(1), rest.shares_at
+        end, peak, others = rest.mu_for(1), whole.peak, rest.shares_at
     else:
         receiver = np.eye(len(best) - 1)[rest.totals.argmax()]
         end, peak = 1.0, 1 - best[outcome]

@@ -79,7 +79,8 @@ def with_intervals(raw: Floats, se: Floats, centre: Floats, margin: Floats) -> l
     estimate, centre = into_range(raw), np.clip(centre, 0, 1)
     low = np.minimum(np.maximum(centre - margin, 0), estimate)
     high = np.maximum(np.minimum(centre + margin, 1), estimate)
-    return [Estimate(*map(float, row)) for row in zip(estimate, se, low, high, strict=True)]
+    columns = (np.asarray(own, float).tolist() for own in (estimate, se, low, high))
+    return [Estimate(*row) for row in zip(*columns, strict=True)]
 
 
 def signed_estimate(value: float, se: float, centre: float, margin: float) -> Estimate:

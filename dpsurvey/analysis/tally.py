@@ -6,6 +6,7 @@ outcome v. Its expected value is 1 if they hold v (it is their true outcome), an
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +28,14 @@ class Estimate:
     high: float
 
 
+@lru_cache(maxsize=64)
+def _rates(epsilons: tuple[float | None, ...], outcomes: int) -> Floats:
+    """Return p and q at each epsilon. Every subgroup of every question asks for the same few."""
+    p = [1.0 if e is None else keep_rate(e, outcomes) for e in epsilons]
+    q = [0.0 if e is None else other_rate(e, outcomes) for e in epsilons]
+    return np.array([p, q])
+
+
 @dataclass(frozen=True)
 class Design:
     """How reports come about at each level: P(report v) = floor[l, v] + slope[l] x share of v."""
@@ -37,8 +46,7 @@ class Design:
     @classmethod
     def of_epsilons(cls, epsilons: Sequence[float | None], outcomes: int) -> "Design":
         """Describe randomized response at each epsilon. None stands for a plain question."""
-        p = np.array([1.0 if e is None else keep_rate(e, outcomes) for e in epsilons])
-        q = np.array([0.0 if e is None else other_rate(e, outcomes) for e in epsilons])
+        p, q = _rates(tuple(epsilons), outcomes)
         return cls(np.repeat(q[:, None], outcomes, axis=1), p - q)
 
     @property

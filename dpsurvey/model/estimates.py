@@ -64,7 +64,7 @@ ByItem = Sequence[Sequence[Estimate] | None]  # for each item, each outcome's sh
 def shares_of(question: Question, by_item: ByItem) -> list[Share]:
     """Arrange the estimates of a question's items as the question's rows."""
     return [
-        Share(value=row.value, **(asdict(found[row.outcome]) if found else _UNKNOWN))
+        Share(value=row.value, **(vars(found[row.outcome]) if found else _UNKNOWN))
         for row in question.rows
         if (found := by_item[row.item]) is None or row.outcome < len(found)
     ]

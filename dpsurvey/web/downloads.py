@@ -10,11 +10,11 @@ from dpsurvey.model.accounts import Actor
 from dpsurvey.model.base import Frozen
 from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
-from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.model.trends import Trend, Versions
 from dpsurvey.service.results import associate, compare, estimate, regress, trend, versions
 from dpsurvey.service.results.exports import analyses, reports, xlsx
+from dpsurvey.service.results.exports.long_json import EstimatesJson
 from dpsurvey.service.results.exports.tables import Chunks
 from dpsurvey.web import queries
 from dpsurvey.web.context import actor, store
@@ -36,8 +36,8 @@ _SELECTION = _WHERE | {
 }
 
 
-def _estimates(stored: StoredSurvey) -> Estimates:
-    return estimate.estimates(store(), stored, queries.selection(stored.survey))
+def _estimates(stored: StoredSurvey) -> estimate.EstimatesInTurn:
+    return estimate.EstimatesInTurn(store(), stored, queries.selection(stored.survey))
 
 
 def _breakdown(stored: StoredSurvey) -> Breakdown:
@@ -56,7 +56,7 @@ def _regression(stored: StoredSurvey) -> Regression:
     )
 
 
-def _trend(stored: StoredSurvey) -> Trend:
+def trend_of(stored: StoredSurvey) -> Trend:
     selection, same_people = queries.selection(stored.survey), not queries.is_on("different_people")
     question = compare.split_question(stored, required("question"), selection)
     return trend.trends_of(store(), stored, [question], selection, same_people)[0]
@@ -68,7 +68,7 @@ def _versions(stored: StoredSurvey) -> Versions:
 
 
 class Kind(NamedTuple):
-    make: Callable[[StoredSurvey], analyses.Analysis]
+    make: Callable[[StoredSurvey], analyses.Analysis | estimate.EstimatesInTurn]
     query: dict[str, str]
 
     def sent(self) -> dict[str, list[str]]:
@@ -97,7 +97,7 @@ ANALYSES = {
         | FORMAT,
     ),
     "trend": Kind(
-        _trend,
+        trend_of,
         _QUESTION
         | _SELECTION
         | {"different_people": "`true` pools the waves as if nobody answered twice."}
@@ -128,13 +128,18 @@ def _downloader() -> Actor:
 
 
 def _file(
-    stored: StoredSurvey, name: str, content: Frozen | Chunks, ignored: Sequence[Caveat]
+    stored: StoredSurvey,
+    name: str,
+    content: Frozen | Chunks | EstimatesJson,
+    ignored: Sequence[Caveat],
 ) -> Response:
     kind = _format()
     if isinstance(content, Frozen):
         response = jsonify(content.model_dump(mode="json", exclude_unset=True))
     else:
         response = Response(content, mimetype=MEDIA_TYPES[kind])
+    if isinstance(content, EstimatesJson):
+        response.content_length = content.length
     if "format" in request.args:
         filename = f"{stored.survey.slug}-{name}.{kind}"
         response.headers.set("Content-Disposition", "attachment", filename=filename)
@@ -146,9 +151,8 @@ def _file(
 def analysis_file(stored: StoredSurvey, name: str) -> Response:
     kind, analysis = _format(), ANALYSES[name]
     ignored, found = queries.ignored(analysis.query, stored.survey), analysis.make(stored)
-    found = found.model_copy(update={"warnings": ignored + found.warnings})
     by = " & ".join(filter(None, map(request.args.get, ("by", "then_by"))))
-    content = analyses.export(store(), stored, found, kind, by, _downloader())
+    content = analyses.export(store(), stored, found, kind, by, _downloader(), ignored)
     return _file(stored, name, content, ignored)
 
 

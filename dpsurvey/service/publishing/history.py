@@ -10,7 +10,7 @@ from dpsurvey.model.survey import Survey
 
 
 @dataclass(frozen=True)
-class _Subject:
+class Subject:
     """What a release tells its reader, whatever its noise and its cost."""
 
     question: str
@@ -25,24 +25,24 @@ def _kind(mechanism: str) -> str:
     return JOINT if mechanism in ("laplace", "gaussian") else mechanism
 
 
-def _published(release: Release) -> _Subject:
+def subject_of(release: Release) -> Subject:
     sought = None if release.threshold is None else release.value
     kind = _kind(release.mechanism)
-    return _Subject(release.question, release.by_question, kind, release.threshold, sought)
+    return Subject(release.question, release.by_question, kind, release.threshold, sought)
 
 
-def _requested(survey: Survey, asked: ReleaseRequest) -> _Subject:
+def _requested(survey: Survey, asked: ReleaseRequest) -> Subject:
     question = survey.question(asked.question)
     row = None if asked.threshold is None else question.answer_row(asked.value)
     sought = row.value if row else None
-    return _Subject(question.id, asked.by, _kind(asked.mechanism), asked.threshold, sought)
+    return Subject(question.id, asked.by, _kind(asked.mechanism), asked.threshold, sought)
 
 
-def _subjects(survey: Survey, asked: BatchRequest | JointRequest) -> list[_Subject]:
+def _subjects(survey: Survey, asked: BatchRequest | JointRequest) -> list[Subject]:
     if isinstance(asked, BatchRequest):
         return [_requested(survey, own) for own in asked.releases]
     names = asked.questions or [q.id for q in survey.stored_questions if q.rows]
-    return [_Subject(name, by, JOINT) for by in (None, *asked.by) for name in names if name != by]
+    return [Subject(name, by, JOINT) for by in (None, *asked.by) for name in names if name != by]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Repeats:
 def repeated_by(
     survey: Survey, asked: BatchRequest | JointRequest, releases: Sequence[Release]
 ) -> Repeats:
-    latest, subjects = {_published(own): own for own in releases}, _subjects(survey, asked)
+    latest, subjects = {subject_of(own): own for own in releases}, _subjects(survey, asked)
     return Repeats([latest[subject] for subject in subjects if subject in latest], len(subjects))
 
 

@@ -16,8 +16,7 @@ from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.model.trends import Wave, WaveLeftOut
 from dpsurvey.model.waves import what_differs
 from dpsurvey.service.publishing import reading
-from dpsurvey.service.publishing.steps import balances
-from dpsurvey.store import Store
+from dpsurvey.service.publishing.public_record import PublicRecord, WaveRecord
 
 NO_FIGURE = "no figure for everybody was published"
 _FIGURES = ("answered", "merged", "merged_answered", "mean")
@@ -30,22 +29,14 @@ class _Source:
     releases: list[Release]  # as they are stored
 
 
-def _sources(store: Store, stored: StoredSurvey) -> list[_Source]:
-    found: list[_Source] = []
-    with store.read() as transaction:
-        waves = transaction.surveys.waves(stored.key)
-        for own in waves if waves[1:] else ():
-            if own.state == "draft" or not (releases := transaction.ledger.releases(own.key)):
-                continue
-            levels = balances(own.survey, transaction.ledger.spent(own.key)).levels
-            shown = PublishedWave(
-                slug=own.survey.slug,
-                wave=len(found) + 1,
-                published_on=min(release.published_on for release in releases),
-                budget=max(max(level.budget, level.spent) for level in levels),
-            )
-            found.append(_Source(own, shown, releases))
-    return found
+def _source(number: int, wave: WaveRecord) -> _Source:
+    shown = PublishedWave(
+        slug=wave.stored.survey.slug,
+        wave=number,
+        published_on=min(release.published_on for release in wave.releases),
+        budget=max(max(level.budget, level.spent) for level in wave.budget.levels),
+    )
+    return _Source(wave.stored, shown, wave.releases)
 
 
 def as_wave(found: Release | Summary, slug: str, number: int, responses: int) -> Wave:
@@ -87,13 +78,13 @@ def _of_question(
     )
 
 
-def public_trend(
-    store: Store, stored: StoredSurvey, releases: Sequence[Release]
-) -> PublicTrend | None:
+def public_trend(record: PublicRecord) -> PublicTrend | None:
     """Return the trend beside this wave's releases, unless fewer than two waves have published."""
-    if not releases or len(sources := _sources(store, stored)) < 2:
+    survey, releases = record.stored.survey, record.releases
+    if not releases or len(record.waves) < 2:
         return None
-    survey, by = stored.survey, reading.leading_weights(stored.survey, releases)
+    sources = [_source(number, wave) for number, wave in enumerate(record.waves, 1)]
+    by = reading.leading_weights(survey, releases)
     questions = [
         _of_question(survey, question, sources, by)
         for question in survey.stored_questions

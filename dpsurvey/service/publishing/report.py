@@ -7,13 +7,12 @@ from dpsurvey.model.headlines import Headline, headline
 from dpsurvey.model.public_trend import PublicTrend
 from dpsurvey.model.questions import Question
 from dpsurvey.model.releases import JOINT, Balances, Release
-from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.publishing import publish, reading
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.publishing import reading
 from dpsurvey.service.publishing.history import PublishedStep
+from dpsurvey.service.publishing.public_record import PublicRecord
 from dpsurvey.service.publishing.public_trend import public_trend
 from dpsurvey.service.results.key_findings import KeyFindings, key_findings
-from dpsurvey.service.surveys import outlines
-from dpsurvey.store import Store
 
 
 @dataclass(frozen=True)
@@ -60,13 +59,13 @@ def _runs(releases: Sequence[Release]) -> list[PublishedStep]:
     return runs
 
 
-def public_report(store: Store, stored: StoredSurvey) -> PublicReport:
-    survey, (releases, budget) = stored.survey, publish.published(store, stored)
+def public_report(record: PublicRecord) -> PublicReport:
+    survey, releases, budget = record.stored.survey, record.releases, record.budget
     made = {q: own for q in survey.by_id if (own := reading.best_first(survey.by_id[q], releases))}
     by_question = {name: _without_repeats(survey.by_id[name], own) for name, own in made.items()}
     by = reading.leading_weights(survey, releases)
     headlines = {name: _headline(survey, survey.by_id[name], own, by) for name, own in made.items()}
-    key = key_findings(survey, outlines.get(store, stored), headlines)
+    key = key_findings(survey, record.outline, headlines)
     weighted = {name for name in key.headlines if reading.weighted_by(by, made[name])}
-    trend = public_trend(store, stored, releases)
+    trend = public_trend(record)
     return PublicReport(releases, budget, by_question, key, _runs(releases), by, weighted, trend)

@@ -1,7 +1,6 @@
 """Comparing one question across subgroups."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,6 @@ from dpsurvey.analysis.weighted import WeightedFigure
 from dpsurvey.errors import InvalidInput
 from dpsurvey.model import wording
 from dpsurvey.model.comparisons import Breakdown, Difference, MergedDifference
-from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.merges import Merge
 from dpsurvey.model.questions import Question
 from dpsurvey.model.selection import Selection
@@ -98,7 +96,7 @@ def _differences(
             second=split.people[d.second].part.value,
             p=d.p,
             wording=wording.of_gap(d.difference.estimate, d.difference.low, d.difference.high, d.p),
-            **{name: scale * number for name, number in asdict(d.difference).items()} | value,
+            **{name: scale * number for name, number in vars(d.difference).items()} | value,
         )
         for d, value in zip(method.with_holm(found), named, strict=True)
     ]
@@ -141,12 +139,25 @@ def breakdown(
     return _breakdown(Cohort(store, stored, selection, [question]), question)
 
 
-def of_every_question(
-    store: Store, stored: StoredSurvey, selection: Selection
-) -> tuple[Estimates, dict[str, Breakdown]]:
-    """Estimate every question and, given a split, break the others down, all from one snapshot."""
-    questions = stored.survey.stored_questions
-    cohort = Cohort(store, stored, selection, questions)
-    others = [own for own in questions if selection.by and own.id not in selection.splitting]
-    found = {own.id: _breakdown(cohort, own) for own in others}
-    return estimate.of_cohort(cohort, splits=False), found
+class EveryQuestion:
+    """The results for a report, all from one snapshot. The slow ones are made only on demand."""
+
+    def __init__(self, store: Store, stored: StoredSurvey, selection: Selection) -> None:
+        questions = stored.survey.stored_questions
+        self._cohort = cohort = Cohort(store, stored, selection, questions)
+        self.frame = estimate.frame_of(cohort)
+        self.wholes = {own.id: estimate.of_whole(cohort, own) for own in questions}
+
+    @property
+    def subgroups_shown(self) -> list[str]:
+        """Name the subgroups that have people, and whose numbers the seal does not withhold."""
+        return [own.part.label for own in self._cohort.subgroups if own.responses]
+
+    def levels_agree_p(self, question: Question) -> float | None:
+        return estimate.levels_agree(self._cohort, question, self.wholes[question.id])
+
+    def breakdown(self, question: Question) -> Breakdown | None:
+        """Break a question down, unless there is no split or it is one that makes the split."""
+        selection = self._cohort.selection
+        is_split = selection.by and question.id not in selection.splitting
+        return _breakdown(self._cohort, question) if is_split else None

@@ -1,6 +1,7 @@
 """Estimating each question's shares or mean: for everybody, by group of levels and by subgroup."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,7 @@ from dpsurvey.model.estimates import (
     shares_of,
     summarise,
 )
+from dpsurvey.model.items import Value
 from dpsurvey.model.questions import Question
 from dpsurvey.model.selection import Selection
 from dpsurvey.model.snapshot import Snapshot
@@ -72,12 +74,16 @@ def of_snapshot(
     return fields | merged_fields(question, merges, fields, partial(merged.of_tally, tallies[0]))
 
 
+def _agree(snapshot: Snapshot, question: Question) -> float | None:
+    tallies = snapshot.tallies(question) if question.rows else []
+    levels = seal.levels_to_compare(snapshot, question) if snapshot.cells else []
+    return bonferroni(levels_agree_p(tally.select(levels)) for tally in tallies if levels)
+
+
 def _pooled(snapshot: Snapshot, question: Question) -> dict[str, Any]:
     tallies = snapshot.tallies(question) if question.rows else []
     pooled = [estimate_pooled(tally) if tally.people else None for tally in tallies]
-    levels = seal.levels_to_compare(snapshot, question) if snapshot.cells else []
-    agree = bonferroni(levels_agree_p(tally.select(levels)) for tally in tallies if levels)
-    return {"pooled": shares_of(question, pooled), "levels_agree_p": agree}
+    return {"pooled": shares_of(question, pooled), "levels_agree_p": _agree(snapshot, question)}
 
 
 def _groups(snapshot: Snapshot, question: Question) -> list[GroupEstimates]:
@@ -140,18 +146,25 @@ def by_level(cohort: Cohort, question: Question) -> Snapshot | None:
     return None if cohort.stored.survey.sealed else cohort.whole.snapshot(question)
 
 
-def of_question(cohort: Cohort, question: Question, splits: bool = True) -> QuestionEstimates:
+def _to_pool(cohort: Cohort, whole: Summary, snapshot: Snapshot | None) -> Snapshot:
+    return Snapshot(cohort.stored.survey, {}) if whole.withheld or not snapshot else snapshot
+
+
+def levels_agree(cohort: Cohort, question: Question, whole: Summary) -> float | None:
+    """Return the p-value that `of_question` gives, without the work of its other estimates."""
+    return _agree(_to_pool(cohort, whole, by_level(cohort, question)), question)
+
+
+def of_question(cohort: Cohort, question: Question) -> QuestionEstimates:
+    """Estimate a question for all who pass the filter, and for no subgroup."""
     whole, snapshot = of_whole(cohort, question), by_level(cohort, question)
     fields = {name: getattr(whole, name) for name in whole.model_fields_set}
-    nothing = Snapshot(cohort.stored.survey, {})
-    fields |= _pooled(nothing if whole.withheld or not snapshot else snapshot, question)
-    if splits and cohort.selection.by:
-        weighted = cohort.weights(question)
-        fields["by"] = [of_subgroup(own, question, weighted) for own in cohort.subgroups]
+    fields |= _pooled(_to_pool(cohort, whole, snapshot), question)
     return QuestionEstimates(groups=_groups(snapshot, question) if snapshot else [], **fields)
 
 
-def of_cohort(cohort: Cohort, splits: bool = True) -> Estimates:
+def frame_of(cohort: Cohort) -> Estimates:
+    """Return what holds for all the questions' estimates, with none of those filled in."""
     survey, questions = cohort.stored.survey, cohort.stored.survey.stored_questions
     snapshot = by_level(cohort, questions[0])
     sizes = zip(survey.levels, snapshot.sizes if snapshot else (), strict=False)
@@ -161,11 +174,44 @@ def of_cohort(cohort: Cohort, splits: bool = True) -> Estimates:
     return Estimates(
         responses=cohort.responses,
         levels=[LevelCount(id=own.id, epsilon=own.epsilon, responses=n) for own, n in sizes],
-        questions={own.id: of_question(cohort, own, splits) for own in questions},
+        questions={},
         warnings=notices.of_cohort(cohort, questions),
         **fields,
     )
 
 
+@dataclass(frozen=True)
+class QuestionInTurn:
+    question: Question
+    unsplit: QuestionEstimates
+    withheld: list[Value]  # the subgroups that the seal withholds
+    subgroups: Iterator[Subgroup] | None  # They can be read once, and are None without a split.
+
+
+class EstimatesInTurn:
+    """Every question's estimates from one snapshot, made one at a time to keep memory steady."""
+
+    def __init__(self, store: Store, stored: StoredSurvey, selection: Selection) -> None:
+        self._cohort = Cohort(store, stored, selection, stored.survey.stored_questions)
+        self.frame = frame_of(self._cohort)
+
+    def _of(self, question: Question) -> QuestionInTurn:
+        cohort = self._cohort
+        each, weighted = cohort.subgroups, cohort.weights(question)
+        return QuestionInTurn(
+            question,
+            of_question(cohort, question),
+            [own.part.value for own in each if not is_shown(own, question, weighted)],
+            (of_subgroup(own, question, weighted) for own in each) if cohort.selection.by else None,
+        )
+
+    def __iter__(self) -> Iterator[QuestionInTurn]:
+        return map(self._of, self._cohort.stored.survey.stored_questions)
+
+
 def estimates(store: Store, stored: StoredSurvey, selection: Selection) -> Estimates:
-    return of_cohort(Cohort(store, stored, selection, stored.survey.stored_questions))
+    each, questions = EstimatesInTurn(store, stored, selection), {}
+    for own in each:
+        split = {} if own.subgroups is None else {"by": list(own.subgroups)}
+        questions[own.question.id] = own.unsplit.model_copy(update=split)
+    return each.frame.model_copy(update={"questions": questions})

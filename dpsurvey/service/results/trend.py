@@ -1,7 +1,7 @@
 """A question's estimates in each wave of a survey, their changes, and the waves pooled."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -132,7 +132,7 @@ class _Waves:
             found.append(Caveat(kind="not_weighted", message=message))
         return [*_unlike([own.stored for own in cohorts if own.responses], weighted), *found]
 
-    def trend(self, question: Question, same_people: bool) -> Trend:
+    def trend(self, question: Question, same_people: bool, splits: bool) -> Trend:
         cohorts, left_out = [], []
         for wave, own in self._read:
             differs = what_differs(self._survey, wave.survey, question.id)
@@ -154,7 +154,7 @@ class _Waves:
             return [dict(zip(("waves", "changes", "pooled"), row, strict=True)) for row in rows]
 
         (fields,) = series([[own.whole for own in cohorts]])
-        if self._parts:
+        if self._parts and splits:
             by = series([[own.subgroups[n] for own in cohorts] for n in range(len(self._parts))])
             fields["by"] = [
                 SubgroupSeries(value=part.value, label=part.label, **own)
@@ -172,7 +172,11 @@ def trends_of(
     selection: Selection,
     same_people: bool = True,
     last_wave: float = math.inf,
+    unsplit: Collection[str] = (),
 ) -> list[Trend]:
-    """Follow these questions, as this survey asks them, through its waves."""
+    """Follow these questions, as this survey asks them, through its waves.
+
+    The questions named in `unsplit` get the same figures for everybody, and no subgroups.
+    """
     read = _Waves(store, stored, questions, selection, last_wave)
-    return [read.trend(question, same_people) for question in questions]
+    return [read.trend(own, same_people, own.id not in unsplit) for own in questions]

@@ -7,11 +7,13 @@ from flask.typing import ResponseReturnValue
 
 from dpsurvey.errors import NotFound
 from dpsurvey.model import links
+from dpsurvey.model.comparisons import Breakdown
 from dpsurvey.model.selection import Selection
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.results import regress, versions
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web import downloads, queries
+from dpsurvey.web.admin import result_parts
 from dpsurvey.web.admin.results_frame import instead_of_results, results_page
 from dpsurvey.web.context import store, survey_at
 
@@ -49,9 +51,9 @@ def _analyse(stored: StoredSurvey, show: str, selection: Selection) -> dict[str,
     if show == "versions":
         return _versions(stored, selection)
     analysis = downloads.ANALYSES[show]
-    results = {"found": analysis.make(stored), "query": analysis.sent()}
-    if show != "association":
-        return results
+    results = {"found": (found := analysis.make(stored)), "query": analysis.sent()}
+    if isinstance(found, Breakdown):
+        return results | result_parts.of_breakdown(stored.survey, found)
     pair = (stored.survey.question(request.args[name]) for name in ("first", "second"))
     return results | {"shared_source": links.share_an_answer(stored.survey.questions, *pair)}
 

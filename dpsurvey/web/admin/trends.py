@@ -9,6 +9,7 @@ from dpsurvey.model.selection import Selection
 from dpsurvey.service.results import trend
 from dpsurvey.service.surveys import waves
 from dpsurvey.web import downloads
+from dpsurvey.web.admin import result_parts
 from dpsurvey.web.admin.results_frame import instead_of_results, results_page
 from dpsurvey.web.context import actor, store, survey_at
 
@@ -20,9 +21,9 @@ def show_trend(slug: str) -> ResponseReturnValue:
         if not name:
             questions = stored.measured_questions or stored.survey.stored_questions
             return {"trends": trend.trends_of(store(), stored, questions, selection.unsplit)}
-        analysis = downloads.ANALYSES["trend"]
-        found, question = analysis.make(stored), stored.survey.question(name)
-        return {"found": found, "question": question, "query": analysis.sent()}
+        found, query = downloads.trend_of(stored), downloads.ANALYSES["trend"].sent()
+        shown = {"found": found, "question": stored.survey.question(name), "query": query}
+        return shown | result_parts.of_trend(stored.survey, found)
 
     return instead_of_results(stored) or results_page("trend", stored, results)
 

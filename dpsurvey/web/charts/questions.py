@@ -148,8 +148,12 @@ def against_whole(
     return Chart(title, caption, say("Subgroup"), rows, axis, line)
 
 
-def _answer_sets(survey: Survey, question: Question, found: Results) -> dict[tuple[str, ...], str]:
+def answers_charted(
+    survey: Survey, question: Question, found: Results
+) -> dict[tuple[str, ...], str]:
     """Name each answer and merge that gets a chart of subgroups, with the headline's first."""
+    if question.bounds:
+        return {(): say("Mean")}
     named = survey.headline_of(question.id)
     sets = {
         tuple(own.answers): labels.merged(question, own.answers, own.label)
@@ -218,10 +222,12 @@ def subgroups(
     parts: Sequence[Subgroup | ReleasedSubgroup],
     whole: Results | None,
     noise: float = 0,
+    only: range | None = None,
 ) -> list[Chart]:
     """Make a chart of these subgroups for the mean, or for each answer. The headline's is first.
 
-    `noise` is the margin of the numbers of people, if those are noisy.
+    `noise` is the margin of the numbers of people, if those are noisy. With `only`, just the
+    charts at those places are made.
     """
     names = [getattr(part, "label", None) or labels.answer(by, part.value) for part in parts]
     asked, split_by = embedded(labels.text(question)), embedded(labels.text(by))
@@ -239,15 +245,18 @@ def subgroups(
 
     if not parts:
         return []
+    charted = enumerate(answers_charted(survey, question, parts[0]).items())
+    wanted = [own for place, own in charted if only is None or place in only]
     if question.bounds:
-        return [chart(say("Mean"), [part.mean for part in parts], whole.mean if whole else None)]
+        means = [part.mean for part in parts]
+        return [chart(label, means, whole.mean if whole else None) for _, label in wanted]
     return [
         chart(
             labels.quoted(label),
             [headlines.share_of(question, part, ids) for part in parts],
             headlines.share_of(question, whole, ids) if whole else None,
         )
-        for ids, label in _answer_sets(survey, question, parts[0]).items()
+        for ids, label in wanted
     ]
 
 

@@ -9,22 +9,21 @@ from collections.abc import Sequence
 from dpsurvey.model.accounts import Actor, Token
 from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
-from dpsurvey.model.estimates import Estimates
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.model.trends import Trend, Versions
 from dpsurvey.service.access import log
+from dpsurvey.service.results.estimate import EstimatesInTurn
 from dpsurvey.service.results.exports import caveats, rows, xlsx
+from dpsurvey.service.results.exports.long_json import EstimatesJson
 from dpsurvey.service.results.exports.rows import joined
 from dpsurvey.service.results.exports.tables import Chunks, ExportTable, write_csv
 from dpsurvey.store import Store
 
-Analysis = Estimates | Breakdown | Association | Regression | Trend | Versions
+Analysis = Breakdown | Association | Regression | Trend | Versions
 
 
 def _caveats(survey: Survey, found: Analysis) -> list[Caveat]:
     match found:
-        case Estimates():
-            return list(caveats.of_estimates(survey, found))
         case Breakdown():
             return list(caveats.of_breakdown(survey, found))
         case Association():
@@ -39,8 +38,6 @@ def _caveats(survey: Survey, found: Analysis) -> list[Caveat]:
 
 def _rows(survey: Survey, found: Analysis, by: str, warnings: Sequence[Caveat]) -> rows.Rows:
     match found:
-        case Estimates():
-            return rows.of_estimates(survey, found, by, warnings)
         case Breakdown():
             return rows.of_breakdown(survey, found, by, warnings)
         case Association():
@@ -67,22 +64,47 @@ def _about(survey: Survey, notices: Sequence[Caveat]) -> ExportTable:
     return ExportTable.of("About", ["about"], [(note,) for note in notes])
 
 
+def _json(survey: Survey, each: EstimatesInTurn, notices: list[Caveat]) -> EstimatesJson:
+    text, warnings = EstimatesJson(), list(notices)
+    for own in each:
+        warnings += caveats.of_estimates(survey, each.frame, own)
+        text.add(own)
+    text.finish(each.frame.model_copy(update={"warnings": warnings}))
+    return text
+
+
 def export(
-    store: Store, stored: StoredSurvey, found: Analysis, kind: str, by: str, actor: Actor
-) -> Analysis | Chunks:
-    """Return an analysis as `json`, `csv` or `xlsx`. `by` is what split the estimates."""
-    survey, name = stored.survey, type(found).__name__.lower()
-    notices, warnings = caveats.of_any_analysis(stored) + found.warnings, _caveats(survey, found)
-    content: Analysis | Chunks = found.model_copy(update={"warnings": notices + warnings})
+    store: Store,
+    stored: StoredSurvey,
+    found: Analysis | EstimatesInTurn,
+    kind: str,
+    by: str,
+    actor: Actor,
+    ignored: Sequence[Caveat] = (),
+) -> Analysis | Chunks | EstimatesJson:
+    """Return an analysis as `json`, `csv` or `xlsx`.
+
+    `by` is what split the estimates, and `ignored` warns of parameters that had no effect.
+    """
+    frame = found.frame if isinstance(found, EstimatesInTurn) else found
+    survey, name = stored.survey, type(frame).__name__.lower()
+    notices = [*caveats.of_any_analysis(stored), *ignored, *frame.warnings]
+    content: Analysis | Chunks | EstimatesJson
     if kind != "json":
-        (header, body), notice = _rows(survey, found, by, warnings), joined(notices)
-        table = ExportTable.of(
-            name.capitalize(), [*header, "warning", "notice"], ((*row, notice) for row in body)
+        header, body = (
+            rows.of_estimates(survey, found, by)
+            if isinstance(found, EstimatesInTurn)
+            else _rows(survey, found, by, _caveats(survey, found))
         )
-        if kind == "csv":
-            content = write_csv(table)
-        else:
-            content = xlsx.write_xlsx([xlsx.fitted(table), xlsx.fitted(_about(survey, notices))])
+        notice = joined(notices)
+        counted = (([(*row, notice)], 1) for row in body)
+        table = ExportTable(name.capitalize(), [*header, "warning", "notice"], counted)
+        about = _about(survey, notices)
+        content = write_csv(table) if kind == "csv" else xlsx.write_fitted(table, about)
+    elif isinstance(found, EstimatesInTurn):
+        content = _json(survey, found, notices)
+    else:
+        content = found.model_copy(update={"warnings": notices + _caveats(survey, found)})
     subject = survey.slug if isinstance(actor, Token) else f"{survey.slug} {name}"
     log.add_download(store, actor, "export analysis", subject, by_token=f"get {name}")
     return content

@@ -1,18 +1,19 @@
 """The warnings that the pages show beside an analysis, worked out for its files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from dpsurvey.analysis.breakdown import ALL_PAIRS_UP_TO, LEAST_TO_TEST
 from dpsurvey.analysis.p_values import format_p
 from dpsurvey.model import links
 from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.comparisons import Association, Breakdown, Regression
-from dpsurvey.model.estimates import Estimates, QuestionEstimates, Subgroup
+from dpsurvey.model.estimates import Estimates, QuestionEstimates
+from dpsurvey.model.items import Value
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import StoredSurvey, Survey
 from dpsurvey.model.trends import Trend, Versions
 from dpsurvey.model.wording import CLEAR_P
-from dpsurvey.service.results.estimate import DISAGREEMENT_P
+from dpsurvey.service.results.estimate import DISAGREEMENT_P, QuestionInTurn
 
 SIMULATED = "This is a demo. Its respondents are simulated, so the numbers describe nobody."
 
@@ -95,22 +96,21 @@ def _seal_rule(survey: Survey) -> str:
     )
 
 
-def _of_subgroups(survey: Survey, question: str, found: Sequence[Subgroup]) -> Iterator[Caveat]:
-    if values := [subgroup.value for subgroup in found if subgroup.withheld]:
+def _of_subgroups(survey: Survey, question: str, withheld: list[Value]) -> Iterator[Caveat]:
+    if withheld:
         message = f"Withheld. {_seal_rule(survey)}"
         yield Caveat(
-            kind="withheld_subgroups", message=message, question=question, subgroups=values
+            kind="withheld_subgroups", message=message, question=question, subgroups=withheld
         )
 
 
-def of_estimates(survey: Survey, found: Estimates) -> Iterator[Caveat]:
-    several_levels = sum(bool(level.responses) for level in found.levels) > 1
-    for name, own in found.questions.items():
-        # Otherwise the pooled estimate assumes nothing, and the pages leave it out.
-        pools = several_levels and survey.question(name).randomized
-        yield from _as_caveats(_of_everybody(survey, own, pools), question=name)
-        yield from _of_subgroups(survey, name, own.by or ())
-        yield from _as_caveats(_of_question(survey, survey.question(name)), question=name)
+def of_estimates(survey: Survey, frame: Estimates, own: QuestionInTurn) -> Iterator[Caveat]:
+    several_levels, name = sum(bool(level.responses) for level in frame.levels) > 1, own.question.id
+    # Otherwise the pooled estimate assumes nothing, and the pages leave it out.
+    pools = several_levels and own.question.randomized
+    yield from _as_caveats(_of_everybody(survey, own.unsplit, pools), question=name)
+    yield from _of_subgroups(survey, name, own.withheld)
+    yield from _as_caveats(_of_question(survey, own.question), question=name)
 
 
 def _of_differences(found: Breakdown) -> Worded:
@@ -137,7 +137,7 @@ def _of_differences(found: Breakdown) -> Worded:
 
 def of_breakdown(survey: Survey, found: Breakdown) -> Iterator[Caveat]:
     name = found.question
-    yield from _of_subgroups(survey, name, found.subgroups)
+    yield from _of_subgroups(survey, name, [own.value for own in found.subgroups if own.withheld])
     yield from _as_caveats(_of_differences(found), question=name)
     yield from _as_caveats(_of_question(survey, survey.question(name)), question=name)
 

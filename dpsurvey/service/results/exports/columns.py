@@ -63,9 +63,12 @@ class ItemColumns:
         cells: CellRun = (value,) if self.has_value else ()
         b = float(self.design.floor[level, 0])
         a = b + float(self.design.slope[level])
-        for marked in self.marked:
-            chances = (round(a, 15), round(b, 15)) if self.item.randomized else (1, 0)
-            cells += (int(outcome == marked) if known else None, *chances)
+        chances = (round(a, 15), round(b, 15)) if self.item.randomized else (1, 0)
+        missed = (0 if known else None, *chances)
+        if not known or outcome not in self.marked:
+            return cells + missed * len(self.marked)
+        place = self.marked.index(outcome)
+        cells += (*missed * place, 1, *chances, *missed * (len(self.marked) - place - 1))
         return cells
 
 

@@ -81,11 +81,13 @@ def _rows(
         yield [levels[level], *own, *([(weight(report),)] if weight else ())], count
 
 
-def _possible_runs(columns: ItemColumns, levels: int) -> list[CellRun]:
-    """List an item's runs. A plain number has too many, so take two with the most digits."""
+def _longest_run(columns: ItemColumns, levels: int) -> CellRun:
+    """Find an item's longest run. Each cell depends on the level or on the outcome, never both."""
     item = columns.item
+    # A plain number has too many outcomes, so take two with the most digits.
     outcomes = range(item.outcomes) if columns.question.rows else (1, item.answers - 2)
-    return [columns.cells(level, outcome) for level in range(levels) for outcome in outcomes]
+    level = max(range(levels), key=lambda own: xlsx.size_of(columns.cells(own, outcomes[0])))
+    return max((columns.cells(level, outcome) for outcome in outcomes), key=xlsx.size_of)
 
 
 def _stream(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
@@ -93,9 +95,10 @@ def _stream(store: Store, stored: StoredSurvey, kind: str) -> Chunks:
     levels = list[CellRun]((own.id, own.epsilon) for own in survey.levels)
     with store.read() as transaction:
         if kind == "xlsx":
-            runs = [_possible_runs(item, len(levels)) for item in columns.items]
-            runs += [[(1 / 3,)]] * columns.has_weight
-            xlsx.check_size(transaction.responses.count(stored.key), [levels, *runs])
+            runs = [_longest_run(item, len(levels)) for item in columns.items]
+            runs += [(1 / 3,)] * columns.has_weight
+            runs.append(max(levels, key=xlsx.size_of))
+            xlsx.check_size(transaction.responses.count(stored.key), runs)
         yield b""  # `export` runs this far, so that a refusal comes before the reply starts.
         weight = weighting.of_reports(transaction, stored) if columns.has_weight else None
         counted = transaction.responses.reports(stored.key)

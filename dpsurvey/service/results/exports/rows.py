@@ -1,7 +1,8 @@
 """The rows of each analysis's table. A row ends with the warnings that are about it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from dpsurvey.model.caveats import Caveat
 from dpsurvey.model.comparisons import Association, Breakdown, MergedDifference, Regression
@@ -18,9 +19,11 @@ from dpsurvey.model.items import Value
 from dpsurvey.model.questions import Question
 from dpsurvey.model.survey import Survey
 from dpsurvey.model.trends import Gap, Series, Trend, Versions
+from dpsurvey.service.results.estimate import EstimatesInTurn, QuestionInTurn
+from dpsurvey.service.results.exports import caveats
 from dpsurvey.service.results.exports.tables import CellRun
 
-Rows = tuple[list[str], list[CellRun]]  # a header, and rows that have their warning after that
+Rows = tuple[list[str], Iterable[CellRun]]  # a header, and rows that end with their warning
 
 _NUMBERS = ["estimate", "se", "low", "high"]
 _ESTIMATES = ["question", "text", "by", "subgroup", "responses", "measure", "value", "label"]
@@ -46,8 +49,9 @@ def _warned(
     left_out = ["withheld_subgroups"] * (not (subgroup and subgroup.withheld))
     left_out += _OF_EVERYBODY if subgroup else ()
     own = [warning for warning in warnings if warning.kind not in left_out]
-    for row in rows:
-        yield *row, joined(w for w in own if row[0] in _MEASURES.get(w.kind, row[:1]))
+    for measure, alike in groupby(rows, itemgetter(0)):
+        warning = joined(w for w in own if measure in _MEASURES.get(w.kind, [measure]))
+        yield from ((*row, warning) for row in alike)
 
 
 def _numbers(found: Interval) -> CellRun:
@@ -65,8 +69,9 @@ def _figure(measure: str, value: Value, label: str | None, found: Figure) -> Ite
 
 
 def _shares(question: Question, measure: str, shares: list[Share] | None) -> Iterator[CellRun]:
+    labels = {row.value: row.label for row in question.rows}
     for share in shares or ():
-        yield from _figure(measure, share.value, _label(question, share.value), share)
+        yield from _figure(measure, share.value, labels[share.value], share)
 
 
 def _merged(measure: str, shares: list[MergedShare] | None) -> Iterator[CellRun]:
@@ -91,28 +96,34 @@ def _names(survey: Survey, by: str, found: Sequence[Subgroup]) -> dict[Value, st
 
 
 def _subgroups(
-    survey: Survey, question: Question, by: str, found: list[Subgroup], warnings: Sequence[Caveat]
+    survey: Survey,
+    question: Question,
+    by: str,
+    found: Iterable[Subgroup],
+    warnings: Sequence[Caveat],
 ) -> Iterator[CellRun]:
-    names = _names(survey, by, found)
     for subgroup in found:
-        start = question.id, question.text, by, names[subgroup.value], subgroup.responses
+        name = subgroup.label or _label(survey.question(by), subgroup.value)
+        start = question.id, question.text, by, name, subgroup.responses
         rows = _warned(_summary(question, subgroup), warnings, subgroup)
         yield from (start + rest for rest in rows)
 
 
-def of_estimates(survey: Survey, found: Estimates, by: str, warnings: Sequence[Caveat]) -> Rows:
-    rows: list[CellRun] = []
-    about = defaultdict[str | None, list[Caveat]](list)
-    for warning in warnings:
-        about[warning.question].append(warning)
-    for question in survey.stored_questions:
-        own = found.questions[question.id]
-        start = question.id, question.text, None, None, found.responses
-        pooled = _shares(question, "pooled_share", None if own.mean else own.pooled)
-        measured = _warned((*_summary(question, own), *pooled), about[question.id])
-        rows += [start + rest for rest in measured]
-        if by and own.by and by != question.id:
-            rows += _subgroups(survey, question, by, own.by, about[question.id])
+def _of_question(
+    survey: Survey, frame: Estimates, own: QuestionInTurn, by: str
+) -> Iterator[CellRun]:
+    question, found = own.question, own.unsplit
+    warnings = list(caveats.of_estimates(survey, frame, own))
+    start = question.id, question.text, None, None, frame.responses
+    pooled = _shares(question, "pooled_share", None if found.mean else found.pooled)
+    yield from (start + rest for rest in _warned((*_summary(question, found), *pooled), warnings))
+    if by and own.subgroups and by != question.id:
+        yield from _subgroups(survey, question, by, own.subgroups, warnings)
+
+
+def of_estimates(survey: Survey, found: EstimatesInTurn, by: str) -> Rows:
+    """Return rows that are worked out only as they are read, and can be read only once."""
+    rows = (row for own in found for row in _of_question(survey, found.frame, own, by))
     return [*_ESTIMATES, *_NUMBERS, "wording"], rows
 
 

@@ -7,11 +7,19 @@ which a crash would leave behind with the reports in it. So a plain workbook is 
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from html import escape
 from itertools import chain, zip_longest
 
 from dpsurvey.errors import InvalidInput
-from dpsurvey.service.results.exports.tables import Cell, CellRun, Chunks, ExportTable, in_chunks
+from dpsurvey.service.results.exports.tables import (
+    Cell,
+    CellRun,
+    Chunks,
+    CountedRows,
+    ExportTable,
+    in_chunks,
+)
 
 MAX_ROWS, MAX_COLUMNS = 2**20 - 1, 2**14
 MAX_CELL_UNITS = 2**15 - 1  # Excel counts in UTF-16, where an emoji is two
@@ -49,6 +57,7 @@ def _text(text: str) -> str:
     return f"<t{space}>{encoded}</t>"
 
 
+@lru_cache(1024, typed=True)  # A table has the same few texts and chances in row after row.
 def _cell(cell: Cell) -> str:
     if cell is None:
         return "<c/>"
@@ -65,10 +74,14 @@ def _cells(run: CellRun) -> bytes:
     return "".join(map(_cell, run)).encode()
 
 
-def check_size(rows: int, runs: Sequence[Sequence[CellRun]]) -> None:
-    """Refuse a table that no sheet can hold. `runs` lists the possible runs at each place."""
-    longest = len(_EMPTY_ROW) + sum(max(len(_cells(run)) for run in own) for own in runs)
-    _check_limits(rows, sum(len(possible[0]) for possible in runs), rows * longest)
+def size_of(run: CellRun) -> int:
+    return len(_cells(run))
+
+
+def check_size(rows: int, longest: Sequence[CellRun]) -> None:
+    """Refuse a table that no sheet can hold. `longest` has the longest run at each place."""
+    row = len(_EMPTY_ROW) + sum(map(size_of, longest))
+    _check_limits(rows, sum(map(len, longest)), rows * row)
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -184,3 +197,24 @@ def _zipped(tables: Sequence[ExportTable]) -> Iterator[bytes]:
 
 def write_xlsx(tables: Sequence[ExportTable]) -> Chunks:
     return in_chunks(_zipped(tables))
+
+
+def write_fitted(table: ExportTable, *small: ExportTable) -> Chunks:
+    """Fit and write a table that can be read only once, or refuse it before the first byte.
+
+    Only the compressed workbook is held in memory.
+    """
+    rows = size = 0
+
+    def measured() -> CountedRows:
+        nonlocal rows, size
+        whole = (tuple(chain(*runs)) for runs, times in table.rows for _ in range(times))
+        for row in chain.from_iterable(map(_continued, whole)):
+            rows, size = rows + 1, size + len(_EMPTY_ROW) + len(_cells(row))
+            if rows <= MAX_ROWS and size <= MAX_BYTES:  # The rest is only counted, for the refusal.
+                yield [row], 1
+
+    first = ExportTable(table.title, table.header, measured())
+    chunks = list(write_xlsx([first, *map(fitted, small)]))
+    _check_limits(rows, len(table.header), size)
+    return (chunk for chunk in chunks)
