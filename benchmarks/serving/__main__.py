@@ -8,12 +8,12 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.serving import growth, submissions
+from benchmarks.serving import growth, pages, readers, submissions
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
-    parser.add_argument("--only", choices=["submissions", "growth"])
+    parser.add_argument("--only", choices=["submissions", "growth", "readers", "pages"])
     parser.add_argument("--rounds", type=int, default=5, help="of load, for each side")
     parser.add_argument("--responses", type=int, default=1_000_000, help="in the large survey")
     parser.add_argument("--folder", default=".", help="on the disk that is to be measured")
@@ -27,10 +27,14 @@ def main() -> None:
     )
     # /tmp is avoided because it is often kept in memory, where a flush costs nothing.
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=options.folder) as folder:
-        if options.only != "growth":
+        if options.only in (None, "submissions"):
             submissions.measure(Path(folder).resolve(), options.rounds)
-        if options.only != "submissions":
+        if options.only in (None, "growth"):
             growth.measure(Path(folder).resolve(), options.responses)
+        if options.only in (None, "readers"):
+            readers.measure(Path(folder).resolve(), options.rounds)
+        if options.only in (None, "pages"):
+            pages.measure(Path(folder).resolve())
 
 
 main()

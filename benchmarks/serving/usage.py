@@ -1,0 +1,27 @@
+"""What a server's workers have used, as Linux counts it."""
+
+import os
+import re
+from pathlib import Path
+
+from tests.support.server import Server
+
+
+def cpu_seconds(server: Server) -> float:
+    ticks = 0
+    for pid in server.workers:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        ticks += int(fields[11]) + int(fields[12])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def peak_megabytes(server: Server) -> float:
+    """Return the most memory that any worker has held since `forget_peak`."""
+    statuses = (Path(f"/proc/{pid}/status").read_text() for pid in server.workers)
+    return max(int(re.search(r"VmHWM:\s*(\d+)", own)[1]) for own in statuses) * 1024 / 1e6
+
+
+def forget_peak(server: Server) -> None:
+    """Start each worker's peak afresh, from what it holds now."""
+    for pid in server.workers:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
