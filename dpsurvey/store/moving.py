@@ -10,13 +10,13 @@ from contextlib import suppress
 
 from dpsurvey.errors import Conflict, Unavailable
 from dpsurvey.store.postgres import database as postgres
+from dpsurvey.store.sql.copying import NUMBERED
 from dpsurvey.store.sql.transaction import Settings
 from dpsurvey.store.sqlite import database as sqlite
 from dpsurvey.store.sqlite.database import MOVE
 from dpsurvey.store.sqlite.responses import FILE_AND_WAL, REWRITE_OWED, transaction_on
 
 _DONE = "done"
-_NUMBERED = ("accounts", "actions", "surveys", "tokens")
 
 
 def move(folder: sqlite.Store, database: postgres.Store) -> None:
@@ -31,7 +31,7 @@ def move(folder: sqlite.Store, database: postgres.Store) -> None:
             used = dict(db.run("SELECT name, seq FROM sqlite_sequence").fetchall())
             try:
                 with db.begin_write():
-                    database.fill(transaction_on(db), {own: used.get(own, 0) for own in _NUMBERED})
+                    database.fill(transaction_on(db), {own: used.get(own, 0) for own in NUMBERED})
             except Exception:
                 # If the reply to the commit was lost, the database may have the copy after all.
                 with suppress(Unavailable):

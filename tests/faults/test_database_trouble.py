@@ -1,5 +1,9 @@
+import fcntl
+import os
 import resource
+import shutil
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -8,6 +12,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from tests.support.api import COPIED, HOURS, assert_refused
+from tests.support.needs import skip_unless
+from tests.support.ports import free_port
+from tests.support.server import COMMAND
 from tests.support.stored import assert_consistent, eventually, query
 
 ANSWERS = {"copied": "yes", "hours": 31.37}
@@ -33,7 +40,15 @@ def locked_database(server):
         yield
 
 
-@pytest.mark.parametrize("trouble", [full_disk, locked_database])
+@contextmanager
+def locked_folder(server):
+    descriptor = os.open(server.data, os.O_RDONLY)
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    yield
+    os.close(descriptor)
+
+
+@pytest.mark.parametrize("trouble", [full_disk, locked_database, locked_folder])
 def test_trouble_gives_503_keeps_the_answers_and_passes_by_itself(server, trouble):
     api = server.api()
     api.open(COPIED, HOURS)
@@ -50,12 +65,15 @@ def test_trouble_gives_503_keeps_the_answers_and_passes_by_itself(server, troubl
         assert time.monotonic() - started < 30  # together, not one wait after another
         assert api.public.get("/s/campus").status_code == 200
         assert api.read("/count")["responses"] == 1
+        assert len(server.log.removeprefix(log_before).splitlines()) <= 1  # the organiser's release
+        assert api.public.get("/healthz").status_code == 503
+        assert "No response can be stored: the database cannot be used" in server.log
     form = BeautifulSoup(page.text, "html.parser")
     assert (page.status_code, page.headers["Cache-Control"]) == (503, "no-store, no-transform")
     assert form.select_one("[name='q.copied'][checked]").parent.text == "Yes"
     assert form.select_one("[name='q.hours']")["value"] == "31.37"
-    assert len(server.log.removeprefix(log_before).splitlines()) <= 1  # the organiser's release
 
+    eventually(lambda: api.public.get("/healthz").status_code == 200)
     assert api.public.post("/s/campus", data=FORM).status_code == 303
     assert api.read("/count")["responses"] == 2
     assert api.results()["releases"] == []
@@ -81,3 +99,18 @@ def test_nothing_is_acknowledged_into_a_deleted_file(api, data):
     (data / "dpsurvey.db").unlink()
     assert_refused(api.respond({"copied": "no"}), 503, "moved or replaced")
     assert not (data / "dpsurvey.db").exists()
+
+
+@pytest.mark.parametrize("read_only", ["folder", "file", "both"])
+def test_serve_refuses_a_read_only_folder(api, store, data, read_only):
+    api.open()
+    store.close()
+    # Root could write to the folder whatever its mode.
+    limited = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    skip_unless(not limited or shutil.which("setpriv"), "root cannot give up its rights here")
+    (data / "dpsurvey.db").chmod(0o600 if read_only == "folder" else 0o400)
+    data.chmod(0o700 if read_only == "file" else 0o500)
+    command = [*limited, *COMMAND, "serve", "--data", data, "--port", str(free_port())]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout, len(ended.stderr.splitlines())) == (1, "", 1)
+    assert "cannot be written to" in ended.stderr

@@ -1,6 +1,5 @@
 import itertools
 import shutil
-import sqlite3
 import stat
 import threading
 from contextlib import closing
@@ -11,10 +10,17 @@ from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 from dpsurvey.store.sql.log import Log
 from dpsurvey.store.sqlite import migrations
-from tests.support import staff
+from tests.support import places, site, staff
 from tests.support.api import NEARLY_PLAIN, Api, assert_refused, store_reports
 from tests.support.places import app_at
-from tests.support.stored import assert_consistent, assert_fails, eventually, query, run
+from tests.support.stored import (
+    assert_consistent,
+    assert_fails,
+    database_error,
+    eventually,
+    query,
+    run,
+)
 
 NO = {"copied": "no"}
 
@@ -103,7 +109,7 @@ def test_restore_keeps_the_newer_ledger_and_releases(campus, data, back_up, tmp_
     assert_refused(campus.release(share=0.4), 409, "overspend")
     assert campus.release(share=0.3).status_code == 201
 
-    restore(min(data.glob("*before-restore*")), data)
+    restore(min((tmp_path if places.is_postgres() else data).glob("*before-restore*")), data)
     assert (campus.read("/count")["responses"], spent(campus)) == (6, 100)
 
 
@@ -131,7 +137,7 @@ def test_restoring_again_never_undoes_a_write_off(campus, back_up, tmp_path):
 def test_deleting_a_survey_and_reusing_its_address_gives_no_budget_back(campus, data, back_up):
     file = back_up()
     campus.release(share=0.8).raise_for_status()
-    with closing(open_store(data)) as store, store.write() as transaction:
+    with closing(places.store_at(data)) as store, store.write() as transaction:
         transaction.surveys.delete(1)
     campus.open(title="Another")
     assert "campus-2: restored and closed; its budget counts as spent" in restore(file, data)
@@ -187,7 +193,7 @@ def test_a_restore_and_its_log_entry_are_one_transaction(
     campus, data, back_up, monkeypatch, flags, action
 ):
     def fail(*_):
-        raise sqlite3.OperationalError("database or disk is full")
+        raise database_error("OperationalError", "database or disk is full")
 
     file, log = back_up(), "SELECT actor, action, subject FROM actions ORDER BY id"
     campus.respond(NO)
@@ -201,6 +207,7 @@ def test_a_restore_and_its_log_entry_are_one_transaction(
     assert query(data, log) == [*before, ("command line", action, "")]
 
 
+@pytest.mark.back_ends("sqlite")
 def test_a_backup_migrates_nothing(campus, data, back_up, monkeypatch):
     migrated = []
     monkeypatch.setattr(migrations, "FORMAT", migrations.FORMAT + 1)
@@ -214,7 +221,7 @@ def test_a_backup_migrates_nothing(campus, data, back_up, monkeypatch):
 def test_a_backup_is_made_while_a_writer_has_its_turn(campus, store, data, tmp_path):
     with store.write() as transaction:
         transaction.surveys.delete(1)
-        open_store(data, as_is=True).back_up(tmp_path / "copy.db")
+        places.store_at(data, as_is=True).back_up(tmp_path / "copy.db")
     assert "campus: restored and closed" in restore(tmp_path / "copy.db", tmp_path / "new")
 
 
@@ -249,13 +256,15 @@ def test_no_revoked_access_comes_back(campus, organiser, data, back_up, tmp_path
 
 
 def test_the_log_of_actions_is_restored_once(store, data, back_up, tmp_path):
-    query(data, "INSERT INTO actions VALUES (NULL, '2026-01-01', 'organiser', 'opened', 'x')")
+    with store.write() as transaction:
+        transaction.log.add("organiser", "opened", "x")
     for _ in range(2):
         restore(back_up(), tmp_path / "new")
     assert len(query(tmp_path / "new", "SELECT * FROM actions WHERE subject = 'x'")) == 1
 
 
 @pytest.mark.parametrize("start", [0, 8192])
+@pytest.mark.back_ends("sqlite")
 def test_a_damaged_database_is_set_aside(campus, store, data, back_up, start):
     file, live = back_up(), data / "dpsurvey.db"
     store.close()
@@ -277,11 +286,13 @@ def test_a_damaged_database_is_set_aside(campus, store, data, back_up, start):
 def test_a_bad_backup_is_refused_and_changes_nothing(campus, data, back_up, spoil):
     file = back_up()
     file.write_bytes(spoil(file.read_bytes()))
+    before = site.contents(data), set(file.parent.rglob("*"))
     assert_fails(run("restore", file, "--data", data), file.name)
+    assert (site.contents(data), set(file.parent.rglob("*"))) == before
     assert campus.respond(NO).status_code == 201
-    assert len(list(data.iterdir())) == 3
 
 
+@pytest.mark.back_ends("sqlite")
 def test_a_backup_cannot_be_served_as_it_is(campus, back_up, tmp_path):
     (tmp_path / "new").mkdir()
     shutil.copy(back_up(), tmp_path / "new/dpsurvey.db")
@@ -292,9 +303,12 @@ def test_backup_replaces_nothing_and_invents_nothing(campus, data, back_up, tmp_
     assert_fails(run("backup", back_up(), "--data", data), "exists already")
     assert_fails(run("backup", tmp_path / "no/copy.db", "--data", data), "no folder")
     mistyped = run("backup", tmp_path / "x.db", "--data", tmp_path / "typo")
-    assert_fails(mistyped, "--data: there is no database")
-    assert_fails(run("restore", data / "dpsurvey.db", "--data", data), "own database")
-    assert len(list(tmp_path.iterdir())) == 2
+    if places.is_postgres():
+        assert_fails(mistyped, "--database: it is empty")
+    else:
+        assert_fails(mistyped, "--data: there is no database")
+        assert_fails(run("restore", data / "dpsurvey.db", "--data", data), "own database")
+    assert len(list(tmp_path.iterdir())) == (1 if places.is_postgres() else 2)
 
 
 def test_a_restore_brings_back_the_waves_with_their_weights(api, store, back_up, tmp_path):

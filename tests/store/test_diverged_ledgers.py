@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import shutil
 from contextlib import closing
 from fractions import Fraction
 
@@ -12,10 +11,9 @@ from dpsurvey.model.releases import ReleaseRequest
 from dpsurvey.service import backups
 from dpsurvey.service.publishing import publish
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store import open_store
+from tests.support import places
 from tests.support.api import COPIED, NEARLY_PLAIN, SCHOOL, store_reports
-from tests.support.places import app_at
-from tests.support.stored import query
+from tests.support.stored import allow_editing_the_ledger, query
 
 
 class Folder:
@@ -30,14 +28,14 @@ class Folder:
         return self.path.with_name(f"copy-{next(self.names)}")
 
     def copy(self):
-        return Folder(shutil.copytree(self.path, self._beside()), self.made, self.written_off)
+        return Folder(places.copy(self.path, self._beside()), self.made, self.written_off)
 
     def back_up(self):
-        backups.back_up(self.path, file := self._beside())
+        backups.back_up(places.place(self.path), file := self._beside())
         return Folder(file, self.made, self.written_off)
 
     def restore(self, backup, trust_ledger=True):
-        backups.restore(self.path, backup.path, trust_ledger)
+        backups.restore(places.place(self.path), backup.path, trust_ledger)
         is_behind, self.made = not backup.made <= self.made, self.made | backup.made
         credits = sum(has_credit for _, _, has_credit in self.made)
         self.written_off |= backup.written_off or credits > 1 or (is_behind and not trust_ledger)
@@ -46,14 +44,14 @@ class Folder:
         """Publish. For the school, any other result than the usual has a chance under 1e-30."""
         mechanism = "exponential" if question == "school" else "laplace"
         asked = ReleaseRequest(question=question, mechanism=mechanism, share=share)
-        with closing(open_store(self.path)) as store:
+        with closing(places.store_at(self.path)) as store:
             made = publish.release_all(store, life_cycle.get(store, "campus"), asked, key)
         has_credit = question == "copied" and not any(own[2] for own in self.made)
         self.made |= {(next(self.names), Fraction(str(share)), has_credit)}
         return made
 
     def ledger(self):
-        with closing(open_store(self.path)) as store, store.read() as transaction:
+        with closing(places.store_at(self.path)) as store, store.read() as transaction:
             ledger = transaction.ledger
             return ledger.spent(1)[0], len(ledger.releases(1)), len(ledger.credits(1))
 
@@ -63,10 +61,8 @@ class Folder:
 
     def as_in_format_1(self, logged_at="2020-01-01 10:00:00"):
         """Take the marks away, and date the log's newest entry."""
-        (trigger,) = query(self.path, "SELECT sql FROM sqlite_master WHERE name LIKE '%edited'")
-        query(self.path, "DROP TRIGGER ledger_is_never_edited")
+        allow_editing_the_ledger(self.path)
         query(self.path, "UPDATE ledger SET mark = NULL")
-        query(self.path, *trigger)
         newest = "UPDATE actions SET at = ? WHERE id = (SELECT max(id) FROM actions)"
         query(self.path, newest, logged_at)
         return self
@@ -109,7 +105,7 @@ def test_the_public_is_told_if_two_copies_spent_more_than_the_budget(first, shar
     first.release(0.6)
     copy.release(share)
     copy.restore(first.back_up())
-    app = app_at(copy.path)
+    app = places.app_at(copy.path)
     with closing(app.extensions["store"]):
         for page in ("results", "report"):
             text = app.test_client().get(f"/s/campus/{page}").text

@@ -9,6 +9,7 @@ from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
 from dpsurvey.store.sqlite import migrations
 from tests.fixtures import make_database
+from tests.support import places
 from tests.support.api import Api, assert_refused
 from tests.support.organiser import NAME, PASSWORD, Organiser
 from tests.support.places import app_at
@@ -37,6 +38,8 @@ def test_a_database_of_every_format_opens_and_goes_on_working(data, number):
     known = json.loads(notes.read_text())
     data.mkdir()
     shutil.copy(database, data / "dpsurvey.db")
+    if places.is_postgres():
+        assert run("move", "--data", data, *places.flags(data)).exit_code == 0
     app = app_at(data)
     api = Api.in_process(app, known["token"])
     for path, then in known["replies"].items():
@@ -55,6 +58,14 @@ def test_a_database_of_every_format_opens_and_goes_on_working(data, number):
     organiser = Organiser(app, cookies=True).visit("/admin")
     assert "Campus life" in organiser.press("Sign in", {"name": NAME, "password": PASSWORD}).text
     assert_consistent(data)
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_a_backup_of_every_format_is_restored(data, number):
+    assert run("restore", make_database.paths(number)[0], "--data", data).exit_code == 0
+    assert_consistent(data)
+    sql = "SELECT count(*) FROM submissions JOIN surveys ON survey = id WHERE slug = 'campus'"
+    assert query(data, sql) == [(make_database.PEOPLE,)]
 
 
 @pytest.mark.parametrize("number", FORMATS)
@@ -78,6 +89,7 @@ def test_every_format_is_migrated_and_restored_to_the_present_schema(tmp_path, n
         ("PRAGMA application_id = 0", "not a dpsurvey database"),
     ],
 )
+@pytest.mark.back_ends("sqlite")
 def test_a_newer_or_foreign_file_is_refused_untouched(data, tmp_path, change, cause):
     open_store(data)
     query(data, change)
@@ -95,14 +107,16 @@ def test_a_newer_or_foreign_file_is_refused_untouched(data, tmp_path, change, ca
     assert list(data.iterdir()) == [file]
 
 
-def test_many_processes_may_prepare_one_new_folder_at_once(tmp_path):
+def test_many_processes_may_prepare_one_new_store_at_once(tmp_path, back_end):
     context = multiprocessing.get_context("fork")
     together, folders = context.Barrier(6), [tmp_path / str(number) for number in range(5)]
 
+    empty = list(map(places.place, folders))
+
     def prepare_each():
-        for folder in folders:
+        for place in empty:
             together.wait(30)
-            store = open_store(folder)
+            store = open_store(place)
             tokens.create(store, f"script {multiprocessing.current_process().pid}")
             store.close()
 
@@ -118,6 +132,7 @@ def modes(folder):
     return {path.name: stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.iterdir())}
 
 
+@pytest.mark.back_ends("sqlite")
 def test_the_data_folder_is_private_and_is_made_so_again(api, data):
     api.open()
     private = {"data": 0o700} | {f"dpsurvey.db{end}": 0o600 for end in ("", "-wal", "-shm")}
@@ -128,6 +143,7 @@ def test_the_data_folder_is_private_and_is_made_so_again(api, data):
     assert modes(data) == private
 
 
+@pytest.mark.back_ends("sqlite")
 def test_a_folder_that_has_another_use_keeps_its_mode(data):
     data.mkdir()
     (data / "notes.txt").touch()

@@ -1,14 +1,13 @@
 import secrets
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store.sql.tables import fingerprint
+from tests.support import places
 from tests.support.api import store_reports
-from tests.support.stored import folder_bytes, run
+from tests.support.stored import eventually, folder_bytes, run
 
 
 @pytest.fixture
@@ -22,9 +21,15 @@ def hashes(api):
     return list(map(fingerprint, ids))
 
 
-def shows_order(content, hashes):
+def shows_order(content, hashes, copies=1):
+    """Rows fill a page from its end, so those that are in key order are found in reverse."""
     by_position = sorted(hashes, key=content.find)
-    return by_position != sorted(hashes, reverse=True) or max(map(content.count, hashes)) > 1
+    return by_position != sorted(hashes, reverse=True) or max(map(content.count, hashes)) > copies
+
+
+def store_shows_order(data, hashes):
+    """PostgreSQL keeps each id twice: in its table, and in the table's index."""
+    return shows_order(folder_bytes(data), hashes, copies=2 if places.is_postgres() else 1)
 
 
 def test_a_paused_export_keeps_its_snapshot_and_no_order_in_the_file(api, store, data, hashes):
@@ -34,9 +39,9 @@ def test_a_paused_export_keeps_its_snapshot_and_no_order_in_the_file(api, store,
         export = transaction.responses.reports(other.key)
         assert next(export)[1] == 1
         store_reports(store, "other", {(1, 0): 10, (2, 0): 10})
-        assert shows_order(folder_bytes(data), hashes)
+        assert store_shows_order(data, hashes)
         api.post("/close").raise_for_status()
-        assert not shows_order(folder_bytes(data), hashes)
+        assert not store_shows_order(data, hashes)
         assert [count for _, count in export] == [2, 3]
         assert [count for _, count in transaction.responses.reports(other.key)] == [1, 2, 3]
         assert transaction.responses.snapshot(other).sizes == [3, 3, 0, 0]
@@ -46,26 +51,26 @@ def test_a_paused_export_keeps_its_snapshot_and_no_order_in_the_file(api, store,
 
 @pytest.mark.slow
 def test_another_programs_reader_delays_the_rewrite_but_no_submission(api, store, data, hashes):
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as reader, ThreadPoolExecutor() as pool:
+    with places.connect(data) as reader, ThreadPoolExecutor() as pool:
         reader.execute("BEGIN")
-        reader.execute("SELECT * FROM surveys").fetchall()
+        reader.execute("SELECT * FROM submissions").fetchall()
         closing_it = pool.submit(life_cycle.close_survey, store, "campus")
         api.slug = "other"
         assert {api.respond({"copied": "no"}).status_code for _ in range(30)} == {201}
         assert not closing_it.done()
+        eventually(lambda: life_cycle.get(store, "campus").state == "closed")
         assert not store.erase_traces(patience=0)
         reader.rollback()
         closing_it.result()
-    content = folder_bytes(data)
-    assert max(map(content.count, hashes)) == 1
+    assert not store_shows_order(data, hashes)
 
 
 def test_a_rewrite_that_a_crash_cut_short_is_made_up(store, data, hashes):
     with store.write() as transaction:
-        transaction.mark_for_erasing()
-    assert shows_order(folder_bytes(data), hashes)
+        transaction.responses.mark_for_erasing(transaction.surveys.find("campus").key)
+    assert store_shows_order(data, hashes)
     assert life_cycle.catch_up(store)
-    assert not shows_order(folder_bytes(data), hashes)
+    assert not store_shows_order(data, hashes)
 
 
 def test_a_survey_that_nobody_looks_at_is_closed_on_its_date(store, data, hashes, monkeypatch):
@@ -74,7 +79,7 @@ def test_a_survey_that_nobody_looks_at_is_closed_on_its_date(store, data, hashes
         patch.setattr(life_cycle, "is_past", lambda moment: moment is not None)
         assert life_cycle.catch_up(store)
     assert [stored.state for stored in life_cycle.get_all(store)] == ["closed", "open"]
-    assert not shows_order(folder_bytes(data), hashes)
+    assert not store_shows_order(data, hashes)
 
 
 def test_a_backup_of_an_open_survey_shows_no_order(data, tmp_path, hashes):

@@ -25,7 +25,7 @@ http {{
 
 
 class Nginx:
-    def __init__(self, folder, app_port, path="", leave_out=(), gzip="off"):
+    def __init__(self, folder, app_port, path="", leave_out=(), gzip="off", second_port=None):
         self._program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
         skip_unless(self._program and shutil.which("openssl"), "nginx or openssl is missing")
         self.folder, self.port, self.plain_port = folder, free_port(), free_port()
@@ -43,10 +43,13 @@ class Nginx:
             "listen 443 ": f"listen 127.0.0.1:{self.port} ",
             "127.0.0.1:8000;": f"127.0.0.1:{app_port};",
             "location / ": f"location {path}/ ",
+            "location ~ ^/": f"location ~ ^{path}/",
             **dict.fromkeys(leave_out, ""),
         }.items():
             assert shipped in site
             site = site.replace(shipped, ours)
+        if second_port:
+            site = site.replace("# server 127.0.0.1:8001;", f"server 127.0.0.1:{second_port};")
         (folder / "site.conf").write_text(site)
         (folder / "nginx.conf").write_text(_MAIN.format(folder=folder, gzip=gzip))
 

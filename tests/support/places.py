@@ -5,10 +5,12 @@ schema of its own, and is never made.
 """
 
 import hashlib
+import shutil
 import sqlite3
 from contextlib import closing, contextmanager
 
 from dpsurvey.store import DatabaseUrl, open_store
+from dpsurvey.store.sql.copying import NUMBERED
 from dpsurvey.web import create_app
 
 _server, _schemas, _opened = None, set(), []
@@ -60,6 +62,29 @@ def app_at(folder):
     app = create_app({"DATABASE": place(folder).text} if _server else {"DATA": folder})
     _opened.extend([app.extensions["store"]] if _server else [])
     return app
+
+
+def copy(folder, to):
+    """Copy a store whole, as somebody would who copies its folder or dumps its database."""
+    if _server is None:
+        return shutil.copytree(folder, to)
+    with closing(store_at(folder)) as source, source.read() as read, closing(store_at(to)) as new:
+        last = "SELECT coalesce(max(id), 0) FROM "
+        new.fill(read, {name: read.db.run(last + name).fetchone()[0] for name in NUMBERED})
+    return to
+
+
+def files_of(folder):
+    """List a store's files. In PostgreSQL those are its tables' and indexes', once flushed."""
+    if _server is None:
+        return list(folder.iterdir())
+    sql = """WITH own AS (
+            SELECT oid, reltoastrelid FROM pg_class WHERE relnamespace = %s::regnamespace)
+        SELECT pg_relation_filepath(oid) FROM pg_class WHERE relkind IN ('r', 'i', 't')
+            AND (oid IN (SELECT oid FROM own) OR oid IN (SELECT reltoastrelid FROM own))"""
+    with _server.as_superuser() as db:
+        db.execute("CHECKPOINT")
+        return [_server.data / name for (name,) in db.execute(sql, [schema_of(folder)])]
 
 
 def connect(folder):

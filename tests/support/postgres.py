@@ -15,7 +15,7 @@ PASSWORD = "a secret of the tests"
 
 
 def programs():
-    """Return the folder of PostgreSQL's programs, or None. Debian keeps it off the PATH."""
+    """Find the folder of PostgreSQL's programs, which Debian keeps off the PATH."""
     found = [
         *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))[::-1],
         shutil.which("initdb"),

@@ -11,8 +11,8 @@ from werkzeug.routing import AnyConverter, IntegerConverter
 from dpsurvey.model.accounts import Credentials
 from dpsurvey.service.access import accounts
 from tests.support import places
-from tests.support.api import EVERY_TYPE
-from tests.support.organiser import NAME, PASSWORD, Visitor, _filled_in
+from tests.support.api import EVERY_TYPE, Api
+from tests.support.organiser import NAME, PASSWORD, Organiser, Visitor, _filled_in
 from tests.support.stored import query
 
 SLUGS = ("draft", "open", "closed", "sealed", "device")
@@ -35,13 +35,30 @@ def add_surveys(api, questions=EVERY_TYPE, answers=ANSWERS, **settings):
 
 
 def sign_in(app, name=NAME, password=PASSWORD, visitor=None):
-    visitor = (visitor or Visitor(app, cookies=True)).visit("/admin/login")
+    visitor = (visitor or Organiser(app, cookies=True)).visit("/admin/login")
     return visitor.press("Sign in", {"name": name, "password": password})
 
 
 def signed_in(app, name, role):
     accounts.add(app.extensions["store"], Credentials(name=name, password=PASSWORD), role)
     return sign_in(app, name)
+
+
+def use_link(app, link, password=PASSWORD, **fields):
+    """Set a password by a one-time link, in a browser of its own."""
+    visitor = Visitor(app, cookies=True).visit(link)
+    return visitor.press("Set the password", {"password": password, "again": password} | fields)
+
+
+def token_of(app, visitor, name="script"):
+    """Make a token on the page, and return a script that has it."""
+    visitor.visit("/admin/tokens").press("Make the token", {"name": name})
+    return Api.in_process(app, visitor.page.select_one("#secret").text)
+
+
+def add_person(owner, slug, name, role):
+    owner.visit(f"/admin/s/{slug}/people")
+    return owner.press("Add to the survey", {"name": name, "role": role})
 
 
 def is_in(visitor):

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from importlib import import_module
 
 from click.testing import CliRunner
 
@@ -12,14 +13,26 @@ from tests.support import places
 def query(data, sql, *values):
     with places.connect(data) as db:
         if places.is_postgres():
-            rows = db.execute(sql.replace("?", "%s"), values or None)
+            rows = db.execute(sql.replace("%", "%%").replace("?", "%s"), values)
         else:
             rows = db.execute(sql, values)
         return rows.fetchall() if rows.description else []
 
 
 def folder_bytes(folder):
-    return b"".join(path.read_bytes() for path in folder.iterdir())
+    return b"".join(path.read_bytes() for path in places.files_of(folder))
+
+
+def database_error(kind, message=""):
+    """Return an error of the back end in use. `kind` is a name that both drivers have."""
+    return getattr(import_module("psycopg" if places.is_postgres() else "sqlite3"), kind)(message)
+
+
+def allow_editing_the_ledger(data):
+    if places.is_postgres():
+        query(data, "DROP TRIGGER ledger_is_append_only ON ledger")
+    else:
+        query(data, "DROP TRIGGER ledger_is_never_edited")
 
 
 def run(*arguments, typed=None):

@@ -1,5 +1,7 @@
 """These walk the URL map, so a new route is tested as soon as it exists."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from dpsurvey.service.access import tokens
@@ -24,8 +26,9 @@ PUBLIC = {
     "api.get_openapi",
     "admin.sign_in",
     "admin.set_up",
+    "admin.use_password_link",
 }
-OWNERS_ONLY = {endpoint for endpoint, who in ACCESS.items() if who == "owners"}
+OWNERS_ONLY = {endpoint for endpoint, who in ACCESS.items() if who in ("owners", "administrators")}
 VIEWERS_TOO = {endpoint for endpoint, who in ACCESS.items() if who == "any account"}
 RELEASE = {"question": "copied", "mechanism": "laplace", "share": "1", "confirm": "key"}
 
@@ -37,7 +40,8 @@ def let_in(app, client, **options):
         if endpoint not in PUBLIC:
             for verb in (method, "HEAD") if method == "GET" else (method,):
                 response = client.open(path, method=verb, **options)
-                if response.status_code != 401 and response.location != "/admin/login":
+                led_to = urlsplit(response.location or "").path
+                if response.status_code != 401 and led_to != "/admin/login":
                     found.add(endpoint)
     return found
 
@@ -109,7 +113,8 @@ def test_reading_changes_nothing_even_with_a_form_attached(app, surveys, organis
 @pytest.mark.slow
 def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, data):
     values = RELEASE | {"csrf_token": site.csrf_token(viewer), "count": "1", "name": "x"}
-    before = site.contents(data, without=["actions", "sessions"])
+    their_own = ["actions", "sessions", "tokens", "sent_forms"]
+    before = site.contents(data, without=their_own)
     for endpoint, method, path in site.routes(app):
         if endpoint.startswith("admin.") and endpoint not in PUBLIC:
             if method == "GET":
@@ -118,14 +123,14 @@ def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, d
                 is_barred = endpoint not in VIEWERS_TOO
             response = viewer.client.open(path, method=method, data=values, buffered=True)
             assert (response.status_code == 403) == is_barred, (method, path)
-    assert site.contents(data, without=["actions", "sessions"]) == before
+    assert site.contents(data, without=their_own) == before
 
 
 @pytest.mark.slow
 def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, viewer):
     pages = {path: page for path, page in site.crawl(app, viewer.client) if "/admin" in path}
     assert "Have you copied?" in pages["/admin/s/open"].text
-    for path in ("/admin/accounts", "/admin/tokens", "/admin/log", "/admin/s/draft/plan"):
+    for path in ("/admin/accounts", "/admin/s/open/people", "/admin/log", "/admin/s/draft/plan"):
         assert pages[path].status_code == 403
     for path, page in pages.items():
         for method, action, _ in site.forms(path, page):

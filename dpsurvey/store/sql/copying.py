@@ -21,6 +21,8 @@ TABLES = {
     "releases": "survey, number, body, request, idempotency_key",
     "ledger": "survey, release, costs, mechanism, noise, items, credits, mark",
 }
+# The tables whose keys the database hands out.
+NUMBERED = ("accounts", "actions", "surveys", "tokens")
 
 
 def copy_all(source: Transaction, target: Transaction) -> None:

@@ -2,9 +2,11 @@ from click.testing import CliRunner
 
 from dpsurvey.cli import main
 from dpsurvey.service.access import accounts
+from tests.support import places
 from tests.support.api import Api
 from tests.support.organiser import NAME, PASSWORD, Organiser, Visitor
 from tests.support.places import app_at
+from tests.support.stored import folder_bytes
 
 
 def test_first_account_needs_the_newest_link_and_it_works_once(app, store):
@@ -19,7 +21,7 @@ def test_first_account_needs_the_newest_link_and_it_works_once(app, store):
 
 
 def test_signing_out_and_in(organiser, data):
-    assert not any(PASSWORD.encode() in path.read_bytes() for path in data.iterdir())
+    assert PASSWORD.encode() not in folder_bytes(data)
     assert "New survey" not in organiser.press("Sign out").visit("/admin").text
     assert organiser.press("Sign in", {"name": NAME, "password": "wrong"}).status == 403
     assert organiser.press("Sign in", {"name": "nobody", "password": PASSWORD}).status == 403
@@ -38,8 +40,8 @@ def test_each_installation_has_a_key_of_its_own_that_lasts(app, data, tmp_path):
 
 
 def test_token_is_printed_alone_and_works(app, data):
-    result = CliRunner().invoke(
-        main, ["token", "create", "script"], env={"DPSURVEY_DATA": str(data)}
-    )
+    flag, where = places.flags(data)
+    env = {f"DPSURVEY_{flag[2:].upper()}": str(where)}
+    result = CliRunner().invoke(main, ["token", "create", "script"], env=env)
     (token,) = result.stdout.splitlines()
     assert Api.in_process(app, token).draft()["state"] == "draft"

@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from dpsurvey.service.access import log
-from tests.support import site
+from tests.support import places, site
 from tests.support.api import COPIED, SCHOOL, definition
 from tests.support.organiser import NAME, Visitor
 from tests.support.stored import query
@@ -45,6 +45,7 @@ def test_changes_and_exports_are_logged_and_looking_and_refusals_are_not(store, 
 
 
 @pytest.mark.slow
+@pytest.mark.back_ends("sqlite")
 def test_every_form_that_changes_something_is_logged_once(app, surveys, organiser, viewer, data):
     client, changed = organiser.client, set()
     pages = [(path, page) for path, page in site.crawl(app, client) if path.startswith("/admin")]
@@ -98,7 +99,10 @@ def test_nothing_that_a_respondent_does_is_logged(app, store, api, organiser):
 
 def refuse_entries(data):
     """Make the database fail on every new entry, as it does when the disk fills at that moment."""
-    query(data, "CREATE TRIGGER full BEFORE INSERT ON actions BEGIN DELETE FROM missing; END")
+    if places.is_postgres():
+        query(data, "REVOKE INSERT ON actions FROM dpsurvey")
+    else:
+        query(data, "CREATE TRIGGER full BEFORE INSERT ON actions BEGIN DELETE FROM missing; END")
 
 
 def test_a_change_that_cannot_be_logged_is_not_made(api, data):

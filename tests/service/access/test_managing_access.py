@@ -1,9 +1,7 @@
 import pytest
-from click.testing import CliRunner
 
-from dpsurvey.cli import main
 from dpsurvey.service.access import accounts
-from tests.support import site
+from tests.support import places, site, stored
 from tests.support.api import Api
 from tests.support.organiser import NAME, PASSWORD, Visitor
 
@@ -11,7 +9,7 @@ from tests.support.organiser import NAME, PASSWORD, Visitor
 @pytest.fixture
 def run(data):
     def run(*arguments, typed=f"{PASSWORD}\n"):
-        return CliRunner().invoke(main, [*arguments, "--data", str(data)], input=typed)
+        return stored.run(*arguments, "--data", data, typed=typed)
 
     return run
 
@@ -26,12 +24,13 @@ def works(app, token):
 
 def test_an_owner_adds_promotes_and_removes_and_each_counts_at_once(app, organiser):
     organiser.visit("/admin/accounts")
-    organiser.press("Add the account", {"name": "Zoë", "password": PASSWORD})
+    organiser.press("Add the account", {"name": "Zoë", "role": "viewer"})
+    site.use_link(app, organiser.page.select_one("#secret").text)
     other = site.sign_in(app, "Zoë")
     assert other.visit("/admin/new").status == 403
     organiser.press("Make owner: Zoë")
     assert other.visit("/admin/new").status == 200
-    assert "Revoke any token" in organiser.press("Remove: Zoë").text
+    assert "Their tokens stop working" in organiser.press("Remove: Zoë").text
     assert site.is_in(other)
     organiser.press("Remove the account")
     assert not site.is_in(other)
@@ -45,15 +44,22 @@ def test_an_owner_adds_promotes_and_removes_and_each_counts_at_once(app, organis
         ({"name": " "}, "Name: must not be empty"),
         ({"name": f"{NAME}\u200b"}, "printable"),
         ({"name": "x" * 101}, "100"),
-        ({"password": "short"}, "12 to"),
         ({"role": "root"}, "Role: "),
     ],
 )
 def test_a_bad_account_is_refused(store, organiser, fields, words):
     organiser.visit("/admin/accounts")
-    organiser.press("Add the account", {"name": "other", "password": PASSWORD} | fields)
+    organiser.press("Add the account", {"name": "other"} | fields)
     assert words in organiser.text
     assert roles(store) == {NAME: "owner"}
+
+
+def test_a_program_may_still_send_a_first_password(app, organiser):
+    form = {"csrf_token": site.csrf_token(organiser), "name": "other", "role": "viewer"}
+    for password, status in (("short", 422), (PASSWORD, 303)):
+        reply = organiser.client.post("/admin/accounts", data=form | {"password": password})
+        assert reply.status_code == status
+    assert site.is_in(site.sign_in(app, "other"))
 
 
 def test_the_last_owner_stays(app, store, organiser, run):
@@ -135,5 +141,7 @@ def test_a_bad_command_says_why_and_changes_nothing(organiser, run, data, argume
 
 @pytest.mark.parametrize("arguments", [("token", "list"), ("account", "list"), ("log",)])
 def test_a_mistyped_folder_is_not_made(run, data, arguments):
-    assert "not a dpsurvey data folder" in run(*arguments).stderr
+    for _ in range(2):
+        kind = "database yet" if places.is_postgres() else "data folder"
+        assert f"not a dpsurvey {kind}" in run(*arguments).stderr
     assert not data.exists()

@@ -1,6 +1,7 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +12,7 @@ from dpsurvey.service.access import accounts, passwords, sessions, throttle, tok
 from tests.support import site
 from tests.support.organiser import NAME, PASSWORD, Visitor
 from tests.support.places import app_at
-from tests.support.stored import query
+from tests.support.stored import folder_bytes, query
 
 NEW = "quite another password"
 
@@ -75,7 +76,8 @@ def test_a_session_cannot_be_used_to_guess_the_password(organiser, clock):
 
 def test_a_session_expires_but_a_form_left_open_can_still_be_sent(app, organiser, data):
     def age(minutes):
-        query(data, f"UPDATE sessions SET started = datetime('now', '-{minutes} minutes')")
+        started = datetime.now(UTC) - timedelta(minutes=minutes)
+        query(data, "UPDATE sessions SET started = ?", f"{started:%Y-%m-%d %H:%M:%S}")
 
     form = {"csrf_token": site.csrf_token(organiser), "title": "Late"}
     age(12 * 60 - 1)
@@ -204,6 +206,37 @@ def test_a_flood_hashes_one_at_a_time_and_leaves_most_threads_free(store, monkey
 @pytest.mark.slow
 def test_only_hashes_of_secrets_are_stored(real_hashes, store, organiser, data):
     entry, token = sessions.sign_in(store, NAME, PASSWORD), tokens.create(store, "script")
-    folder = b"".join(path.read_bytes() for path in data.iterdir())
+    folder = folder_bytes(data)
     assert b"scrypt:32768:8:1$" in folder
     assert not any(s.encode() in folder for s in (PASSWORD, entry.session, entry.mark, token))
+
+
+def test_a_browser_that_blocks_cookies_is_told_so(app, organiser):
+    refused = site.sign_in(app, visitor=Visitor(app, cookies=False))
+    assert (refused.status, "Allow cookies for this site" in refused.text) == (400, True)
+
+
+def test_signing_in_from_a_second_tab_leads_in(app, organiser):
+    first, second = Visitor(app, cookies=True), Visitor(app)
+    second.client = first.client
+    second.visit("/admin/login")
+    site.sign_in(app, visitor=first)
+    assert "New survey" in second.press("Sign in", {"name": NAME, "password": PASSWORD}).text
+    assert second.status == 200
+
+
+def sign_in_at(app, path):
+    visitor = Visitor(app, cookies=True).visit(path)
+    form = {"csrf_token": visitor.value("csrf_token")[0], "name": NAME, "password": PASSWORD}
+    return visitor.client.post(visitor.response.request.full_path, data=form).location
+
+
+def test_signing_in_leads_to_the_page_that_was_asked_for(app, api, organiser):
+    api.open()
+    assert sign_in_at(app, "/admin/s/campus/publish?single") == "/admin/s/campus/publish?single"
+    assert sign_in_at(app, "/admin") == "/admin"
+
+
+@pytest.mark.parametrize("wanted", ["//example.org", "https://example.org", "%0d%0aX:1", "\\\\x"])
+def test_signing_in_never_leads_to_another_site(app, organiser, wanted):
+    assert sign_in_at(app, f"/admin/login?next={wanted}").startswith("/admin")

@@ -1,7 +1,6 @@
 """An item's credit for the randomizing is used once, whatever happens to the server."""
 
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +11,7 @@ from dpsurvey.service.publishing.joint.step import PricedJoint
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store.sql.log import Log
 from tests.store.test_backup_and_restore import api_of, restore
+from tests.support import places
 from tests.support.api import COPIED, SCHOOL, USED, assert_refused, store_reports
 from tests.support.stored import query, run
 
@@ -147,7 +147,7 @@ def test_equal_releases_are_each_paid_for_after_a_restore(api, store, data, tmp_
     api.open(SCHOOL)
     store_reports(store, "campus", {(0, 0): 2000})
     api.release("school", "exponential", 0.3).raise_for_status()
-    shutil.copytree(data, copy := tmp_path / "copy")
+    places.copy(data, copy := tmp_path / "copy")
     for _ in range(2):
         api.release("school", "exponential", 0.3).raise_for_status()
     restore(backed_up(data, tmp_path / "all.db"), copy, "--trust-ledger")

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from tests.support import site
+from dpsurvey.service.access import tokens
+from tests.support import places, site
+from tests.support.api import Api
 from tests.support.merging import AGREE, open_with_reports, set_merges
 from tests.support.organiser import Visitor
 from tests.support.stored import query
@@ -81,8 +83,11 @@ def test_a_release_without_noisy_counts_says_that_it_has_no_merged_rows(app, api
     publish(api, "laplace")
     words = "Merged options cannot be shown"
     assert words not in Visitor(app).visit("/s/campus/results").text
-    for (name,) in query(data, "SELECT name FROM sqlite_master WHERE type = 'trigger'"):
-        query(data, f"DROP TRIGGER {name}")
-    query(data, "UPDATE releases SET body = json_remove(body, '$.noisy_counts')")
+    ((body,),) = query(data, "SELECT body FROM releases")
+    older = {name: own for name, own in json.loads(body).items() if name != "noisy_counts"}
+    query(data, "UPDATE releases SET body = ?", json.dumps(older))
+    app = places.app_at(data)  # The first one keeps its pages, as releases never change.
+    api = Api.in_process(app, tokens.create(store, "other"))
+    api.slug = "campus"
     assert "merged" not in api.results()["releases"][0]
     assert words in Visitor(app).visit("/s/campus/results").text

@@ -2,8 +2,6 @@
 
 import json
 import math
-import sqlite3
-from contextlib import closing
 from fractions import Fraction
 
 import pytest
@@ -11,8 +9,9 @@ import pytest
 from dpsurvey.privacy import noise
 from dpsurvey.privacy.accounting import as_charged
 from dpsurvey.service.surveys import life_cycle
-from dpsurvey.store.sqlite.responses import Responses
+from dpsurvey.store.sql.responses import Responses
 from tests.support.api import COPIED, DRINKS, HOURS, SCHOOL, USED, assert_refused, store_reports
+from tests.support.stored import query
 
 OPTIONAL_SCHOOL = SCHOOL | {"optional": True}
 PLAIN_HOURS = HOURS | {"randomized": False, "optional": True}
@@ -287,8 +286,7 @@ def test_balance_stays_short_however_many_releases_differ(api, store, data):
     api.post("/releases/batch", batch(*(n / 9973 for n in range(1, 101)))).raise_for_status()
     with store.read() as transaction:
         spent = transaction.ledger.spent(life_cycle.get(store, "campus").key)
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as db:
-        costs = [json.loads(text)["3"] for (text,) in db.execute("SELECT costs FROM ledger")]
+    costs = [json.loads(text)["3"] for (text,) in query(data, "SELECT costs FROM ledger")]
     assert spent[3] == sum(map(Fraction, costs))
     assert spent[3].denominator < 10**33
 

@@ -1,8 +1,6 @@
 import math
-import sqlite3
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -24,6 +22,7 @@ from tests.support.api import (
     store_reports,
 )
 from tests.support.distributions import assert_frequencies
+from tests.support.stored import database_error, query
 
 THREE = {"id": "copied", "type": "choice", "text": "?", "options": ["a", "b", "c"]}
 
@@ -118,7 +117,7 @@ def test_release_that_cannot_be_stored_is_not_shown_or_charged(campus, monkeypat
 
     def fail_after(*arguments):
         append(*arguments)
-        raise sqlite3.OperationalError("database or disk is full")
+        raise database_error("OperationalError", "database or disk is full")
 
     monkeypatch.setattr(Ledger, "append", fail_after)
     before = campus.results()
@@ -129,11 +128,8 @@ def test_release_that_cannot_be_stored_is_not_shown_or_charged(campus, monkeypat
 @pytest.mark.parametrize("sql", ["DELETE FROM ledger", "UPDATE ledger SET costs = '{}'"])
 def test_ledger_is_append_only(campus, data, sql):
     campus.release()
-    with (
-        closing(sqlite3.connect(data / "dpsurvey.db")) as db,
-        pytest.raises(sqlite3.IntegrityError, match="append-only"),
-    ):
-        db.execute(sql)
+    with pytest.raises(type(database_error("IntegrityError")), match="append-only"):
+        query(data, sql)
 
 
 def test_public_results_do_not_move_with_new_responses(campus):

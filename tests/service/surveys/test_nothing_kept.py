@@ -1,9 +1,7 @@
 import pickle
 import re
 import secrets
-import sqlite3
 import time
-from contextlib import closing
 
 import httpx
 import pytest
@@ -13,25 +11,19 @@ from dpsurvey.model.responses import Answers, Submission
 from dpsurvey.model.survey import Survey
 from dpsurvey.privacy.randomized_response import Randomizer
 from dpsurvey.store.sql.tables import fingerprint
+from tests.support import places
 from tests.support.api import COPIED, HOURS, definition
+from tests.support.site import contents
+from tests.support.stored import folder_bytes, query
 
 SECRET_NUMBER = "31.37"
 BROWSER = "TelltaleBrowser/1.0"
 
 
-def folder_bytes(folder):
-    return b"".join(path.read_bytes() for path in folder.iterdir())
-
-
-def rows(data):
-    with closing(sqlite3.connect(data / "dpsurvey.db")) as db:
-        return set(db.iterdump())
-
-
 def test_no_answer_address_browser_or_time_is_in_the_folder_the_log_or_a_cookie(server):
     api = server.api()
     api.open(COPIED, HOURS)
-    before, log_before, folder_before = rows(server.data), server.log, folder_bytes(server.data)
+    before, log_before, folder_before = contents(server.data), server.log, folder_bytes(server.data)
     headers = {"User-Agent": BROWSER, "X-Forwarded-For": "203.0.113.77"}
     ids = [secrets.token_hex(16) for _ in range(6)]
     with httpx.Client(base_url=server.url, headers=headers, trust_env=False) as client:
@@ -62,7 +54,12 @@ def test_no_answer_address_browser_or_time_is_in_the_folder_the_log_or_a_cookie(
         r"""INSERT INTO "(reports" VALUES\(1,1,'[01],[01]',[12]\)|tallies" VALUES\(1(,[012]){4}\)"""
         r"""|submissions" VALUES\(1,X'[0-9A-F]{32}'\));"""
     )
-    added = rows(server.data) - before
+    if places.is_postgres():  # A report also has the digest of its outcomes there.
+        allowed = (
+            r"""reports_1\(1,1,"[01],[01]",[12],"\\\\x\w{64}"\)|tallies_1\(1(,[012]){4}\)"""
+            r"""|submissions_1\(1,"\\\\x\w{32}"\)"""
+        )
+    added = contents(server.data) - before
     assert len(added) >= 5
     assert [row for row in added if not re.fullmatch(allowed, row)] == []
 
@@ -74,9 +71,7 @@ def test_only_what_the_randomizer_returns_is_stored(api, data, monkeypatch):
     assert api.read("/reports")["reports"] == [
         {"level": "strong", "values": {"copied": "no"}, "count": 1}
     ]
-    assert [row for row in rows(data) if 'INTO "tallies' in row] == [
-        'INSERT INTO "tallies" VALUES(1,0,1,1,1);'
-    ]
+    assert query(data, "SELECT * FROM tallies") == [(1, 0, 1, 1, 1)]
 
 
 def test_a_crash_logs_where_it_happened_and_no_answer(api, stranger, monkeypatch, capfd, caplog):
@@ -101,6 +96,7 @@ def test_answers_cannot_be_shown_or_saved():
         pickle.dumps(answers)
 
 
+@pytest.mark.back_ends("sqlite")
 def test_closing_removes_the_order_of_arrival_from_the_file(api, data):
     api.open()
     ids = [secrets.token_hex(16) for _ in range(60)]

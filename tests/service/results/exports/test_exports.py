@@ -15,6 +15,7 @@ from dpsurvey.datafiles.analyse import AnalysisRequest, analyse
 from dpsurvey.service.results.exports import reports, tables, xlsx
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.admin.routes import ACCESS
+from tests.support import places
 from tests.support import stored as database
 from tests.support.api import COPIED, DRINKS, SCHOOL, assert_refused, store_reports
 from tests.support.organiser import Visitor
@@ -151,10 +152,12 @@ def open_with_distinct_reports(api, store, data, rows, questions):
     boxes = (COPIED | {"id": f"q{n}"} for n in range(questions))
     api.open(*boxes, AGE | {"max": 10_000}, slug=f"rows-{rows}")
     stored = life_cycle.get(store, api.slug)
+    with store.read() as transaction:
+        table = transaction.db.table_of("reports", stored.key)
     database.query(
         data,
         "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ?)"
-        " INSERT INTO reports SELECT ?, i % 4, ? || i, 1 FROM n",
+        f" INSERT INTO {table} SELECT ?, i % 4, ? || CAST(i AS text), 1 FROM n",
         rows,
         stored.key,
         "0," * questions,
@@ -172,7 +175,10 @@ def rows_in(content, kind):
 @pytest.mark.parametrize("kind", ["json", "csv", "xlsx"])
 @pytest.mark.slow
 def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
+    if places.is_postgres():  # Its copy of the reports moves to a scratch file, as SQLite's does.
+        monkeypatch.setattr("dpsurvey.store.postgres.responses._IN_MEMORY_BYTES", 1000)
+    else:
+        monkeypatch.setattr(tempfile, "tempdir", "/nonexistent")
     # The caches of encoded cells have a fixed size, which these few rows would not reach.
     monkeypatch.setattr(reports, "_REMEMBERED", 64)
     monkeypatch.setattr(tables, "_REMEMBERED_RUNS", 64)
@@ -190,24 +196,24 @@ def test_export_is_never_built_in_memory_or_in_a_file(api, store, data, kind, mo
     assert peak(6000) * 1.5 > peak(40_000)
 
 
-def sqlite_scratch_files():
+def scratch_files():
     names = []
     for descriptor in Path("/proc/self/fd").iterdir():
         with suppress(FileNotFoundError):
             names.append(str(descriptor.readlink()))
-    return {name for name in names if "etilqs" in name}
+    return {name for name in names if name.startswith("/") and "dpsurvey.db" not in name}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_sqlites_scratch_copy_of_the_reports_has_no_name_and_ends_with_the_export(api, store, data):
+def test_the_scratch_copy_of_the_reports_has_no_name_and_ends_with_the_export(api, store, data):
     stored = open_with_distinct_reports(api, store, data, rows=40_000, questions=60)
-    before = sqlite_scratch_files()
+    before = scratch_files()
     chunks = reports.export(store, stored, "json")
     next(chunks)
-    opened = sqlite_scratch_files() - before
+    opened = scratch_files() - before
     assert opened and all(name.endswith("(deleted)") for name in opened)
     chunks.close()
-    assert sqlite_scratch_files() <= before
+    assert scratch_files() <= before
 
 
 def test_export_is_one_snapshot_and_holds_up_no_respondent(api, store):
