@@ -8,12 +8,13 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.serving import growth, pages, readers, submissions
+from benchmarks.serving import growth, on_postgres, pages, readers, submissions
+from tests.support import postgres
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
-    parser.add_argument("--only", choices=["submissions", "growth", "readers", "pages"])
+    parser.add_argument("--only", choices=["submissions", "postgres", "growth", "readers", "pages"])
     parser.add_argument("--rounds", type=int, default=5, help="of load, for each side")
     parser.add_argument("--responses", type=int, default=1_000_000, help="in the large survey")
     parser.add_argument("--folder", default=".", help="on the disk that is to be measured")
@@ -29,6 +30,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix=".bench-", dir=options.folder) as folder:
         if options.only in (None, "submissions"):
             submissions.measure(Path(folder).resolve(), options.rounds)
+        if options.only in (None, "postgres") and postgres.programs():
+            on_postgres.measure(Path(folder).resolve())
         if options.only in (None, "growth"):
             growth.measure(Path(folder).resolve(), options.responses)
         if options.only in (None, "readers"):

@@ -6,12 +6,25 @@ import threading
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from flask import Flask, request
 from granian import Granian
 
 
-def create_app(path: Path) -> Flask:
+def _connect(path: Path | None, url: str | None) -> Any:
+    if url:
+        import psycopg
+
+        return psycopg.connect(url, autocommit=True)
+    db = sqlite3.connect(path, timeout=60, isolation_level=None)
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = FULL")
+    return db
+
+
+def create_app(path: Path | None, url: str | None) -> Flask:
+    sql = f"INSERT INTO bodies VALUES ({'%s' if url else '?'})"
     app, local = Flask("bare"), threading.local()
 
     @app.get("/healthz")
@@ -22,9 +35,8 @@ def create_app(path: Path) -> Flask:
     @app.post("/insert")
     def insert() -> tuple[dict[str, str], int]:
         if not hasattr(local, "db"):
-            local.db = sqlite3.connect(path, timeout=60, isolation_level=None)
-            local.db.execute("PRAGMA synchronous = FULL")
-        local.db.execute("INSERT INTO bodies VALUES (?)", [request.get_data()])
+            local.db = _connect(path, url)
+        local.db.execute(sql, [request.get_data()])
         return {}, 201
 
     return app
@@ -34,12 +46,12 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("command", choices=["serve"])
     parser.add_argument("--data", type=Path)
+    parser.add_argument("--database")
     for name in ("--port", "--workers", "--threads"):
         parser.add_argument(name, type=int)
     options = parser.parse_args()
-    with closing(sqlite3.connect(options.data)) as db:
-        db.execute("PRAGMA journal_mode = WAL")
-        db.execute("CREATE TABLE bodies (body BLOB)")
+    with closing(_connect(options.data, options.database)) as db:
+        db.execute(f"CREATE TABLE bodies (body {'bytea' if options.database else 'BLOB'})")
     Granian(
         "bare",
         port=options.port,
@@ -47,7 +59,7 @@ def main() -> None:
         workers=options.workers,
         blocking_threads=options.threads,
         log_level="error",
-    ).serve(target_loader=partial(create_app, options.data), wrap_loader=False)
+    ).serve(target_loader=partial(create_app, options.data, options.database), wrap_loader=False)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from benchmarks.serving import load
+from benchmarks.serving import load, on_postgres
 from benchmarks.serving.tables import duration, print_table
 from dpsurvey.server.bridge import THREADS
+from tests.support import postgres
 from tests.support.server import Server
 
 SECONDS = 3
@@ -52,11 +53,11 @@ def _rounds(folder: Path, rounds: int, variables: dict[str, str]) -> dict[str, l
     return {name: its_runs[1:] for name, its_runs in runs.items()}
 
 
-def _row(disk: str, runs: dict[str, list[load.Run]]) -> list[object]:
+def _row(database: str, runs: dict[str, list[load.Run]]) -> list[object]:
     ours, bare = runs["ours"], runs["insert"]
     ratios = [one.rate / other.rate for one, other in zip(ours, bare, strict=True)]
     return [
-        disk,
+        database,
         *(f"{median(run.rate for run in side):,.0f}" for side in (runs["empty"], bare, ours)),
         f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
         *(duration(median(run.p99 for run in side)) for side in (bare, ours)),
@@ -65,14 +66,19 @@ def _row(disk: str, runs: dict[str, list[load.Run]]) -> list[object]:
 
 
 def measure(folder: Path, rounds: int) -> None:
-    rows = [_row("As it is", _rounds(folder / "fast", rounds, {}))]
+    rows = [_row("SQLite", _rounds(folder / "fast", rounds, {}))]
     if shutil.which("cc"):
         source, shim = Path(__file__).with_name("slow_disk.c"), folder / "slow_disk.so"
         build = ["cc", "-shared", "-fPIC", f"-DDELAY_MS={DELAY_MS}", "-o", shim, source]
         subprocess.run(build, check=True)
         runs = _rounds(folder / "slow", rounds, {"LD_PRELOAD": str(shim)})
-        rows.append(_row(f"Simulated: {DELAY_MS} ms more for each flush", runs))
+        rows.append(_row(f"SQLite, with {DELAY_MS} ms more for each flush", runs))
     else:
         print("\nThere is no C compiler, so the slow disk is left out.")
+    if postgres.programs():
+        with on_postgres.server_in(folder):
+            rows.append(_row("PostgreSQL", _rounds(folder / "postgres", rounds, {})))
+    else:
+        print("\nPostgreSQL's server is not installed, so it is left out.")
     rates = ["Empty route, /s", "Bare insert, /s", "Submissions, /s"]
-    print_table(["Disk", *rates, "Ratio (range)", "Bare p99", "Our p99", "Errors"], rows)
+    print_table(["Database", *rates, "Ratio (range)", "Bare p99", "Our p99", "Errors"], rows)

@@ -2,17 +2,30 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from tests.support.postgres import Postgres
 from tests.support.server import Server
 
 
-def cpu_seconds(server: Server) -> float:
+def _cpu_seconds(pids: Iterable[int]) -> float:
     ticks = 0
-    for pid in server.workers:
+    for pid in pids:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         ticks += int(fields[11]) + int(fields[12])
     return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def cpu_seconds(server: Server) -> float:
+    return _cpu_seconds(server.workers)
+
+
+def postgres_cpu_seconds(server: Postgres) -> float:
+    parent = (server.data / "postmaster.pid").read_text().split()[0]
+    return _cpu_seconds(
+        map(int, Path(f"/proc/{parent}/task/{parent}/children").read_text().split())
+    )
 
 
 def peak_megabytes(server: Server) -> float:

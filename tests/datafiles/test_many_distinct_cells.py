@@ -33,7 +33,7 @@ def test_each_cell_gets_its_own_text_back_and_repeats_share_one(pack_early, seed
 
 def test_an_analysis_is_the_same_either_way(pack_early):
     def results():
-        request = AnalysisRequest("answer", epsilon=1.0, by="group", regress=("income", "group"))
+        request = AnalysisRequest("answer", "direct", {}, "group", ("income", "group"))
         return analyse(io.BytesIO(content.encode()), request).as_json()
 
     draws = random.Random(0)

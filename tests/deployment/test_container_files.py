@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -27,9 +28,11 @@ def instructions(name):
 
 def compose_config(**variables):
     skip_unless(shutil.which("docker-compose"), "docker-compose is not installed")
-    command = ["docker-compose", "--env-file", os.devnull, "-f", ROOT / "compose.yaml", "config"]
+    command = ["docker-compose", "-f", "-", "config"]
     env = {"PATH": os.environ["PATH"]} | variables
-    return subprocess.run(command, env=env, capture_output=True, text=True)
+    with tempfile.TemporaryDirectory() as empty, (ROOT / "compose.yaml").open() as file:
+        options = {"cwd": empty, "env": env, "stdin": file}  # so that no file .env is found
+        return subprocess.run(command, capture_output=True, text=True, **options)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +48,7 @@ def test_compose_has_no_default_password():
 
 
 def test_only_nginx_can_reach_the_nodes_and_only_they_the_database(services):
-    upstream = re.findall(r"server (127\S+);", (ROOT / "deploy/nginx.conf").read_text())
+    upstream = re.findall(r"server (127\S+) ", (ROOT / "deploy/nginx.conf").read_text())
     published = [own for node in (services.first, services.second) for own in node["ports"]]
     assert [own.removesuffix(":8000/tcp") for own in published] == upstream
     assert "ports" not in services.database

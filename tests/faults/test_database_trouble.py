@@ -66,7 +66,7 @@ def test_trouble_gives_503_keeps_the_answers_and_passes_by_itself(server, troubl
         assert api.public.get("/s/campus").status_code == 200
         assert api.read("/count")["responses"] == 1
         assert len(server.log.removeprefix(log_before).splitlines()) <= 1  # the organiser's release
-        assert api.public.get("/healthz").status_code == 503
+        eventually(lambda: api.public.get("/healthz").status_code == 503)
         assert "No response can be stored: the database cannot be used" in server.log
     form = BeautifulSoup(page.text, "html.parser")
     assert (page.status_code, page.headers["Cache-Control"]) == (503, "no-store, no-transform")

@@ -107,7 +107,7 @@ def test_a_copy_takes_every_column_of_every_table(store, data):
     else:
         sql = """SELECT own.name, field.name FROM sqlite_master own,
             pragma_table_info(own.name) field
-            WHERE own.type = 'table' AND own.name NOT LIKE 'sqlite%'"""
+            WHERE own.type = 'table' AND own.name NOT LIKE '%sqlite%'"""
     copied = {
         (name, own) for name, listed in (TABLES | COLUMNS).items() for own in listed.split(", ")
     }

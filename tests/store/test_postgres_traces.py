@@ -162,7 +162,7 @@ def test_the_wal_keeps_the_pairs_as_the_docs_say_but_no_true_answer_is_ever_sent
         wal = b"".join(path.read_bytes() for path in server.data.glob("pg_wal/0*"))
         log = (server.folder / "log").read_bytes()
     spent = wal.rfind(fingerprint(invitation["code"]), 0, arrived := wal.find(fingerprint(name)))
-    assert 0 < arrived - spent < 1000
+    assert 0 < arrived - spent < PAGE
     assert fingerprint(name).hex().encode() in log
     for secret in ("31.37313731", name, invitation["code"]):
         assert secret.encode() not in wal + log

@@ -41,7 +41,7 @@ class Nginx:
             "/etc/letsencrypt/live/survey.example.org": str(folder),
             "listen 80;": f"listen 127.0.0.1:{self.plain_port};",
             "listen 443 ": f"listen 127.0.0.1:{self.port} ",
-            "127.0.0.1:8000;": f"127.0.0.1:{app_port};",
+            "127.0.0.1:8000 ": f"127.0.0.1:{app_port} ",
             "location / ": f"location {path}/ ",
             "location ~ ^/": f"location ~ ^{path}/",
             **dict.fromkeys(leave_out, ""),
@@ -49,7 +49,7 @@ class Nginx:
             assert shipped in site
             site = site.replace(shipped, ours)
         if second_port:
-            site = site.replace("# server 127.0.0.1:8001;", f"server 127.0.0.1:{second_port};")
+            site = site.replace("# server 127.0.0.1:8001 ", f"server 127.0.0.1:{second_port} ")
         (folder / "site.conf").write_text(site)
         (folder / "nginx.conf").write_text(_MAIN.format(folder=folder, gzip=gzip))
 

@@ -113,7 +113,7 @@ def test_reading_changes_nothing_even_with_a_form_attached(app, surveys, organis
 @pytest.mark.slow
 def test_a_viewer_changes_nothing_and_exports_no_reports(app, surveys, viewer, data):
     values = RELEASE | {"csrf_token": site.csrf_token(viewer), "count": "1", "name": "x"}
-    their_own = ["actions", "sessions", "tokens", "sent_forms"]
+    their_own = ["actions", "sessions", "tokens", "sent_forms", "sign_in_failures"]
     before = site.contents(data, without=their_own)
     for endpoint, method, path in site.routes(app):
         if endpoint.startswith("admin.") and endpoint not in PUBLIC:

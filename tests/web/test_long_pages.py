@@ -48,7 +48,8 @@ def parts_from(visitor, path):
 
 
 def charts(pages):
-    return Counter(own.get_text(" ", True) for page in pages for own in page.select("figure"))
+    """Collect the rows of all charts. A part may repeat a chart, or have some of its rows."""
+    return {own.get_text(" ", True) for page in pages for own in page.select(".chart tbody tr")}
 
 
 @pytest.mark.parametrize(
@@ -60,19 +61,19 @@ def charts(pages):
         ("/admin/s/second/report", 30_000),
     ],
 )
-def test_the_parts_have_every_chart_once_and_their_links_work(
+def test_the_parts_have_every_result_and_their_links_work(
     app, survey, organiser, data, monkeypatch, path, part_bytes
 ):
     (whole,) = parts_from(organiser, path)
     monkeypatch.setattr(paging, "PART_BYTES", part_bytes)
     reader, base = site.sign_in(places.app_at(data)), path.partition("?")[0]
     parts = parts_from(reader, path)
-    assert len(parts) > 1 and charts(parts) == charts([whole]) != Counter()
+    assert len(parts) > 1 and charts(parts) == charts([whole]) != set()
     for part in parts:
         for link in part.select("a[href*='part='][href*='#']"):
             address, _, anchor = link["href"].partition("#")
             assert reader.visit(base + address).page.find(id=anchor), link
-        for link in part.select("figure a[download]")[:1]:
+        for link in part.select(".chart a[download]")[:1]:
             assert reader.client.get(base + link["href"]).mimetype == "image/svg+xml"
     assert reader.visit(f"{path}{'&' if '?' in path else '?'}part=99").status == 404
 

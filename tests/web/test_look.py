@@ -68,7 +68,7 @@ def test_the_look_of_a_draft_is_for_organisers_and_then_for_everybody(
     for address in addresses:
         assert address in preview
         assert viewer.client.get(address).status_code == 200
-        assert stranger.get(address).location == "/admin/login"
+        assert stranger.get(address).location.startswith("/admin/login?")
         assert stranger.get(address.removeprefix("/admin")).status_code == 404
     api.post("/open")
     sheet, logo = map(stranger.get, re.findall(r'(?:href|src)="(.*?)"', macros(app, store)))

@@ -62,8 +62,10 @@ def test_organisers_text_stays_text_everywhere(app, api, store, organiser, data)
 
 def test_a_name_in_a_message_stays_text(organiser):
     organiser.visit("/admin/accounts")
-    organiser.press("Add the account", {"name": EVIL, "password": "p" * 12})
-    assert f"{EVIL} can now sign in" in organiser.text
+    organiser.press("Add the account", {"name": EVIL})
+    assert f"Give this link to {EVIL}" in organiser.text
+    assert_is_text("accounts", organiser.response)
+    assert f"The role of {EVIL} is now" in organiser.press(f"Make viewer: {EVIL}").text
     assert_is_text("accounts", organiser.response)
 
 

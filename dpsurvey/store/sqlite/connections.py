@@ -11,6 +11,10 @@ from dpsurvey.store.sql.patience import WAIT_SECONDS
 
 # A checkpoint keeps writers out for as long as it waits, so a writer waits in short steps.
 WRITER_STEP_SECONDS = 0.1
+_READ_ONLY = (
+    "the database cannot be written to, because the data folder, a file in it or its disk is "
+    "read-only for this user"
+)
 _WRITER_PRAGMAS = f"""
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;  -- on macOS, a plain fsync stops at the drive's cache
@@ -95,6 +99,8 @@ def refusing_if_unavailable() -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
+            raise Unavailable(_READ_ONLY) from error
         if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
             raise Unavailable(f"the database cannot be used just now ({error})") from error
         raise

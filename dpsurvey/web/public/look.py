@@ -6,7 +6,7 @@ would tell the next user of a shared device whose survey had been opened.
 
 from flask import Blueprint, Flask, Response, url_for
 
-from dpsurvey.errors import NotFound
+from dpsurvey.errors import NotFound, Unavailable
 from dpsurvey.model.survey import StoredSurvey
 from dpsurvey.service.surveys import life_cycle, logos, look
 from dpsurvey.web import palette
@@ -39,7 +39,10 @@ def _address(name: str, stored: StoredSurvey) -> str:
 
 
 def logo_address(stored: StoredSurvey) -> str | None:
-    return _address("logo", stored) if look.logo(store(), stored) else None
+    try:
+        return _address("logo", stored) if look.logo(store(), stored) else None
+    except Unavailable:  # A form must still be shown with its answers while the database is away.
+        return None
 
 
 def stylesheet_address(stored: StoredSurvey) -> str | None:

@@ -27,7 +27,7 @@ NEW = {"password": "another long password", "again": "another long password"}
         ("open", SHARE, "Close the survey", {"confirm": "on"}),
         ("open", SHARE, "Save the date", {"closes_at": "2999-01-01T10:00", "zone": "UTC"}),
         ("open", "/admin/s/campus/look", "Save", {"title-en": "Mended"}),
-        ("open", "/admin/accounts", "Add the account", {"name": "other", "password": PASSWORD}),
+        ("open", "/admin/s/campus/people", "Stop sharing it", {}),
     ],
 )
 def test_a_repeat_changes_nothing_and_leads_to_the_same_page(

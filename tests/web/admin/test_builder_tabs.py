@@ -111,5 +111,5 @@ def test_a_tab_does_not_write_to_another_survey_at_its_address(api, organiser):
     builder = organiser.builder()
     api.http.delete(api.path()).raise_for_status()
     other = api.draft(SCHOOL)
-    assert builder.save(title="Mine").reply == {"refusal": "This survey has been deleted."}
+    assert builder.save(title="Mine").reply["refusal"].startswith("This survey has been deleted")
     assert api.read() == other

@@ -77,6 +77,7 @@ def test_each_operation_answers_as_documented_in_every_state(schema, token, surv
             for headers, query in [({}, {}), *((token, query) for query in queries)]:
                 place = path | ({"slug": slug} if "slug" in path else {})
                 case = operation.Case(path_parameters=place, query=query, **body)
+                headers = headers | {"Accept-Encoding": "identity"}  # This client cannot unpack.
                 statuses.add(case.call_and_validate(headers=headers, checks=ALL_CHECKS).status_code)
                 checkpoint.go_back()
         if min(statuses) >= 300:

@@ -154,7 +154,7 @@ def test_database_trouble_keeps_the_answers_in_the_form(api, at_questions, monke
     api.open()
     person = at_questions()
     with monkeypatch.context() as patch:
-        patch.setattr(connections, "begin_write", lambda db, *_: db.execute("BEGIN NONSENSE"))
+        patch.setattr(connections.Connection, "begin_write", lambda db: db.run("BEGIN NONSENSE"))
         person.press(SEND, {"q.copied": "yes"})
     assert (person.status, person.ticked("q.copied")) == (503, ["Yes"])
     assert "has been counted" in person.press(SEND).text

@@ -84,7 +84,7 @@ def test_a_form_that_is_shown_again_has_one_length(api, stranger, monkeypatch, l
     api.open(wordy, *EVERY_TYPE, MANY, levels=levels, language=language)
     valid = {"q.wordy": "no", "q.copied": "no", "q.used": "Notes", "q.hours": 1, "q.school": "arts"}
     fillings = [[], fullest(form_at(stranger, "a"), '"'), list(valid.items())]
-    monkeypatch.setattr(connections, "begin_write", lambda db, *_: db.execute("BEGIN NONSENSE"))
+    monkeypatch.setattr(connections.Connection, "begin_write", lambda db: db.run("BEGIN NONSENSE"))
     for encoding in ("identity", "gzip, br"):
         replies = [
             post(stranger, [*ID.items(), ("level", level["id"]), *fields], accept_encoding=encoding)
