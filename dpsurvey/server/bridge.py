@@ -9,11 +9,14 @@ import asyncio
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
+from functools import partial
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from dpsurvey.server.downloads import Reply, Send
+from dpsurvey.server.submissions import Submissions
 from dpsurvey.server.uploads import Receive, Upload
+from dpsurvey.store import Store
 
 THREADS = 32
 TRANSFER_THREADS = 8
@@ -54,8 +57,8 @@ async def _wait_for_disconnect(receive: Receive) -> None:
 class Bridge:
     """An ASGI app that runs a WSGI app."""
 
-    def __init__(self, app: WSGIApplication) -> None:
-        self._app = app
+    def __init__(self, app: WSGIApplication, store: Store) -> None:
+        self._app, self._submissions = app, Submissions(app, store)
         self._threads = ThreadPoolExecutor(THREADS)
         self._uploading = ThreadPoolExecutor(TRANSFER_THREADS)
         self._downloading = ThreadPoolExecutor(TRANSFER_THREADS)
@@ -73,7 +76,8 @@ class Bridge:
         if not upload.is_announced_as_large:  # the app may refuse a large one before it comes
             await upload.fetch_piece()
         threads = self._uploading if upload.is_arriving else self._threads
-        reply = await run(threads, context.run, Reply, self._app, environ)
+        if (reply := await self._submissions.reply_to(environ, upload.whole)) is None:
+            reply = await run(threads, context.run, partial(Reply, self._app, environ))
         # HTTP/1.0 cannot tell a cut-off stream from a whole one. Behind a proxy, Via reveals it.
         is_http_1_0 = "1.0 " in f"{environ['SERVER_PROTOCOL']} {environ.get('HTTP_VIA')}"
         if is_http_1_0 and reply.content is None and reply.length is None:

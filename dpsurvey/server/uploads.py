@@ -31,6 +31,11 @@ class Upload:
     def is_arriving(self) -> bool:
         return self._bytes_due > 0 and not self._failure
 
+    @property
+    def whole(self) -> bytes | None:
+        """The body, if all of it came in the first piece."""
+        return None if self._bytes_due or self._failure else self._piece.getvalue()
+
     async def fetch_piece(self) -> None:
         piece = bytearray()
         try:

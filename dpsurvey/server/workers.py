@@ -77,7 +77,7 @@ def _load(config: Mapping[str, Any]) -> Bridge:
     threading.Thread(target=_end_with_parent, args=[faults], daemon=True).start()
     watched = [app.extensions["store"], app.extensions["health"], faults]
     threading.Thread(target=_keep_catching_up, args=watched, daemon=True).start()
-    return Bridge(app)
+    return Bridge(app, app.extensions["store"])
 
 
 def _set_limits() -> None:

@@ -12,7 +12,7 @@ from flask_wtf import CSRFProtect
 from dpsurvey.service.access import accounts
 from dpsurvey.service.health import Health
 from dpsurvey.store import DEFAULT_FOLDER, DatabaseUrl, open_store
-from dpsurvey.web import assets, charts, formatting, markdown
+from dpsurvey.web import assets, charts, first_try, formatting, markdown
 from dpsurvey.web.admin import routes as admin
 from dpsurvey.web.api import routes as api
 from dpsurvey.web.http import headers, problems, rate_limits
@@ -50,6 +50,7 @@ def create_app(config: Mapping[str, Any] | None = None) -> Flask:
     )
     app.config.update(config or {})
     app.request_class = WholeBodyRequest
+    app.wsgi_app = first_try.FirstTries(app)  # type: ignore[method-assign]
     if proxy := Proxy.parse(app.config["PUBLIC_URL"], app.config["PROXY_ADDRESS"]):
         app.wsgi_app = proxy.in_front_of(app.wsgi_app)  # type: ignore[method-assign,assignment]
     url = app.config["DATABASE"]

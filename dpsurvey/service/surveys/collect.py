@@ -1,13 +1,11 @@
 """Taking a response. True answers come this far and no further."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dpsurvey.errors import Conflict, Forbidden, InvalidInput, Problem
 from dpsurvey.model.responses import MAX_ID_LENGTH, Answers, Report, Submission, ending_of
 from dpsurvey.model.survey import StoredSurvey, Survey
-from dpsurvey.service.surveys import life_cycle, remembered
 from dpsurvey.store import Arrival, Receipt, Store
 
 _CLOSED = Problem("state", "this survey is closed")
@@ -56,32 +54,11 @@ def _report(survey: Survey, submission: Submission) -> Report:
     return Answers(survey, given, on_device).randomize(level)
 
 
-def submit(store: Store, stored: StoredSurvey, body: object) -> Counted:
-    """Randomize and count a submission, unless it has been counted before."""
-    earlier = ending_counted(store, stored, _id_in(body))
-    return _count(store, stored, body) if earlier is None else Counted(False, earlier)
+def prepare(stored: StoredSurvey, body: object, revision: int | None = None) -> tuple[Arrival, int]:
+    """Check and randomize a submission, and return what is to be stored and its ending.
 
-
-def submit_to(store: Store, slug: str, body: object) -> tuple[StoredSurvey, Counted]:
-    """Find the survey and submit to it. If all is well this takes no read, which the API needs.
-
-    The store takes the response only if the survey is still as it is remembered, and the id is new.
-    Otherwise the report is dropped unseen.
+    With a `revision`, the store takes it only if the survey has not changed since.
     """
-    if (stored := remembered.recall(store, slug)) and not life_cycle.is_due(stored):
-        with suppress(Conflict, Forbidden, InvalidInput):
-            return stored, _count(store, stored, body, stored.revision)
-    stored = life_cycle.get_public(store, slug)
-    return stored, submit(store, stored, body)
-
-
-def _id_in(body: object) -> object:
-    return body.get("submission_id") if isinstance(body, dict) else None
-
-
-def _count(
-    store: Store, stored: StoredSurvey, body: object, revision: int | None = None
-) -> Counted:
     if stored.state != "open":
         raise Conflict(_CLOSED)
     submission = Submission.parse(body)
@@ -95,12 +72,20 @@ def _count(
     ending = ending_of(stored.survey, submission.answers or submission.reports or {})
     marked = [_marked(submission.submission_id, own) for own in range(len(stored.survey.endings))]
     own_id = marked.pop(ending)
-    arrival = Arrival(stored.key, own_id, submission.invitation, report, marked, revision)
+    return Arrival(stored.key, own_id, submission.invitation, report, marked, revision), ending
+
+
+def submit(store: Store, stored: StoredSurvey, body: object) -> Counted:
+    """Randomize and count a submission, unless it has been counted before."""
+    submission_id = body.get("submission_id") if isinstance(body, dict) else None
+    if (earlier := ending_counted(store, stored, submission_id)) is not None:
+        return Counted(False, earlier)
+    arrival, ending = prepare(stored, body)
     (receipt,) = store.submit([arrival])
     if receipt is Receipt.NOT_OPEN:
         raise Conflict(_CLOSED)
     if receipt is Receipt.NOT_INVITED:
         raise Forbidden(_NOT_INVITED)
     if receipt is Receipt.COUNTED_BEFORE:
-        return Counted(False, ending_counted(store, stored, submission.submission_id) or 0)
+        return Counted(False, ending_counted(store, stored, submission_id) or 0)
     return Counted(True, ending)

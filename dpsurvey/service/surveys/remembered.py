@@ -1,6 +1,6 @@
 """The open surveys as this process last saw them.
 
-They spare a submission one read, and let a form keep its answers while the database is away. What
+They spare a submission its reads, and let a form keep its answers while the database is away. What
 is remembered may be out of date, so only the store decides whether a response counts.
 """
 

@@ -20,6 +20,7 @@ MOST_CONNECTIONS = 10  # for each worker
 _ROWS_AT_ONCE = 1000
 _SESSION = f"""
     SET lock_timeout = '{WAIT_SECONDS:.0f}s';
+    SET jit = off;
     SET client_min_messages = error;
     SELECT set_config('synchronous_commit', 'on', false)
         WHERE current_setting('synchronous_commit') = 'off'"""

@@ -13,7 +13,9 @@ _BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED;
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 BEGIN_UNLOCKED = _BEGIN.format(seconds=30)
 BEGIN_WRITE = f"{BEGIN_UNLOCKED}; SELECT pg_advisory_xact_lock({_SCHEMA}, 0)"
-BEGIN_SUBMIT = f"{_BEGIN.format(seconds=5)}; SELECT pg_advisory_xact_lock_shared({_SCHEMA}, 0)"
+# A plan is kept from when its tables were empty, when reading all of one looked the quickest.
+BEGIN_SUBMIT = f"""{_BEGIN.format(seconds=5)}; SET LOCAL enable_seqscan = off;
+    SELECT pg_advisory_xact_lock_shared({_SCHEMA}, 0)"""
 # A command that copies a whole store may have nothing to send for a long time.
 MAY_PAUSE = "SET LOCAL idle_in_transaction_session_timeout = 0"
 

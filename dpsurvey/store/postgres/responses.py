@@ -17,8 +17,9 @@ from dpsurvey.store.sql.responses import COLUMNS, KEYS, Additions
 from dpsurvey.store.sql.tables import Row
 
 _IN_MEMORY_BYTES = 2 << 20
-_PRIMARY_KEYS = {name: f"survey, {key}" for name, key in KEYS.items()}
-_PRIMARY_KEYS["reports"] = "survey, level, digest"
+# With no statistics, the planner would take a leading `survey` for enough, and read every row.
+_PRIMARY_KEYS = {name: f"{key}, survey" for name, key in KEYS.items()}
+_PRIMARY_KEYS["reports"] = "level, digest, survey"
 _INSERT = """
 WITH ids AS (INSERT INTO submissions_{survey} SELECT {survey}, unnest(?::bytea[])),
 new_reports AS (

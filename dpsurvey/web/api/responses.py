@@ -26,16 +26,21 @@ def _point_to_last_page(stored: StoredSurvey, body: Any) -> None:
         after_this_request(add_location)
 
 
+def reply_to_counted(stored: StoredSurvey, counted: collect.Counted) -> ResponseReturnValue:
+    return {"next": last_page_url(stored, counted.ending)}, 201 if counted.is_new else 200
+
+
 def submit_response(slug: str) -> ResponseReturnValue:
     """Send a response. The reply is 201 once it is on disk, or 200 if it was counted before."""
     sizes.limit_body(slug, is_form=False)
     body = json_body()
+    stored = life_cycle.get_public(store(), slug)
     try:
-        stored, counted = collect.submit_to(store(), slug, body)
+        counted = collect.submit(store(), stored, body)
     except Forbidden:
-        _point_to_last_page(life_cycle.get_public(store(), slug), body)
+        _point_to_last_page(stored, body)
         raise
-    return {"next": last_page_url(stored, counted.ending)}, 201 if counted.is_new else 200
+    return reply_to_counted(stored, counted)
 
 
 def count_responses(slug: str) -> ResponseReturnValue:

@@ -10,11 +10,13 @@ import threading
 from collections import OrderedDict
 from time import monotonic
 from typing import Literal
+from wsgiref.types import WSGIEnvironment
 
 from flask import Flask, current_app, request
 from werkzeug.exceptions import TooManyRequests
 
 MAX_ADDRESSES = 20_000
+IS_COUNTED = "dpsurvey.is_counted"  # in the WSGI environment of a request that is being run again
 
 Kind = Literal["responses", "sign-ins"]
 # Requests at once, and then for each second. They are many, as a campus may share one address.
@@ -59,8 +61,14 @@ class Limiter:
 
 def count(kind: Kind) -> None:
     """Count this request against its address, or refuse it with 429."""
-    limiter = current_app.extensions["rate_limits"].get(kind)
-    if limiter is not None and (seconds := limiter.take(request.remote_addr or "")):
+    count_in(current_app, request.environ, kind)
+
+
+def count_in(app: Flask, environ: WSGIEnvironment, kind: Kind) -> None:
+    limiter = app.extensions["rate_limits"].get(kind)
+    if limiter is None or environ.get(IS_COUNTED):
+        return
+    if seconds := limiter.take(environ.get("REMOTE_ADDR") or ""):
         message = f"There have been too many {kind} from this address. Try again in {seconds} s."
         raise TooManyRequests(message, retry_after=seconds)
 
