@@ -28,10 +28,10 @@ class Run:
         return self.answered / self.seconds
 
 
-def start(url: str, seconds: int) -> subprocess.Popen[str]:
+def start(url: str, seconds: int, connections: int = CONNECTIONS) -> subprocess.Popen[str]:
     """Start wrk, which ends after `seconds`, or sooner on SIGINT."""
     script = Path(__file__).with_name("submit.lua")
-    options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "--timeout", "60s", "-s", str(script)]
+    options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "60s", "-s", str(script)]
     arguments = [secrets.token_hex(8), json.dumps(ANSWERS)]
     return subprocess.Popen(
         ["wrk", *options, url, "--", *arguments], stdout=subprocess.PIPE, text=True

@@ -20,7 +20,7 @@ from tests.support.server import Server
 
 READERS = 80
 RELEASES = (30, 1000)
-PAGES = ("results", "report", "results.json")
+PAGES = ("results", "results.json")
 SECONDS = 3
 Wrk = subprocess.Popen[str]
 
@@ -36,8 +36,8 @@ def _read(url: str, readers: int, seconds: int, encoding: str = "gzip", pause_ms
     )
 
 
-def _submit(server: Server, seconds: int) -> Wrk:
-    return load.start(f"{server.url}/api/v1/surveys/live/responses", seconds)
+def _submit(server: Server, seconds: int, connections: int = load.CONNECTIONS) -> Wrk:
+    return load.start(f"{server.url}/api/v1/surveys/live/responses", seconds, connections)
 
 
 def _cpu_for_each(server: Server, start: Callable[[], Wrk]) -> float:
@@ -48,24 +48,30 @@ def _cpu_for_each(server: Server, start: Callable[[], Wrk]) -> float:
 
 
 def _costs(server: Server, rounds: int) -> None:
-    """Print the CPU time of a repeated read over that of a submission in the same round."""
-    ratios, submissions = defaultdict(list), []
+    """Print the CPU time of a repeated read over that of a submission, with as many clients."""
+    ratios, submissions = defaultdict(list), defaultdict(list)
     urls = {(n, page): f"{server.url}/s/with-{n}/{page}" for n in RELEASES for page in PAGES}
+    ways = [
+        (1, "gzip"),
+        (1, "identity"),
+        (load.CONNECTIONS, "gzip"),
+        (load.CONNECTIONS, "identity"),
+    ]
     for url in urls.values():
-        load.finish(_read(url, 8, 1))
+        load.finish(_read(url, 8, 2))
     for _ in range(rounds):
-        submissions.append(_cpu_for_each(server, partial(_submit, server, 2)))
-        for name, url in urls.items():
-            for encoding in ("gzip", "identity"):
-                each = _cpu_for_each(server, partial(_read, url, load.CONNECTIONS, 1, encoding))
-                ratios[name, encoding].append(each / submissions[-1])
+        for clients, encoding in ways:
+            submissions[clients].append(_cpu_for_each(server, partial(_submit, server, 1, clients)))
+            for name, url in urls.items():
+                each = _cpu_for_each(server, partial(_read, url, clients, 1, encoding))
+                ratios[name, clients, encoding].append(each / submissions[clients][-1])
     rows = [
-        [f"{name[0]:,}", f"`/{name[1]}`"]
-        + [f"{median(ratios[name, encoding]):.2f}" for encoding in ("gzip", "identity")]
+        [f"{name[0]:,}", f"`/{name[1]}`", *(f"{median(ratios[name, *own]):.2f}" for own in ways)]
         for name in urls
     ]
-    cost = f"Cost in submissions of {1000 * median(submissions):.2f} ms"
-    print_table(["Releases", "Repeated read", cost, "The same without gzip"], rows)
+    costs = [f"{n} at once ({1000 * median(own):.2f} ms)" for n, own in submissions.items()]
+    head = [words for cost in costs for words in (cost, "Without gzip")]
+    print_table(["Releases", "Repeated read, in submissions", *head], rows)
 
 
 def _beside_readers(server: Server, url: str, pause_ms: int) -> tuple[load.Run, load.Run]:

@@ -14,6 +14,7 @@ from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
 from dpsurvey.server.downloads import Reply, Send
+from dpsurvey.server.readers import Readers, is_reader
 from dpsurvey.server.submissions import Submissions
 from dpsurvey.server.uploads import Receive, Upload
 from dpsurvey.store import Store
@@ -58,7 +59,7 @@ class Bridge:
     """An ASGI app that runs a WSGI app."""
 
     def __init__(self, app: WSGIApplication, store: Store) -> None:
-        self._app, self._submissions = app, Submissions(app, store)
+        self._app, self._readers, self._submissions = app, Readers(app), Submissions(app, store)
         self._threads = ThreadPoolExecutor(THREADS)
         self._uploading = ThreadPoolExecutor(TRANSFER_THREADS)
         self._downloading = ThreadPoolExecutor(TRANSFER_THREADS)
@@ -76,7 +77,12 @@ class Bridge:
         if not upload.is_announced_as_large:  # the app may refuse a large one before it comes
             await upload.fetch_piece()
         threads = self._uploading if upload.is_arriving else self._threads
-        if (reply := await self._submissions.reply_to(environ, upload.whole)) is None:
+        reply: Reply | None
+        if is_reader(environ):
+            reply = await self._readers.reply_to(environ)
+        else:
+            reply = await self._submissions.reply_to(environ, upload.whole)
+        if reply is None:
             reply = await run(threads, context.run, partial(Reply, self._app, environ))
         # HTTP/1.0 cannot tell a cut-off stream from a whole one. Behind a proxy, Via reveals it.
         is_http_1_0 = "1.0 " in f"{environ['SERVER_PROTOCOL']} {environ.get('HTTP_VIA')}"

@@ -1,16 +1,14 @@
 """Submissions that are taken together get the replies that each would have got alone."""
 
-import asyncio
 import secrets
 
-import httpx
 import pytest
 
-from dpsurvey.server.bridge import Bridge
 from dpsurvey.service.surveys import life_cycle
 from dpsurvey.web.http.rate_limits import Limiter
 from tests.support import places, site
 from tests.support.api import COPIED, DRINKS, SCHOOL, Api
+from tests.support.bridged import through_the_server
 from tests.support.stored import assert_consistent
 
 pytestmark = pytest.mark.back_ends("sqlite", "postgres")
@@ -29,14 +27,7 @@ def by_form(answers=None, query="", **rest):
 
 
 def together(app, *requests):
-    """Post these at once, through the server's own interface to the app."""
-
-    async def send():
-        transport = httpx.ASGITransport(Bridge(app, app.extensions["store"]))
-        async with httpx.AsyncClient(transport=transport, base_url="http://localhost:80") as client:
-            return await asyncio.gather(*(client.post(**own) for own in requests))
-
-    return asyncio.run(send())
+    return through_the_server(app, *({"method": "POST"} | own for own in requests))
 
 
 def statuses(app, *requests):

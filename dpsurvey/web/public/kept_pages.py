@@ -13,13 +13,8 @@ from dataclasses import dataclass
 from io import BytesIO
 
 from flask import Response, request
-from werkzeug.exceptions import ServiceUnavailable
-
-from dpsurvey.web.http.problems import RETRY_AFTER_SECONDS
 
 MOST_BYTES = 32 << 20
-# This is half of a worker's threads. The others are left for respondents and organisers.
-MOST_WAITING = 16
 _MOST_UNPACKED_BYTES = 2 << 20
 _BOOKKEEPING_BYTES = 1 << 10
 
@@ -67,14 +62,6 @@ class Page:
         return Response(self.pieces(), headers=headers | {"Content-Length": str(self.length)})
 
 
-class _Busy(ServiceUnavailable):
-    description = "These results are being written. Try again in a few seconds."
-
-    def get_headers(self, *_: object) -> list[tuple[str, str]]:
-        """Have a browser ask again by itself, and tell a program when to."""
-        return [(name, str(RETRY_AFTER_SECONDS)) for name in ("Refresh", "Retry-After")]
-
-
 class KeptPages:
     """The pages that were read last, up to `most_bytes`. The newest stays whatever its size."""
 
@@ -82,7 +69,6 @@ class KeptPages:
         self._most_bytes, self.size = most_bytes, 0
         self._pages: OrderedDict[Hashable, Page] = OrderedDict()  # longest unread first
         self._changing, self._writing = threading.Lock(), threading.Lock()
-        self._places = threading.BoundedSemaphore(MOST_WAITING)
 
     def _find(self, name: Hashable, version: bytes) -> Page | None:
         with self._changing:
@@ -104,15 +90,9 @@ class KeptPages:
     def get(self, name: Hashable, version: Callable[[], bytes], write: Callable[[], Page]) -> Page:
         """Return the page at its present version, and write it only if nobody else has.
 
-        One page is written at a time, which bounds the memory and the processor time that readers
-        take. Each one who waits holds a thread, so those past `MOST_WAITING` are refused with 503.
+        One page is written at a time, which bounds the memory that readers take.
         """
         if page := self._find(name, version()):
             return page
-        if not self._places.acquire(blocking=False):
-            raise _Busy
-        try:
-            with self._writing:
-                return self._find(name, version()) or self._keep(name, write())
-        finally:
-            self._places.release()
+        with self._writing:
+            return self._find(name, version()) or self._keep(name, write())

@@ -1,19 +1,16 @@
 """The public results are written once, and never shown once they are out of date."""
 
 import gzip
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from flask import Response
-from werkzeug.exceptions import ServiceUnavailable
 
 from dpsurvey.service.publishing import public_record
 from dpsurvey.store.sql.ledger import WRITE_OFF_NUMBER
-from dpsurvey.web.public.kept_pages import MOST_WAITING, KeptPages, Page
+from dpsurvey.web.public.kept_pages import KeptPages, Page
 from tests.support import places, staff
 from tests.support.api import COPIED, DRINKS, store_reports
-from tests.support.organiser import Visitor
 from tests.support.pictures import upload
 from tests.support.questionnaire import LAYOUT, QUESTIONS
 from tests.support.stored import eventually
@@ -114,26 +111,17 @@ def test_a_page_is_sent_compressed_or_not_at_all_if_the_reader_allows(api, stran
     )
 
 
-def test_readers_wait_for_one_writer_and_too_many_are_sent_away():
+def test_readers_who_come_together_wait_for_one_writer():
     def write():
         writers.append(1)
-        assert finish.wait(30)
+        eventually(lambda: len(asked) > 20)
         return Page.of(b"1", Response("page"))
 
-    kept, writers, finish = KeptPages(), [], threading.Event()
-    with ThreadPoolExecutor(80) as threads:
-        readers = [threads.submit(kept.get, "results", lambda: b"1", write) for _ in range(80)]
-        eventually(lambda: sum(own.done() for own in readers) == 80 - MOST_WAITING)
-        finish.set()
-    refused = [own for own in readers if isinstance(own.exception(), ServiceUnavailable)]
-    assert (len(writers), len(refused)) == (1, 80 - MOST_WAITING)
-
-
-def test_a_reader_who_is_sent_away_comes_back_by_themselves(app, api, monkeypatch):
-    api.open()
-    monkeypatch.setattr(app.extensions["kept_pages"], "_places", threading.Semaphore(0))
-    reader = Visitor(app).visit(PATHS[0])
-    assert (reader.status, "Refresh" in reader.response.headers) == (503, True)
+    kept, asked, writers = KeptPages(), [], []
+    with ThreadPoolExecutor(20) as threads:
+        for _ in range(20):
+            threads.submit(kept.get, "results", lambda: asked.append(1) or b"1", write)
+    assert (len(asked), len(writers)) == (40, 1)
 
 
 def test_the_pages_that_were_read_last_are_kept_within_the_limit():
