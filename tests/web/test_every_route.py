@@ -4,6 +4,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from dpsurvey.errors import Unavailable
 from dpsurvey.service.access import tokens
 from dpsurvey.web.admin.routes import ACCESS
 from tests.support import site
@@ -168,3 +169,21 @@ def test_every_response_has_a_strict_policy_and_is_not_stored(app, store, survey
             assert path.startswith("/admin") or "Set-Cookie" not in response.headers, path
             page = site.soup(response)
             assert not page.select("style, [style], script:not([src], [type$=json])"), path
+
+
+@pytest.mark.slow
+def test_while_the_database_is_away_every_route_says_so(app, store, api, organiser, monkeypatch):
+    def away(*_):
+        raise Unavailable("the database cannot be used just now")
+
+    api.open(slug="open")
+    form, token = {"csrf_token": site.csrf_token(organiser)}, dict(api.http.headers)
+    for name in ("read", "write", "submit"):
+        monkeypatch.setattr(store, name, away)
+    needless = {"static", "public.home", "api.get_openapi"}
+    for endpoint, method, path in site.routes(app, ["open"]):
+        sent = {"json": {}} if path.startswith("/api") else {"data": form}
+        status = organiser.client.open(path, method=method, headers=token, **sent).status_code
+        assert status == 503 or endpoint in needless, (method, path)
+    assert organiser.client.get("/admin/missing").status_code == 404
+    assert organiser.client.post("/admin/login", data={"name": "x"}).status_code == 503

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from flask import Flask, Request, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
-from flask_login import LoginManager, UserMixin
+from flask_login import LoginManager, UserMixin, current_user
 
 from dpsurvey.model.accounts import Account
 from dpsurvey.service.access import sessions
@@ -42,6 +42,8 @@ def install(app: Flask) -> None:
     app.session_interface = _AdminCookie()
     # Flask-Login can crash on another site's "remember me" cookie. No cookie can have this name.
     app.config["REMEMBER_COOKIE_NAME"] = ";"
-    manager = LoginManager(app)
+    # Its context processor would read the database for every page, even the one about a fault.
+    manager = LoginManager(app, add_context_processor=False)
+    app.jinja_env.globals["current_user"] = current_user
     manager.user_loader(organiser_of)
     manager.session_protection = None  # It would put a hash of the address in the cookie.

@@ -112,12 +112,16 @@ def explain_refused_form(error: CSRFError) -> ResponseReturnValue:
     is_way_in = request.endpoint in ("admin.sign_in", "admin.set_up", "admin.use_password_link")
     if is_way_in and current_app.config["SESSION_COOKIE_NAME"] not in request.cookies:
         return problems.respond(400, Refusal(_NO_COOKIE))
-    if request.endpoint != "admin.sign_in":
-        return problems.http_error(error)
     # Signing in changes the cookie, so this may come from a second tab or from a second click.
     name = request.form.get("name", "").strip().lower()
-    if current_user.is_authenticated and name == current_user.account.name.lower():
+    try:
+        is_signed_in = is_way_in and current_user.is_authenticated
+    except Unavailable as refusal:  # Flask has no handler for what a handler raises.
+        return problems.respond(503, refusal)
+    if is_signed_in and name == current_user.account.name.lower():
         return redirect(_go_on(), 303)
+    if request.endpoint != "admin.sign_in":
+        return problems.http_error(error)
     return render_template("admin/sign_in.html", refusal=Refusal(_STALE), ready=True), 400
 
 

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any
 
 from flask import Flask, Response, current_app, jsonify, make_response, render_template, request
+from flask_login import AnonymousUserMixin
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -72,8 +73,11 @@ def respond(status: int, refusal: Refusal) -> Response:
         response = jsonify(type="about:blank", title=title, status=status, detail=str(refusal))
         response.content_type, response.status_code = "application/problem+json", status
     elif request.path.startswith("/admin"):
-        detail = " ".join(page_words.sentences(refusal))
-        page = render_template("problem.html", title=title, detail=detail)
+        words = {"title": title, "detail": " ".join(page_words.sentences(refusal))}
+        try:
+            page = render_template("problem.html", **words)
+        except Unavailable:  # It cannot be found out who is signed in.
+            page = render_template("problem.html", **words, current_user=AnonymousUserMixin())
         response = make_response(page, status)
     else:
         response = error_page(status)

@@ -100,3 +100,10 @@ def test_nobody_is_added_to_a_survey_while_their_first_link_is_unused(app, it, o
 def test_a_new_account_with_a_removed_ones_name_has_none_of_its_surveys(app, it, ombuds):
     it.visit("/admin/accounts").press("Remove: ombuds").press("Remove the account")
     assert site.use_link(app, add(it, "ombuds")).visit("/admin/s/campus").status == 404
+
+
+def test_a_second_tab_with_the_same_link_leads_in(app, it):
+    first, second = Visitor(app, cookies=True).visit(link := add(it)), Visitor(app)
+    second.client = first.client
+    for tab in (second.visit(link), first):
+        assert "New survey" in tab.press("Set the password", {"password": NEW, "again": NEW}).text
