@@ -373,6 +373,8 @@ class StoredSurvey:
     last_deleted: int = 0  # the number of the last of its waves that was opened and then deleted
     series: bytes = field(default=b"", compare=False)  # a random mark that all its waves share
     revision: int = field(default=0, compare=False)  # changes whenever the definition does
+    # Pages name it by this, since its key would show how many surveys other offices have.
+    mark: str = field(default="", compare=False)
 
     @property
     def cuts(self) -> Cuts:

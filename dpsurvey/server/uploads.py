@@ -33,8 +33,9 @@ class Upload:
 
     @property
     def whole(self) -> bytes | None:
-        """The body, if all of it came in the first piece."""
-        return None if self._bytes_due or self._failure else self._piece.getvalue()
+        """The body, if all of it has come and it is no larger than a piece."""
+        body = self._piece.getvalue()
+        return None if self._bytes_due or self._failure or len(body) > PIECE_BYTES else body
 
     async def fetch_piece(self) -> None:
         piece = bytearray()

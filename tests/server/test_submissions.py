@@ -1,5 +1,6 @@
 """Submissions that are taken together get the replies that each would have got alone."""
 
+import json
 import secrets
 
 import pytest
@@ -115,3 +116,11 @@ def test_a_fault_in_the_commit_acknowledges_nobody(app, api, store, monkeypatch)
     opened(api, store)
     monkeypatch.setattr(store, "submit", lambda arrivals: 1 / 0)
     assert statuses(app, by_api(), by_form()) == [500, 500]
+
+
+def test_a_body_over_the_limit_is_refused_though_it_names_no_length(app, api, store):
+    async def in_one_piece():
+        yield json.dumps(by_api()["json"]).encode().ljust(100_000)
+
+    opened(api, store)
+    assert statuses(app, {"url": API, "content": in_one_piece()}) == [413]

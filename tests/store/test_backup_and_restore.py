@@ -8,6 +8,7 @@ import pytest
 
 from dpsurvey.service.access import tokens
 from dpsurvey.store import open_store
+from dpsurvey.store.sql import copying
 from dpsurvey.store.sql.log import Log
 from dpsurvey.store.sqlite import migrations
 from tests.support import places, site, staff
@@ -322,3 +323,19 @@ def test_a_restore_brings_back_the_waves_with_their_weights(api, store, back_up,
     query = {"question": "happy", "weighted": "true"}
     trend = api_of(tmp_path / "new").read("/trend", **query)["waves"]
     assert trend == api.read("/trend", **query)["waves"] and len(trend) == 2
+
+
+@pytest.mark.back_ends("postgres")
+def test_a_survey_that_is_deleted_during_a_backup_does_not_spoil_it(
+    campus, back_up, tmp_path, monkeypatch
+):
+    def delete_and_copy(source, target):
+        source.surveys.all()  # This takes the snapshot.
+        campus.http.delete(campus.path())
+        copy_all(source, target)
+
+    campus.draft(slug="doomed")
+    copy_all = copying.copy_all
+    monkeypatch.setattr(copying, "copy_all", delete_and_copy)
+    restore(back_up(), tmp_path / "new")
+    assert query(tmp_path / "new", "SELECT slug FROM surveys") == [("campus",)]

@@ -2,14 +2,17 @@
 
 import pytest
 
+from dpsurvey.model.survey import Survey
+from dpsurvey.service.surveys import life_cycle
 from dpsurvey.store import DatabaseUrl, open_store
 from dpsurvey.store.postgres import migrations
 from dpsurvey.store.sql.copying import TABLES
 from dpsurvey.store.sql.responses import COLUMNS
 from dpsurvey.store.sqlite import migrations as sqlite_migrations
 from tests.support import places, site
-from tests.support.api import assert_refused
+from tests.support.api import assert_refused, definition
 from tests.support.ports import free_port
+from tests.support.postgres import Postgres
 from tests.support.stored import assert_fails, query, run
 
 ON_POSTGRES = pytest.mark.back_ends("postgres")
@@ -113,3 +116,13 @@ def test_a_copy_takes_every_column_of_every_table(store, data):
     }
     assert set(query(data, sql)) == copied
     assert migrations.FORMAT == sqlite_migrations.FORMAT
+
+
+@pytest.mark.slow
+def test_a_server_with_too_few_locks_for_a_backup_is_told_which_setting_to_raise(tmp_path):
+    settings = "max_locks_per_transaction = 10", "max_connections = 10", "fsync = off"
+    with Postgres(*settings) as server, places.kept_in(server):
+        store = places.store_at(tmp_path)
+        for number in range(300):
+            life_cycle.create(store, Survey.parse(definition(slug=f"survey-{number}")))
+        assert_fails(run("backup", tmp_path / "copy.db", "--data", tmp_path), "max_locks_per_tr")

@@ -9,11 +9,12 @@ from functools import partial
 
 import pytest
 
-from dpsurvey.errors import Conflict, Refusal
+from dpsurvey.errors import Conflict, Refusal, Unavailable
 from dpsurvey.model.accounts import COMMAND_LINE, Credentials
 from dpsurvey.model.responses import Report
 from dpsurvey.service.access import accounts, offices, tokens
 from dpsurvey.store import Arrival, Receipt
+from dpsurvey.store.sql import patience
 from tests.support import places
 from tests.support.api import COPIED, DRINKS, Api, definition
 from tests.support.organiser import PASSWORD
@@ -187,3 +188,15 @@ def test_a_session_and_a_form_from_one_node_work_at_another_and_act_once(apps, o
         client.set_cookie("dpsurvey", cookie, path="/admin")
     assert statuses(partial(own.post, "/admin/tokens", data=form) for own in clients) == {200: 4}
     assert len(tokens.get_all(store)) == 1
+
+
+def test_after_one_wait_in_vain_for_a_lock_the_next_are_brief(api, stores, monkeypatch):
+    api.open()
+    monkeypatch.setattr(patience, "WAIT_SECONDS", 0.1)
+    arrival = Arrival(1, "a", None, Report(0, (1,)))
+    with stores[1].write():
+        with pytest.raises(Unavailable):
+            stores[0].submit([arrival])
+        monkeypatch.setattr(patience, "WAIT_SECONDS", 3600)
+        assert api.respond(NO).status_code == api.post("/close").status_code == 503
+    assert stores[0].submit([arrival]) == [Receipt.COUNTED]

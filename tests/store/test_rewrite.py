@@ -85,3 +85,10 @@ def test_a_survey_that_nobody_looks_at_is_closed_on_its_date(store, data, hashes
 def test_a_backup_of_an_open_survey_shows_no_order(data, tmp_path, hashes):
     assert run("backup", tmp_path / "copy.db", "--data", data).exit_code == 0
     assert not shows_order((tmp_path / "copy.db").read_bytes(), hashes)
+
+
+def test_a_reader_who_finds_a_survey_due_does_not_wait_for_its_rewrite(api, store, monkeypatch):
+    api.open(closes_at="2999-01-01T00:00:00Z")
+    monkeypatch.setattr(life_cycle, "is_past", lambda moment: moment is not None)
+    monkeypatch.setattr(store, "erase_traces", (waits := []).append)
+    assert (api.results()["survey"]["state"], waits) == ("closed", [0])

@@ -14,7 +14,7 @@ from dpsurvey.model.accounts import (
     NewPassword,
     Role,
 )
-from dpsurvey.service.access import log, passwords, sessions, throttle
+from dpsurvey.service.access import log, passwords, sessions, throttle, tokens
 from dpsurvey.store import Store, Transaction
 
 SECRET_KEY = "secret_key"
@@ -128,6 +128,7 @@ def set_role(store: Store, name: str, role: Role, actor: Actor = COMMAND_LINE) -
     check_may_give(actor, role)
     with store.write() as transaction:
         account = find(transaction, name)
+        check_may_give(actor, account.role)
         transaction.accounts.set_role(account, role)
         _check_a_manager_is_left(transaction)
         if role in ("owner", "viewer"):  # Whoever has its link may not be allowed the new role.
@@ -138,6 +139,7 @@ def set_role(store: Store, name: str, role: Role, actor: Actor = COMMAND_LINE) -
 def remove(store: Store, name: str, actor: Actor = COMMAND_LINE) -> None:
     with store.write() as transaction:
         account = find(transaction, name)
+        check_may_give(actor, account.role)
         transaction.accounts.remove(account)
         _check_a_manager_is_left(transaction)
         log.add(transaction, actor, "remove account", account.name)
@@ -146,11 +148,12 @@ def remove(store: Store, name: str, actor: Actor = COMMAND_LINE) -> None:
 def reset_password(
     store: Store, name: str, new: NewPassword, without_second_factor: bool = False
 ) -> None:
-    """Set a new password, end the account's sessions, and lift any wait after wrong passwords."""
+    """Set a new password, end the account's sessions and tokens, and lift any wait to sign in."""
     password_hash = passwords.hashed(new.password)
     with store.write() as transaction:
         account = find(transaction, name)
         transaction.accounts.set_password_hash(account, password_hash)
+        tokens.revoke_all(transaction, account)
         transaction.sign_in_failures.clear(throttle.counter_of_name(account.name))
         log.add(transaction, COMMAND_LINE, "reset password", account.name)
         if without_second_factor and account.has_second_factor:

@@ -66,13 +66,15 @@ def _shares_new_surveys(actor: Actor) -> bool:
     return (account := _account_of(actor)) is None or account.role == "owner"
 
 
-def address_for(transaction: Transaction, actor: Actor, wanted: str) -> str:
+def address_for(
+    transaction: Transaction, actor: Actor, wanted: str, may_be_shared: bool = True
+) -> str:
     """Add six letters to an address that we propose for a survey that is not shared.
 
     All surveys have their addresses in one place. If two offices took the same starter, a number
     added to the second one's address would show that the first exists.
     """
-    if _shares_new_surveys(actor):
+    if may_be_shared and _shares_new_surveys(actor):
         return wanted
     stem, key = wanted[:_LONGEST_STEM], transaction.settings.get(accounts.SECRET_KEY) or ""
     digest = hmac.digest(key.encode(), f"address {_account_of(actor)} {stem}".encode(), "sha256")

@@ -10,7 +10,7 @@ from datetime import timedelta
 
 from dpsurvey.errors import Forbidden
 from dpsurvey.model.accounts import Account, NewPassword
-from dpsurvey.service.access import log, passwords, second_factor, throttle
+from dpsurvey.service.access import log, passwords, second_factor, throttle, tokens
 from dpsurvey.store import Store, Transaction
 
 LIFETIME = timedelta(hours=12)
@@ -127,11 +127,12 @@ def sign_out(store: Store, account: Account, session: str) -> None:
 
 
 def change_password(store: Store, account: Account, current: str, new: NewPassword) -> SignIn:
-    """Change the password, end all the account's sessions, and start a new one."""
+    """Change the password, end all the account's sessions and tokens, and start a new session."""
     old_hash = passwords.confirm(store, account, current)
     new_hash = passwords.hashed(new.password)
     with store.write() as transaction:
         passwords.check_unchanged(transaction, account, old_hash)
         transaction.accounts.set_password_hash(account, new_hash)
+        tokens.revoke_all(transaction, account)  # Whoever knew the old one may have made some.
         log.add(transaction, account, "change password")
         return start(transaction, account, new_hash)

@@ -3,6 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from pydantic import Field
 
 from dpsurvey.errors import Conflict, InvalidInput, Unavailable
 from dpsurvey.model.accounts import Actor
@@ -29,7 +32,7 @@ _ONE_SITTING = timedelta(hours=1)
 class Edit(Frozen):
     """What a page sends. `base` is its work as it was when the draft had this `version`."""
 
-    survey: int
+    survey: Annotated[str, Field(pattern="^[0-9a-f]{32}$")]  # its mark
     version: str
     base: Work
     work: Work
@@ -71,7 +74,7 @@ def _checked(store: Store, draft: Draft, written: Written) -> tuple[Survey | Non
 
 def view(store: Store, stored: StoredSurvey, actor: Actor) -> Outcome:
     with store.read() as transaction:
-        draft = Draft.find(transaction, stored.key, actor)
+        draft = Draft.find(transaction, stored.mark, actor)
     work, clashes = draft.current()
     faults = _checked(store, draft, Written(work))[1] if draft.unfinished else []
     return Outcome(draft, work, faults, clashes=clashes)
@@ -149,11 +152,11 @@ def _swapped(store: Store, before: Draft, after: Draft, actor: Actor) -> bool:
     """Store the new state, unless the draft is no longer as it was."""
     if _contents(before) == _contents(after):
         return True
-    key = before.stored.key
+    key, mark = before.stored.key, before.stored.mark
     with store.write() as transaction:
         holder = transaction.surveys.find(after.stored.survey.slug)
         is_taken = holder is not None and holder.key != key
-        if is_taken or _contents(Draft.find(transaction, key, actor)) != _contents(before):
+        if is_taken or _contents(Draft.find(transaction, mark, actor)) != _contents(before):
             return False
         transaction.surveys.replace(key, after.stored.survey)
         transaction.surveys.set_unfinished(key, after.unfinished)

@@ -28,9 +28,9 @@ class Draft:
     unfinished: str | None
 
     @classmethod
-    def find(cls, transaction: Transaction, key: int, actor: Actor) -> "Draft":
-        """Find a draft by its key, since its address may have changed since a page was opened."""
-        stored = transaction.surveys.with_key(key)
+    def find(cls, transaction: Transaction, mark: str, actor: Actor) -> "Draft":
+        """Find a draft by its mark, since its address may have changed since a page was opened."""
+        stored = transaction.surveys.with_mark(mark)
         if stored is None or (role := offices.role_in(transaction, actor, stored)) is None:
             raise NotFound.at("slug", "this survey has been deleted, or is no longer yours")
         if role != "owner":
@@ -38,7 +38,7 @@ class Draft:
         if stored.state != "draft":
             message = f"this survey is {stored.state}, so it is frozen; make a copy"
             raise Conflict.at("state", message)
-        return cls(stored, transaction.surveys.unfinished(key))
+        return cls(stored, transaction.surveys.unfinished(stored.key))
 
     @cached_property
     def saved(self) -> Work:

@@ -52,13 +52,18 @@ def _marked(survey: Survey, sensitive: Mapping[str, bool]) -> Survey:
 
 
 def mark_sensitive(
-    store: Store, slug: str, key: str, shown: Collection[str], ticked: Collection[str], actor: Actor
+    store: Store,
+    slug: str,
+    mark: str,
+    shown: Collection[str],
+    ticked: Collection[str],
+    actor: Actor,
 ) -> StoredSurvey:
     """Randomize the ticked ones of the questions shown, and their follow-ups, but not the others.
 
-    `key` tells this draft from a later one at the same address.
+    `mark` tells this draft from a later one at the same address.
     """
-    if str(offices.look_up(store, slug, actor)[0].key) != key:
+    if offices.look_up(store, slug, actor)[0].mark != mark:
         raise NotFound.at("slug", "this draft has been deleted; import the form again")
     sensitive = {name: name in ticked for name in shown}
     return life_cycle.edit(store, slug, lambda survey: _marked(survey, sensitive), actor)

@@ -109,9 +109,12 @@ def free_slug(store: Store, wanted: str) -> str:
         return transaction.surveys.free_slug(wanted)
 
 
-def _as_new(transaction: Transaction, survey: Survey, actor: Actor) -> Survey:
+def _as_new(
+    transaction: Transaction, survey: Survey, actor: Actor, may_be_shared: bool = True
+) -> Survey:
     """Return this definition with a free address, and without a date that has passed."""
-    slug = transaction.surveys.free_slug(offices.address_for(transaction, actor, survey.slug))
+    wanted = offices.address_for(transaction, actor, survey.slug, may_be_shared)
+    slug = transaction.surveys.free_slug(wanted)
     closes_at = None if is_past(survey.closes_at) else survey.closes_at
     check_storable(transaction, survey := survey.changed(slug=slug, closes_at=closes_at))
     return survey
@@ -137,8 +140,8 @@ def copy(store: Store, slug: str, actor: Actor) -> StoredSurvey:
         original = offices.owned(transaction, slug, actor)
         log.add_to_survey(transaction, actor, "copy survey", original)
         title = _title_of_copy(transaction, original.survey.title, actor)
-        survey = _as_new(transaction, original.survey.changed(title=title), actor)
         is_shared = transaction.offices.is_shared(original.series)
+        survey = _as_new(transaction, original.survey.changed(title=title), actor, is_shared)
         stored = offices.add_survey(transaction, survey, actor, may_be_shared=is_shared)
         transaction.surveys.set_logo(stored.key, transaction.surveys.logo(original.key))
     return stored
@@ -225,7 +228,10 @@ def _close(
             return stored
         transaction.surveys.set_state(stored.key, "closed")
         log.add_to_survey(transaction, actor, "close survey", stored)
-    _erase_traces(store)
+    if actor:
+        _erase_traces(store)
+    else:  # Whoever happened to find it due must not wait for other programs.
+        _erase_traces(store, patience=0)
     return replace(stored, state="closed")
 
 
@@ -246,10 +252,10 @@ def delete(store: Store, slug: str, actor: Actor = COMMAND_LINE) -> None:
     _erase_traces(store)
 
 
-def _erase_traces(store: Store) -> None:
+def _erase_traces(store: Store, patience: float = 10.0) -> None:
     # The change itself is made, and `catch_up` will try the erasing again.
     with suppress(Unavailable):
-        store.erase_traces()
+        store.erase_traces(patience)
 
 
 def catch_up(store: Store) -> bool:

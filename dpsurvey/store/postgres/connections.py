@@ -157,5 +157,8 @@ def refusing_if_unavailable() -> Iterator[None]:
         raise Unavailable("the database cannot be used just now (no connection to it)") from None
     except errors.UndefinedTable:  # A survey's tables go with it, whatever the snapshot shows.
         raise NotFound.at("slug", "there is no such survey") from None
+    except errors.OutOfMemory as error:
+        advice = "with many surveys, raise PostgreSQL's max_locks_per_transaction"
+        raise Unavailable(f"the database failed ({reason_for(error)}); {advice}") from None
     except _TROUBLE as error:
         raise Unavailable(f"the database cannot be used just now ({reason_for(error)})") from None

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from dpsurvey.errors import Conflict, NotFound, Unavailable
@@ -21,6 +21,8 @@ from dpsurvey.store.sqlite import backups
 from dpsurvey.store.sqlite import migrations as sqlite_migrations
 from dpsurvey.store.sqlite.responses import transaction_on
 
+_BACKUP_TRIES = 3
+
 
 class Store(interface.Store):
     keeps_history = True
@@ -29,7 +31,7 @@ class Store(interface.Store):
         self._pool = Pool(settings_in(url))
         self._turn = threading.Lock()
         self._patience = Patience()
-        self._group_commit = GroupCommit(lambda: self._locked(locks.BEGIN_SUBMIT))
+        self._group_commit = GroupCommit(self._submitting)
 
     def format(self) -> int:
         """Return the database's format, or 0 if it is empty."""
@@ -72,15 +74,22 @@ class Store(interface.Store):
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        # Writers queue here, so that those who wait do not take all of the pool's connections.
         with self._patience.waiting() as seconds:
+            # Writers queue here, so that those who wait do not take all of the pool's connections.
+            deadline = time.monotonic() + seconds
             if not self._turn.acquire(timeout=seconds):
                 raise Unavailable("the database cannot be used just now (a write is taking long)")
-        try:
-            with self._locked(locks.BEGIN_WRITE) as transaction:
-                yield transaction
-        finally:
-            self._turn.release()
+            try:
+                left = max(deadline - time.monotonic(), 0.1)
+                with self._locked(locks.begin_write(left)) as transaction:
+                    yield transaction
+            finally:
+                self._turn.release()
+
+    @contextmanager
+    def _submitting(self) -> Iterator[Transaction]:
+        with self._patience.waiting() as seconds, self._locked(locks.begin_submit(seconds)) as own:
+            yield own
 
     def submit(self, arrivals: Sequence[Arrival]) -> list[Receipt]:
         return self._group_commit.submit(arrivals)
@@ -100,6 +109,12 @@ class Store(interface.Store):
     def back_up(self, file: Path) -> None:
         if not (version := self.format()):
             raise NotFound.at("database", "it is empty")
+        for _ in range(_BACKUP_TRIES):
+            with suppress(NotFound):  # A survey was deleted meanwhile, and its tables with it.
+                return self._back_up(file, version)
+        raise Unavailable("no backup was made, as surveys were deleted meanwhile; try again")
+
+    def _back_up(self, file: Path, version: int) -> None:
         with backups.new_backup(file) as copy, self.read() as transaction:
             sqlite_migrations.apply(copy, up_to=version)
             with copy.begin_write():

@@ -12,13 +12,21 @@ _BEGIN = """BEGIN ISOLATION LEVEL READ COMMITTED;
 
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 BEGIN_UNLOCKED = _BEGIN.format(seconds=30)
-BEGIN_WRITE = f"{BEGIN_UNLOCKED}; SELECT pg_advisory_xact_lock({_SCHEMA}, 0)"
-# A plan is kept from when its tables were empty, when reading all of one looked the quickest.
-BEGIN_SUBMIT = f"""{_BEGIN.format(seconds=5)}; SET LOCAL enable_seqscan = off;
-    SELECT pg_advisory_xact_lock_shared({_SCHEMA}, 0)"""
 # A command that copies a whole store may have nothing to send for a long time.
 MAY_PAUSE = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def of_survey(survey: int) -> str:
     return f"SELECT pg_advisory_xact_lock({_SCHEMA}, {survey:d})"
+
+
+def begin_write(seconds: float) -> str:
+    """Return the statements that begin a write, waiting so long for each lock."""
+    return f"""{BEGIN_UNLOCKED}; SET LOCAL lock_timeout = {1000 * seconds:.0f};
+        SELECT pg_advisory_xact_lock({_SCHEMA}, 0)"""
+
+
+def begin_submit(seconds: float) -> str:
+    # A plan is kept from when its tables were empty, when reading all of one looked the quickest.
+    return f"""{_BEGIN.format(seconds=5)}; SET LOCAL lock_timeout = {1000 * seconds:.0f};
+        SET LOCAL enable_seqscan = off; SELECT pg_advisory_xact_lock_shared({_SCHEMA}, 0)"""

@@ -142,6 +142,7 @@ CREATE TABLE invitations (survey integer NOT NULL, hash bytea NOT NULL, spent in
 MIGRATIONS = {3: _THIRD_FORMAT}
 FORMAT = max(MIGRATIONS)
 OLDEST_SERVER = 13
+_WAIT_SECONDS = 600  # for another node's migration
 
 
 def refuse_if_newer(version: int) -> None:
@@ -171,7 +172,7 @@ def check_format(connection: psycopg.Connection[Row]) -> int:
 
 def apply(connection: psycopg.Connection[Row]) -> None:
     """Apply all pending migrations in one transaction. Nodes that start together take turns."""
-    connection.execute(locks.BEGIN_WRITE.encode())
+    connection.execute(locks.begin_write(_WAIT_SECONDS).encode())
     version = check_format(connection)
     for number, script in MIGRATIONS.items():
         if number > version:

@@ -39,12 +39,10 @@ class Surveys(Tables):
         self._responses = responses
 
     def _select(self, clause: str, *values: object) -> Iterator[StoredSurvey]:
-        columns = (
-            f"id, definition, state, simulated, wave, study, last_deleted, {_SERIES}, revision"
-        )
-        rows = self._run(f"SELECT {columns} FROM surveys {clause}", *values)
-        for key, definition, state, simulated, wave, study, *rest in rows:
-            survey = _parsed(definition)
+        columns = "id, definition, state, simulated, wave, study, last_deleted"
+        sql = f"SELECT {columns}, {_SERIES}, revision, created_as FROM surveys {clause}"
+        for key, definition, state, simulated, wave, study, *rest in self._run(sql, *values):
+            survey, rest[-1] = _parsed(definition), rest[-1].hex()
             yield StoredSurvey(
                 key, survey, state, bool(simulated), wave, _parsed_study(study), *rest
             )
@@ -55,13 +53,18 @@ class Surveys(Tables):
         mark, definition = secrets.token_bytes(16), json.dumps(survey.definition())
         key = self._value(sql, survey.slug, int(simulated), definition, mark, _new_revision())
         self._responses.make_room(key)
-        return StoredSurvey(key, survey, "draft", simulated, series=mark)
+        return StoredSurvey(key, survey, "draft", simulated, series=mark, mark=mark.hex())
 
     def find(self, slug: str) -> StoredSurvey | None:
         return next(self._select("WHERE slug = ?", slug), None)
 
     def with_key(self, key: int) -> StoredSurvey | None:
-        return next(self._select("WHERE id = ?", key), None) if 0 < key < 2**31 else None
+        return next(self._select("WHERE id = ?", key), None)
+
+    def with_mark(self, mark: str) -> StoredSurvey | None:
+        # A restore may have put a draft's opened twin beside it.
+        clause = "WHERE created_as = ? ORDER BY state != 'draft'"
+        return next(self._select(clause, bytes.fromhex(mark)), None)
 
     def all(self) -> list[StoredSurvey]:
         return list(self._select("ORDER BY id DESC"))

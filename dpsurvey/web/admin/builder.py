@@ -110,7 +110,7 @@ def edit_survey(slug: str) -> ResponseReturnValue:
         return redirect(url_for(".manage_survey", slug=slug))
     outcome = saving.view(store(), stored, actor())
     start = {
-        "survey": stored.key,
+        "survey": stored.mark,
         "token": generate_csrf(),
         "work": outcome.work.model_dump(),
         "state": _state(outcome),

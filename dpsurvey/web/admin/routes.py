@@ -152,7 +152,7 @@ def _guard() -> ResponseReturnValue | None:
         return signing_in.ask_to_sign_in()
     g.actor = current_user.account
     if endpoint == "admin.edit_survey" and request.method == "POST" and g.actor.makes_surveys:
-        return None  # A draft is saved by its key, as its address may change. That checks the role.
+        return None  # A draft is found by its mark, which is where the role is checked.
     if endpoint in _OF_A_SURVEY:
         try:
             enter_survey((request.view_args or {})["slug"])

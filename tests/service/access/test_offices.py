@@ -71,7 +71,7 @@ def test_a_token_of_no_account_sees_only_shared_surveys(api, complaints):
     assert api.http.get(complaints.path("/reports")).status_code == 404
 
 
-def test_an_outsider_cannot_save_a_draft_by_its_key(app, ombuds, data):
+def test_an_outsider_cannot_save_a_draft_by_its_mark(app, ombuds, data):
     site.token_of(app, ombuds).draft(slug="complaints")
     builder, hr = ombuds.builder("complaints"), site.signed_in(app, "hr", "owner")
     builder._client, builder.start["token"] = hr.client, site.csrf_token(hr)
@@ -115,6 +115,7 @@ def test_later_waves_have_the_same_people_and_a_copy_has_only_its_maker(app, omb
     assert sees(deputy, "second")
     form = {"csrf_token": site.csrf_token(deputy)}
     copy = deputy.client.post("/admin/s/complaints/copy", data=form).location.split("/")[3]
+    assert re.fullmatch("complaints-[a-z2-7]{6}", copy)
     assert sees(deputy, copy) and not sees(ombuds, copy) and not sees(site.sign_in(app), copy)
 
 
@@ -153,11 +154,16 @@ def test_an_administrator_cannot_make_an_account_that_reads_shared_surveys(app, 
     for path, fields in [
         ("accounts", {"name": "spy", "role": "viewer"}),
         ("accounts/role", {"account": "it", "role": "owner"}),
+        ("accounts/role", {"account": NAME, "role": "organiser"}),
+        ("accounts/remove", {"account": "viewer", "confirm": ""}),
         ("accounts/link", {"account": NAME}),
         ("accounts/link", {"account": "viewer"}),
     ]:
         assert it.client.post(f"/admin/{path}", data=form | fields).status_code == 403
     assert site.contents(data) == before and not sees(it, "campus")
+    assert [own.text for own in it.visit("/admin/accounts").page.select("summary")] == [
+        "Change: it"
+    ]
 
 
 def test_the_log_of_a_survey_is_for_its_owners(app, organiser, ombuds, complaints):

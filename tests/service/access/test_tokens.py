@@ -5,6 +5,7 @@ import pytest
 from dpsurvey.service.access import tokens
 from tests.support import site
 from tests.support.api import Api, definition
+from tests.support.organiser import PASSWORD
 from tests.support.stored import assert_fails, run
 
 
@@ -64,3 +65,14 @@ def test_the_command_makes_a_token_for_an_account(app, api, viewer, data):
     assert_fails(
         run("token", "create", "x", "--account", "typo", "--data", data), "no such account"
     )
+
+
+@pytest.mark.parametrize("how", ["changed", "reset"])
+def test_whoever_knew_an_earlier_password_keeps_no_token(app, api, colleague, data, how):
+    planted, new = site.token_of(app, colleague), "quite another password"
+    if how == "reset":
+        run("account", "reset", "colleague", "--data", data, typed=new)
+    else:
+        typed = {"current": PASSWORD, "password": new, "again": new}
+        colleague.visit("/admin/password").press("Change the password", typed)
+    assert [own.http.get("/api/v1/surveys").status_code for own in (planted, api)] == [401, 200]
