@@ -1,3 +1,4 @@
+import gc
 import math
 import os
 import shutil
@@ -15,7 +16,7 @@ from tests.support import places, site
 from tests.support.api import Api
 from tests.support.needs import ROOT, skip_unless
 from tests.support.organiser import Organiser
-from tests.support.postgres import Postgres
+from tests.support.postgres import QUICK, Postgres
 from tests.support.quick_server import QuickServer
 from tests.support.server import Server
 
@@ -23,6 +24,12 @@ from tests.support.server import Server
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a browser or a server, so one more worker than cores keeps all busy."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going through all the modules again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_generate_tests(metafunc):
@@ -51,7 +58,7 @@ def _no_rate_limit(monkeypatch):
 
 @pytest.fixture(scope="session")
 def _shared_postgres():
-    with Postgres("fsync = off") as running:
+    with Postgres(*QUICK) as running:
         yield running
 
 

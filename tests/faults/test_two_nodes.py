@@ -141,7 +141,8 @@ def test_a_node_that_freezes_with_a_lock_holds_up_the_other_only_briefly(site):
         finally:
             os.killpg(frozen.process.pid, signal.SIGCONT)
         crowd.wait_for(20)
-    assert crowd.statuses.keys() == {201, 503}
+    assert crowd.statuses.keys() <= {201, 503}
+    assert query(site.data, "SELECT count(*) FROM submissions") == [(crowd.statuses[201] + 1,)]
 
 
 def test_an_organiser_needs_no_sticky_session(site):

@@ -147,8 +147,9 @@ def test_equal_charges_with_no_mark_are_told_apart_by_any_sign(first, sign, spen
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_history_of_copies_releases_backups_and_restores_keeps_every_charge(first, seed):
+    seed += 3 * places.is_postgres()  # The rules are the same code, so each tries other histories.
     rng = random.Random(seed)
     if seed % 2:
         first.release(0.02)

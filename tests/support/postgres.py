@@ -12,6 +12,8 @@ from tests.support.needs import skip_unless
 from tests.support.ports import free_port
 
 PASSWORD = "a secret of the tests"
+# For a server that no test crashes. Signing in by SCRAM is slow on purpose.
+QUICK = "fsync = off", "autovacuum = off", "full_page_writes = off", "password_encryption = md5"
 
 
 def programs():
@@ -41,7 +43,7 @@ class Postgres:
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self._user)
 
     def __enter__(self):
-        how = ["--auth-local=trust", "--auth-host=scram-sha-256", "--no-sync", "--no-locale"]
+        how = ["--auth-local=trust", "--auth-host=md5", "--no-sync", "--no-locale"]
         self._run("initdb", "-U", "postgres", "-E", "UTF8", *how)
         own = [f"port = {self.port}", "listen_addresses = '127.0.0.1'"]
         own += [f"unix_socket_directories = '{self.folder}'", *self._settings]

@@ -133,6 +133,7 @@ def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, v
     assert "Have you copied?" in pages["/admin/s/open"].text
     for path in ("/admin/accounts", "/admin/s/open/people", "/admin/log", "/admin/s/draft/plan"):
         assert pages[path].status_code == 403
+    links = set()
     for path, page in pages.items():
         for method, action, _ in site.forms(path, page):
             endpoint = site.endpoint_of(app, action, method)
@@ -140,10 +141,11 @@ def test_a_viewer_is_shown_no_tab_or_button_that_they_cannot_use(app, surveys, v
                 assert endpoint not in OWNERS_ONLY, path
             else:
                 assert endpoint in VIEWERS_TOO | PUBLIC, path
-        for link in site.soup(page).select("header a, nav a, a.button, th a"):
-            if link["href"].startswith("/"):
-                found = viewer.client.get(link["href"], follow_redirects=True, buffered=True)
-                assert found.status_code != 403, (path, link)
+        links |= {own["href"] for own in site.soup(page).select("header a, nav a, a.button, th a")}
+    for link in (own for own in links if own.startswith("/")):
+        assert viewer.client.get(link, follow_redirects=True, buffered=True).status_code != 403, (
+            link
+        )
 
 
 @pytest.mark.slow

@@ -35,6 +35,10 @@ for _name in ("psycopg", "psycopg.pool"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
 
+class SurveyGone(NotFound):
+    """A survey's tables have been dropped with it, though a snapshot still shows the survey."""
+
+
 def _storable(values: Sequence[object]) -> list[object]:
     """PostgreSQL's text cannot hold the NUL character, which a mistyped address may have."""
     return [own.replace("\0", "\ufffd") if isinstance(own, str) else own for own in values]
@@ -155,8 +159,8 @@ def refusing_if_unavailable() -> Iterator[None]:
         yield
     except PoolTimeout:
         raise Unavailable("the database cannot be used just now (no connection to it)") from None
-    except errors.UndefinedTable:  # A survey's tables go with it, whatever the snapshot shows.
-        raise NotFound.at("slug", "there is no such survey") from None
+    except errors.UndefinedTable:
+        raise SurveyGone.at("slug", "there is no such survey") from None
     except errors.OutOfMemory as error:
         advice = "with many surveys, raise PostgreSQL's max_locks_per_transaction"
         raise Unavailable(f"the database failed ({reason_for(error)}); {advice}") from None

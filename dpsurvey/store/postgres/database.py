@@ -11,7 +11,12 @@ from dpsurvey.store import interface
 from dpsurvey.store.interface import Arrival, Receipt, Restored
 from dpsurvey.store.postgres import erasing, locks, migrations
 from dpsurvey.store.postgres.address import settings_in
-from dpsurvey.store.postgres.connections import Connection, Pool, refusing_if_unavailable
+from dpsurvey.store.postgres.connections import (
+    Connection,
+    Pool,
+    SurveyGone,
+    refusing_if_unavailable,
+)
 from dpsurvey.store.postgres.responses import Responses
 from dpsurvey.store.sql import copying, merging
 from dpsurvey.store.sql.group_commit import GroupCommit
@@ -110,7 +115,7 @@ class Store(interface.Store):
         if not (version := self.format()):
             raise NotFound.at("database", "it is empty")
         for _ in range(_BACKUP_TRIES):
-            with suppress(NotFound):  # A survey was deleted meanwhile, and its tables with it.
+            with suppress(SurveyGone):
                 return self._back_up(file, version)
         raise Unavailable("no backup was made, as surveys were deleted meanwhile; try again")
 

@@ -6,6 +6,7 @@ import pytest
 from dpsurvey.service.results.seal import withheld
 from tests.support.api import COPIED, SCHOOL, assert_refused, store_reports
 from tests.support.organiser import Visitor
+from tests.support.stored import folder_bytes
 
 NO = {"copied": "no"}
 
@@ -58,7 +59,7 @@ def test_invitation_is_spent_by_a_real_submission_only(api, data):
     api.open(access="invitation")
     (invitation,) = invite(api)
     code = invitation["code"]
-    assert not any(code.encode() in path.read_bytes() for path in data.iterdir())
+    assert code.encode() not in folder_bytes(data)
     assert api.public.get(invitation["url"]).status_code == 200
     assert api.public.head(invitation["url"]).status_code == 200
     assert api.respond({}, invitation=code).status_code == 422
