@@ -3,13 +3,9 @@
 import os
 import signal
 import subprocess
-import threading
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
 
@@ -83,42 +79,20 @@ def _beside_readers(server: Server, url: str, pause_ms: int) -> tuple[load.Run, 
     return submissions, load.finish(reading)
 
 
-def _burst(server: Server, path: str) -> Counter[int]:
-    """Have all the readers ask at the same moment, and count their statuses."""
-    together = threading.Barrier(READERS)
-
-    def read(_: int) -> int:
-        connection = HTTPConnection("127.0.0.1", server.port, timeout=60)
-        connection.connect()
-        together.wait(60)
-        connection.request("GET", path, headers={"Accept-Encoding": "gzip"})
-        (reply := connection.getresponse()).read()
-        connection.close()
-        return reply.status
-
-    with ThreadPoolExecutor(READERS) as threads:
-        return Counter(threads.map(read, range(READERS)))
-
-
-def _beside_cold_burst(server: Server, api: Api) -> tuple[load.Run, Counter[int]]:
-    api.release("q0", share=0.0001).raise_for_status()
-    submitting = _submit(server, SECONDS)
-    time.sleep(0.5)
-    statuses = _burst(server, f"/s/{api.slug}/results")
-    return load.finish(submitting), statuses
-
-
 def _waits(server: Server, api: Api, rounds: int) -> None:
     """Print the 99th percentile of submissions beside readers, over that without them."""
     url, runs, reads = f"{server.url}/s/{api.slug}/results", defaultdict(list), defaultdict(Counter)
-    cold = "All at once, just after a new release"
+    ways = {
+        "All at once, every second": 1000,
+        "The same, after a new release": 1000,
+        "Without a pause": 0,
+    }
     usage.forget_peak(server)
     for _ in range(rounds):
         runs["None"].append(load.finish(_submit(server, SECONDS)))
-        run, statuses = _beside_cold_burst(server, api)
-        runs[cold].append(run)
-        reads[cold].update(served=statuses[200], refused=READERS - statuses[200])
-        for name, pause_ms in (("All at once, every second", 1000), ("Without a pause", 0)):
+        for name, pause_ms in ways.items():
+            if "release" in name:  # Each worker must then write the page anew, under that load.
+                api.release("q0", share=0.0001).raise_for_status()
             run, read = _beside_readers(server, url, pause_ms)
             runs[name].append(run)
             reads[name].update(served=read.answered, refused=read.errors)

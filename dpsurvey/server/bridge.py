@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
+from dpsurvey.server import memory
 from dpsurvey.server.downloads import Reply, Send
 from dpsurvey.server.readers import Readers, is_reader
 from dpsurvey.server.submissions import Submissions
@@ -70,6 +71,10 @@ class Bridge:
         except Exception as error:  # granian would log the message, which could quote an answer
             print(f"{type(error).__name__} while sending a reply", file=sys.stderr)
 
+    def _reply_to(self, environ: WSGIEnvironment) -> Reply:
+        with memory.tidying_after_long_work():
+            return Reply(self._app, environ)
+
     async def _serve(self, environ: WSGIEnvironment, receive: Receive, send: Send) -> None:
         run = asyncio.get_running_loop().run_in_executor
         context = Context()  # Flask keeps the request in it, and a download changes thread
@@ -83,7 +88,7 @@ class Bridge:
         else:
             reply = await self._submissions.reply_to(environ, upload.whole)
         if reply is None:
-            reply = await run(threads, context.run, partial(Reply, self._app, environ))
+            reply = await run(threads, context.run, partial(self._reply_to, environ))
         # HTTP/1.0 cannot tell a cut-off stream from a whole one. Behind a proxy, Via reveals it.
         is_http_1_0 = "1.0 " in f"{environ['SERVER_PROTOCOL']} {environ.get('HTTP_VIA')}"
         if is_http_1_0 and reply.content is None and reply.length is None:

@@ -1,11 +1,8 @@
 """Start granian's worker processes, each with the app and its background threads."""
 
-import ctypes
-import gc
 import multiprocessing
 import multiprocessing.util
 import os
-import platform
 import sys
 import threading
 import time
@@ -19,6 +16,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.http import HTTP1Settings
 from granian.log import LogLevels
 
+from dpsurvey.server import memory
 from dpsurvey.server.bridge import Bridge
 from dpsurvey.service.health import Health
 from dpsurvey.service.surveys import life_cycle
@@ -35,7 +33,6 @@ CATCH_UP_SECONDS = 2
 PROBE_SECONDS = 60
 FAULTS_HELD_SECONDS = 3600
 _OPEN_FILES = 2 * CONNECTIONS
-_M_ARENA_MAX = -8
 
 
 def _end_with_parent(faults: HeldFaults) -> None:
@@ -77,15 +74,13 @@ def _keep_catching_up(store: Store, health: Health, faults: HeldFaults) -> None:
 def _load(config: Mapping[str, Any]) -> Bridge:
     # A submission needs Python's lock many times. Beside a long page, each wait would be 5 ms.
     sys.setswitchinterval(0.0002)
-    if platform.libc_ver()[0] == "glibc":  # Each thread would keep the memory that it has freed.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     app = create_app(config)
+    memory.settle()
     faults = app.extensions["held_faults"] = HeldFaults()
     multiprocessing.util.Finalize(None, faults.write_out, exitpriority=0)
     threading.Thread(target=_end_with_parent, args=[faults], daemon=True).start()
     watched = [app.extensions["store"], app.extensions["health"], faults]
     threading.Thread(target=_keep_catching_up, args=watched, daemon=True).start()
-    gc.freeze()  # Otherwise each full collection goes through all the modules, and stops everybody.
     return Bridge(app, app.extensions["store"])
 
 
