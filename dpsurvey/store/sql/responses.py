@@ -133,8 +133,10 @@ class Responses(Tables, ABC):
 
     def snapshot(self, stored: StoredSurvey) -> Snapshot:
         cells: dict[int, dict[tuple[int, int], int]] = defaultdict(dict)
+        keys: dict[tuple[int, int], tuple[int, int]] = {}  # Items share them, which saves memory.
         for item, level, outcome, count in self._tallies(stored.key):
-            cells[item][level, outcome] = count
+            key = level, outcome
+            cells[item][keys.setdefault(key, key)] = count
         return Snapshot(stored.survey, dict(cells))
 
     def reports(self, survey: int) -> Iterator[tuple[Report, int]]:
