@@ -14,7 +14,7 @@ from statistics import median
 import httpx
 import numpy as np
 
-from benchmarks.serving import load
+from benchmarks.serving import load, usage
 from benchmarks.serving.tables import duration, print_table
 from dpsurvey.model.responses import Report
 from dpsurvey.model.survey import Survey
@@ -67,10 +67,6 @@ class Site:
             for _ in response.raise_for_status().iter_raw():
                 pass
 
-    def peak_megabytes(self) -> float:
-        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self.server.workers)
-        return max(int(re.search(r"VmHWM:\s*(\d+)", s)[1]) for s in statuses) * 1024 / 1e6
-
 
 def _timed(action: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
@@ -114,7 +110,7 @@ def _compare(sites: list[Site], rounds: tuple[int, int], action: Callable[[Site]
                 measured = duration(median(times[0])) if times[0] else ""
                 return [measured, f"refused ({error.response.status_code})", "", ""]
     small, large = map(median, times)
-    peaks = " / ".join(f"{site.peak_megabytes():.0f}" for site in sites)
+    peaks = " / ".join(f"{usage.peak_megabytes(site.server):.0f}" for site in sites)
     return [duration(small), duration(large), f"{large / small:.2f}", peaks]
 
 
@@ -156,7 +152,7 @@ def measure(folder: Path, responses: int) -> None:
                 for name, path in SCANS.items():
                     rows.append([name, *_compare(sites, (5, 1), lambda s, p=path: s.get(p))])
             closed_in, run = _close_under_load(sites[1])
-            peak = sites[1].peak_megabytes()
+            peak = usage.peak_megabytes(sites[1].server)
     sizes = [f"At {SMALL:,}", f"At {responses:,}"]
     print_table(["Request", *sizes, "Ratio", "Peak worker so far, MB"], rows)
     failed, slowest = sum(status != 201 for status, _ in seen), max(wait for _, wait in seen)

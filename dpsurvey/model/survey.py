@@ -1,6 +1,5 @@
 """The definition of a survey."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -313,11 +312,6 @@ class Survey(Frozen):
     @cached_property
     def budgets(self) -> tuple[Budget, ...]:
         return tuple(Budget(as_decimal(level.budget), self.delta) for level in self.levels)
-
-    @cached_property
-    def digest(self) -> bytes:
-        """A hash that differs between any two definitions."""
-        return hashlib.sha256(self.model_dump_json().encode()).digest()
 
     def definition(self) -> dict[str, Any]:
         """Return the survey as JSON values, which `parse` can read back."""

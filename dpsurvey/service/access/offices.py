@@ -38,20 +38,22 @@ def role_in(transaction: Transaction, actor: Actor, stored: StoredSurvey) -> Sur
     return "owner" if "owner" in roles else "viewer" if "viewer" in roles else None
 
 
+def _seen(transaction: Transaction, slug: str, actor: Actor) -> tuple[StoredSurvey, SurveyRole]:
+    stored = transaction.surveys.find(slug)
+    if stored is None or (role := role_in(transaction, actor, stored)) is None:
+        raise NotFound(NO_SUCH_SURVEY)
+    return stored, role
+
+
 def look_up(store: Store, slug: str, actor: Actor) -> tuple[StoredSurvey, SurveyRole]:
     """Find a survey that the actor may see, and their role in it."""
     with store.read() as transaction:
-        stored = transaction.surveys.find(slug)
-        if stored is None or (role := role_in(transaction, actor, stored)) is None:
-            raise NotFound(NO_SUCH_SURVEY)
-    return stored, role
+        return _seen(transaction, slug, actor)
 
 
 def owned(transaction: Transaction, slug: str, actor: Actor) -> StoredSurvey:
     """Find a survey that the actor may change. Every change asks again, inside its `write`."""
-    stored = transaction.surveys.find(slug)
-    if stored is None or (role := role_in(transaction, actor, stored)) is None:
-        raise NotFound(NO_SUCH_SURVEY)
+    stored, role = _seen(transaction, slug, actor)
     if role != "owner":
         raise Forbidden(ONLY_AN_OWNER)
     return stored

@@ -52,7 +52,7 @@ class _Summary:
             for own in self.waves
         ]
         settings = [
-            (own.key, own.state, own.simulated, own.survey.digest, own.study.model_dump_json())
+            (own.key, own.state, own.simulated, own.revision, own.study.model_dump_json())
             for own in self.waves
         ]
         facts = key, self.outline.model_dump_json(), self.has_logo, settings, ledgers
